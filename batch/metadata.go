@@ -1,0 +1,124 @@
+package batch
+
+// The fields of Pulsar's MessageMetadata that matter here.
+const (
+	tagProducerName     = 1<<3 | wireBytes
+	tagSequenceID       = 2<<3 | wireVarint
+	tagPublishTime      = 3<<3 | wireVarint
+	tagProperty         = 4<<3 | wireBytes
+	tagKey              = 6<<3 | wireBytes
+	tagCompression      = 8<<3 | wireVarint
+	tagUncompressedSize = 9<<3 | wireVarint
+	tagBatchSize        = 11<<3 | wireVarint
+	tagEventTime        = 12<<3 | wireVarint
+	tagEncryptionKey    = 13<<3 | wireBytes
+	tagOrderingKey      = 18<<3 | wireBytes
+	tagMarkerType       = 20<<3 | wireVarint
+	tagNullValue        = 25<<3 | wireVarint
+	tagChunkCount       = 27<<3 | wireVarint
+	tagChunkID          = 29<<3 | wireVarint
+)
+
+// The fields of SingleMessageMetadata, which leads each member of a batch.
+const (
+	tagMemberProperty     = 1<<3 | wireBytes
+	tagMemberKey          = 2<<3 | wireBytes
+	tagMemberPayloadSize  = 3<<3 | wireVarint
+	tagMemberCompactedOut = 4<<3 | wireVarint
+	tagMemberEventTime    = 5<<3 | wireVarint
+	tagMemberOrderingKey  = 7<<3 | wireBytes
+	tagMemberNullValue    = 9<<3 | wireVarint
+)
+
+func (m *Message) reset(index int) {
+	m.Index, m.Properties, m.EventTime, m.NullValue, m.CompactedOut = index, m.Properties[:0], 0, false, false
+	if m.Key != nil || m.OrderingKey != nil {
+		m.Key, m.OrderingKey = nil, nil
+	}
+}
+
+// readMetadata fills the header and, as if the entry were single, the message.
+func (r *Reader) readMetadata(meta []byte) (batchSize uint64, ok bool) {
+	const requiredFields = 1<<1 | 1<<2 | 1<<3
+	seen := 0
+	r.message.reset(0)
+	for at := 0; at < len(meta); {
+		if meta[at] == tagProperty {
+			if end := r.propertyRun(meta, at, tagProperty); end > at {
+				at = end
+				continue
+			}
+		}
+		var f field
+		if at = f.read(meta, at); at < 0 {
+			return 0, false
+		}
+		switch f.tag {
+		case tagProducerName, tagSequenceID, tagPublishTime:
+			seen |= 1 << (f.tag >> 3)
+		case tagProperty:
+			if !r.property(f.bytes(meta, at)) {
+				return 0, false
+			}
+		case tagKey:
+			r.message.Key = f.bytes(meta, at)
+		case tagCompression:
+			r.codec = f.value
+		case tagUncompressedSize:
+			r.uncompressedSize = f.value
+		case tagBatchSize:
+			r.header.Batched, batchSize = true, f.value
+		case tagEventTime:
+			r.message.EventTime = int64(f.value)
+		case tagEncryptionKey:
+			r.header.Encrypted = true
+		case tagOrderingKey:
+			r.message.OrderingKey = f.bytes(meta, at)
+		case tagMarkerType:
+			r.header.Marker = true
+		case tagNullValue:
+			r.message.NullValue = f.value != 0
+		case tagChunkCount:
+			r.header.Chunked = int32(f.value) > 1
+		case tagChunkID:
+			r.header.Chunk = int(int32(f.value))
+		}
+	}
+	return batchSize, seen == requiredFields
+}
+
+// readMemberMetadata replaces the message: nothing of the outer metadata carries over.
+func (r *Reader) readMemberMetadata(meta []byte) (payloadSize uint64, ok bool) {
+	r.message.reset(r.next)
+	for at := 0; at < len(meta); {
+		if meta[at] == tagMemberProperty {
+			if end := r.propertyRun(meta, at, tagMemberProperty); end > at {
+				at = end
+				continue
+			}
+		}
+		var f field
+		if at = f.read(meta, at); at < 0 {
+			return 0, false
+		}
+		switch f.tag {
+		case tagMemberProperty:
+			if !r.property(f.bytes(meta, at)) {
+				return 0, false
+			}
+		case tagMemberKey:
+			r.message.Key = f.bytes(meta, at)
+		case tagMemberPayloadSize:
+			payloadSize, ok = f.value, true
+		case tagMemberCompactedOut:
+			r.message.CompactedOut = f.value != 0
+		case tagMemberEventTime:
+			r.message.EventTime = int64(f.value)
+		case tagMemberOrderingKey:
+			r.message.OrderingKey = f.bytes(meta, at)
+		case tagMemberNullValue:
+			r.message.NullValue = f.value != 0
+		}
+	}
+	return payloadSize, ok
+}

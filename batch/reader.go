@@ -1,0 +1,119 @@
+package batch
+
+import "fmt"
+
+// smallestMember is a length and a payload_size field.
+const smallestMember = lengthSize + 2
+
+// Reader reads one entry after another. The zero Reader is ready; it is not for concurrent use.
+type Reader struct {
+	header           Header
+	message          Message
+	names            *Names
+	codec            uint64
+	uncompressedSize uint64
+	body             []byte // a single message's stored payload, or a batch's members
+	at               int    // where the next member starts
+	payloadSize      int    // of the member that ends there
+	next, end        int    // indexes
+	err              error
+	decompressor     decompressor
+}
+
+// Open starts on an entry. Its messages will carry only the properties in names,
+// or all of them if names is nil. A single message's payload is not touched, and
+// may be missing. On an error, [Reader.Header] holds what could be read.
+func (r *Reader) Open(data []byte, names *Names) error {
+	r.header, r.names = Header{}, names
+	r.codec, r.uncompressedSize, r.at, r.next, r.end = codecNone, 0, 0, 0, 0
+	if r.err = r.open(data); r.err == nil {
+		r.end = r.header.Size
+	}
+	return r.err
+}
+
+func (r *Reader) open(data []byte) error {
+	_, data, err := cutChecksum(data)
+	if err != nil {
+		return err
+	}
+	meta, body, ok := cutSized(data)
+	if !ok {
+		return corrupt("metadata runs past the end")
+	}
+	batchSize, ok := r.readMetadata(meta)
+	r.body = body
+	switch {
+	case !ok:
+		r.header = Header{}
+		return corrupt("metadata does not parse")
+	case r.header.Marker:
+		return nil
+	case !r.header.Batched || r.header.Chunked:
+		r.header.Batched, r.header.Size = false, 1
+		return nil
+	case batchSize == 0:
+		return corrupt("a batch of no messages")
+	case batchSize > maxMembers:
+		return fmt.Errorf("%w: a batch of %d messages, where %d are allowed", ErrTooLarge, batchSize, maxMembers)
+	}
+	r.header.Size = int(batchSize)
+	if r.header.Encrypted {
+		return fmt.Errorf("%w: only a consumer can open this batch", ErrEncrypted)
+	}
+	if r.body, err = r.decompressor.decompress(r.codec, body, r.uncompressedSize); err != nil {
+		return err
+	}
+	if r.header.Size > len(r.body)/smallestMember {
+		return corrupt("%d bytes cannot hold %d messages", len(r.body), batchSize)
+	}
+	return nil
+}
+
+// Header describes the open entry.
+func (r *Reader) Header() Header { return r.header }
+
+// Next returns the next message, or nil at the end or on an error. Trust no
+// message of an entry until [Reader.Err] is nil at its end.
+func (r *Reader) Next() *Message {
+	if r.next >= r.end {
+		return nil
+	}
+	if r.header.Batched {
+		meta, rest, framed := cutSized(r.body[r.at:])
+		payloadSize, parsed := r.readMemberMetadata(meta)
+		if !framed || !parsed || payloadSize > uint64(len(rest)) {
+			return r.fail("message %d of the batch does not parse")
+		}
+		r.payloadSize = int(payloadSize)
+		r.at = len(r.body) - len(rest) + r.payloadSize
+		if r.next+1 == r.end && r.at < len(r.body) {
+			return r.fail("bytes follow message %d, the last of the batch")
+		}
+	}
+	r.next++
+	return &r.message
+}
+
+func (r *Reader) fail(format string) *Message {
+	r.err, r.end = corrupt(format, r.next), 0
+	return nil
+}
+
+// Err returns the error that stopped Open or Next.
+func (r *Reader) Err() error { return r.err }
+
+// Payload returns the body of the message that Next last gave.
+func (r *Reader) Payload() ([]byte, error) {
+	switch {
+	case r.err != nil || r.next == 0:
+		return nil, r.err
+	case r.header.Batched:
+		return r.body[r.at-r.payloadSize : r.at], nil
+	case r.header.Encrypted:
+		return nil, ErrEncrypted
+	case r.header.Chunked:
+		return nil, ErrChunk
+	}
+	return r.decompressor.decompress(r.codec, r.body, r.uncompressedSize)
+}

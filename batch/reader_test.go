@@ -1,0 +1,208 @@
+package batch
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+)
+
+func propertiesOf(m *Message) map[string]string {
+	properties := map[string]string{}
+	for _, p := range m.Properties {
+		properties[string(p.Name)] = string(p.Value)
+	}
+	return properties
+}
+
+func drain(r *Reader, data []byte, names *Names) error {
+	if err := r.Open(data, names); err != nil {
+		return err
+	}
+	for r.Next() != nil {
+		continue
+	}
+	return r.Err()
+}
+
+func TestEntriesOfRealClients(t *testing.T) {
+	var r Reader
+	for _, stored := range entrytest.ReadStored(t, "testdata") {
+		t.Run(stored.File, func(t *testing.T) {
+			if err := VerifyChecksum(stored.Data); err != nil {
+				t.Fatal(err)
+			}
+			err := r.Open(stored.Data, nil)
+			if stored.Unreadable {
+				if !errors.Is(err, ErrEncrypted) || r.Header().Size != len(stored.Messages) {
+					t.Fatalf("got %v and %+v", err, r.Header())
+				}
+				return
+			}
+			if h := r.Header(); h.Chunked != strings.Contains(stored.File, "chunk") || h.Marker != strings.Contains(stored.File, "marker") {
+				t.Errorf("header is %+v", h)
+			}
+			count := 0
+			for m := r.Next(); m != nil; m = r.Next() {
+				if m.CompactedOut {
+					continue
+				}
+				if stored.Count == 0 {
+					checkMessage(t, &r, m, stored, count)
+				}
+				count++
+			}
+			if want := max(stored.Count, len(stored.Messages)); r.Err() != nil || count != want {
+				t.Errorf("read %d of %d messages: %v", count, want, r.Err())
+			}
+		})
+	}
+}
+
+func checkMessage(t *testing.T, r *Reader, m *Message, stored entrytest.Stored, nth int) {
+	want := stored.Messages[nth]
+	if want.Index != nil {
+		nth = *want.Index
+	}
+	sameKey := m.Key == nil && want.Key == nil || want.Key != nil && string(m.Key) == *want.Key
+	if m.Index != nth || !sameKey || string(m.OrderingKey) != want.OrderingKey || m.NullValue != want.NullValue ||
+		!maps.Equal(propertiesOf(m), want.Properties) {
+		t.Errorf("message %d is %+v, want %+v", nth, m, want)
+	}
+	payload, err := r.Payload()
+	if h := r.Header(); h.Chunked && errors.Is(err, ErrChunk) || h.Encrypted && errors.Is(err, ErrEncrypted) {
+		return
+	}
+	if sum := fmt.Sprintf("%x", sha256.Sum256(payload)); err != nil || sum != want.SHA256 {
+		t.Errorf("message %d has the wrong payload: %v", nth, err)
+	}
+}
+
+func TestNamesKeepExactlyTheWantedProperties(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	pool := []string{"", "a", "axb", "ayb", "azb", "region", "città", strings.Repeat("n", 123), strings.Repeat("n", 300)}
+	var r Reader
+	for range 2000 {
+		var wanted, properties []string
+		for _, name := range pool {
+			if random.IntN(2) == 0 {
+				wanted = append(wanted, name)
+			}
+		}
+		var want []string
+		for range random.IntN(8) {
+			name, value := pool[random.IntN(len(pool))], strings.Repeat("v", random.IntN(3)*random.IntN(100))
+			properties = append(properties, name, value)
+			if number := slices.Index(wanted, name); number >= 0 {
+				want = append(want, fmt.Sprint(number, name, value))
+			}
+		}
+		message := entrytest.With(properties...)
+		for _, data := range [][]byte{entrytest.Single(message), entrytest.Batch(entrytest.None, message)} {
+			if err := r.Open(data, NewNames(wanted)); err != nil {
+				t.Fatal(err)
+			}
+			var got []string
+			for _, p := range r.Next().Properties {
+				got = append(got, fmt.Sprint(p.Number, string(p.Name), string(p.Value)))
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("of %q, kept %q, want %q", properties, got, want)
+			}
+		}
+	}
+}
+
+func claim(codec entrytest.Codec, body []byte, size, count int) []byte {
+	return entrytest.Frame(entrytest.Compress(codec, body),
+		entrytest.Varint(8, uint64(codec)), entrytest.Varint(9, uint64(size)), entrytest.Varint(11, uint64(count)))
+}
+
+func TestFalseClaimsAreRefusedInLittleMemory(t *testing.T) {
+	two := entrytest.Members(entrytest.With("a", "1"), entrytest.With("a", "2"))
+	type lie struct {
+		data []byte
+		want error
+	}
+	lies := map[string]lie{
+		"empty":               {nil, ErrCorrupt},
+		"no required fields":  {[]byte{0, 0, 0, 0}, ErrCorrupt},
+		"foreign format":      {[]byte(`{"not": "an entry"}`), ErrCorrupt},
+		"unknown codec":       {entrytest.Frame(two, entrytest.Varint(8, 9), entrytest.Varint(11, 2)), ErrCorrupt},
+		"no members":          {claim(entrytest.None, nil, 0, 0), ErrCorrupt},
+		"negative count":      {claim(entrytest.None, two, 0, -1), ErrTooLarge},
+		"count past the body": {claim(entrytest.None, two, 0, maxMembers), ErrCorrupt},
+		"one member too many": {claim(entrytest.None, two, 0, 3), ErrCorrupt},
+		"one member too few":  {claim(entrytest.None, two, 0, 1), ErrCorrupt},
+	}
+	for _, codec := range entrytest.Codecs[1:] {
+		lies[codec.String()+" shorter"] = lie{claim(codec, two, len(two)-1, 2), ErrCorrupt}
+		lies[codec.String()+" longer"] = lie{claim(codec, two, len(two)+1, 2), ErrCorrupt}
+		lies[codec.String()+" large"] = lie{claim(codec, two, maxUncompressed, 2), ErrCorrupt}
+		lies[codec.String()+" huge"] = lie{claim(codec, two, 1<<31, 2), ErrTooLarge}
+		lies[codec.String()+" bomb"] = lie{claim(codec, make([]byte, 32<<20), 100, 2), ErrCorrupt}
+	}
+	for name, lie := range lies {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		err := drain(new(Reader), lie.data, nil)
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, lie.want) || allocated > 2<<20 {
+			t.Errorf("%s: got %v after allocating %d bytes, want %v", name, err, allocated, lie.want)
+		}
+	}
+}
+
+func TestTheMostCompressibleBatchesOpen(t *testing.T) {
+	for _, codec := range entrytest.Codecs {
+		if err := drain(new(Reader), entrytest.Batch(codec, entrytest.Message{Payload: make([]byte, 16<<20)}), nil); err != nil {
+			t.Errorf("%v: %v", codec, err)
+		}
+	}
+}
+
+func TestDamageIsCaughtAndNeverPanics(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	names := NewNames([]string{"qty", "region"})
+	var r Reader
+	for _, stored := range entrytest.ReadStored(t, "testdata") {
+		for range 200 {
+			data := bytes.Clone(stored.Data)
+			at := random.IntN(len(data))
+			data[at] ^= byte(1 + random.IntN(255))
+			const leadingParts = 32 // broker entry metadata is outside the checksum
+			if drain(&r, data, names) == nil && at >= leadingParts && VerifyChecksum(data) == nil {
+				t.Fatalf("%s: a changed byte at %d went unnoticed", stored.File, at)
+			}
+			if drain(&r, stored.Data[:at], names) == nil && VerifyChecksum(stored.Data[:at]) == nil {
+				t.Fatalf("%s: a cut at %d went unnoticed", stored.File, at)
+			}
+		}
+	}
+}
+
+func FuzzReader(f *testing.F) {
+	for _, stored := range entrytest.ReadStored(f, "testdata") {
+		f.Add(stored.Data)
+	}
+	names := NewNames([]string{"qty"})
+	var all, some Reader
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if (all.Open(data, nil) == nil) != (some.Open(data, names) == nil) {
+			t.Fatalf("%v, but with names %v", all.Err(), some.Err())
+		}
+		for m := all.Next(); m != nil; m = all.Next() {
+			if other := some.Next(); other == nil || propertiesOf(m)["qty"] != propertiesOf(other)["qty"] {
+				t.Fatalf("%+v, but with names %+v", m, other)
+			}
+		}
+	})
+}

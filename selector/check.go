@@ -1,0 +1,103 @@
+package selector
+
+import "fmt"
+
+// staticType is what the text alone says about an expression.
+type staticType uint8
+
+const (
+	typeAny staticType = iota // a name, or NULL
+	typeBoolean
+	typeNumber
+	typeString
+)
+
+func (t staticType) String() string {
+	return [...]string{"a value", "a condition", "a number", "a string"}[t]
+}
+
+func (n *node) staticType() staticType {
+	switch n.kind {
+	case nodeName:
+		return typeAny
+	case nodeSign, nodeArithmetic:
+		return typeNumber
+	case nodeLiteral:
+		switch kind := n.value.kind; {
+		case kind == kindNull:
+			return typeAny
+		case kind.isNumber():
+			return typeNumber
+		case kind.isString():
+			return typeString
+		}
+	}
+	return typeBoolean
+}
+
+func (n *node) isNullLiteral() bool { return n.kind == nodeLiteral && n.value.kind == kindNull }
+
+// checker refuses what is ill-typed whatever the message holds.
+type checker struct{ source string }
+
+var typeHints = [...]string{
+	typeBoolean: "compare it with something: total > 100",
+	typeNumber:  "write numbers without quotes; strings and booleans have only = and <>",
+	typeString:  "compare numbers and booleans with =",
+}
+
+func (c checker) expect(n *node, want staticType, user string) *Error {
+	if found := n.staticType(); want != typeAny && found != typeAny && found != want {
+		return newError(c.source, n.span, fmt.Sprintf("%s needs %s, not %s", user, want, found), typeHints[want])
+	}
+	if n.kind == nodeComparison && !n.operator.isOrdering() {
+		if err := c.equality(n); err != nil {
+			return err
+		}
+	}
+	want, user = n.operandType()
+	for _, operand := range n.operands {
+		if err := c.expect(operand, want, user); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *node) operandType() (want staticType, user string) {
+	switch n.kind {
+	case nodeSign, nodeArithmetic:
+		return typeNumber, "arithmetic"
+	case nodeBetween:
+		return typeNumber, "BETWEEN"
+	case nodeIn:
+		return typeString, "IN"
+	case nodeLike:
+		return typeString, "LIKE"
+	case nodeNot:
+		return typeBoolean, "NOT"
+	case nodeAnd:
+		return typeBoolean, "AND"
+	case nodeOr:
+		return typeBoolean, "OR"
+	case nodeComparison:
+		if n.operator.isOrdering() {
+			return typeNumber, "ordering"
+		}
+	}
+	return typeAny, ""
+}
+
+func (c checker) equality(n *node) *Error {
+	for _, operand := range n.operands {
+		if operand.isNullLiteral() {
+			return newError(c.source, operand.span, "a comparison with NULL is never true", "write IS NULL or IS NOT NULL")
+		}
+	}
+	left, right := n.operands[0].staticType(), n.operands[1].staticType()
+	if left != typeAny && right != typeAny && left != right {
+		return newError(c.source, n.span, fmt.Sprintf("cannot compare %s with %s", left, right),
+			"both sides need the same type; a name stands without quotes")
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package selector
+
+// compiler turns a checked tree into conditions and operands, numbering its names.
+type compiler struct {
+	names   []string
+	numbers map[string]int
+}
+
+func (c *compiler) name(n *node) name {
+	number, known := c.numbers[n.value.text]
+	if !known {
+		number = len(c.names)
+		c.numbers[n.value.text] = number
+		c.names = append(c.names, n.value.text)
+	}
+	return name(number)
+}
+
+func (c *compiler) condition(n *node) condition {
+	switch n.kind {
+	case nodeLiteral:
+		return constant(truthOf(n.value))
+	case nodeComparison:
+		return c.comparison(n.operator, n.operands[0], n.operands[1])
+	case nodeBetween:
+		return &between{c.operand(n.operands[0]), c.operand(n.operands[1]), c.operand(n.operands[2]), n.negated}
+	case nodeIn:
+		return negateIf(n.negated, newMembership(c.operand(n.operands[0]), n.list))
+	case nodeLike:
+		return negateIf(n.negated, &likeness{c.operand(n.operands[0]), n.pattern})
+	case nodeIsNull:
+		return negateIf(n.negated, &nullTest{c.operand(n.operands[0])})
+	case nodeNot:
+		return &negation{c.condition(n.operands[0])}
+	case nodeAnd, nodeOr:
+		j := &junction{parts: make([]condition, len(n.operands)), decisive: resultOf(n.kind == nodeOr)}
+		for i, operand := range n.operands {
+			j.parts[i] = c.condition(operand)
+		}
+		return j
+	}
+	return &truth{c.operand(n)}
+}
+
+func negateIf(negated bool, inner condition) condition {
+	if negated {
+		return &negation{inner}
+	}
+	return inner
+}
+
+func (c *compiler) comparison(operator tokenKind, left, right *node) condition {
+	if left.kind == nodeLiteral && right.kind == nodeName {
+		operator, left, right = operator.mirrored(), right, left
+	}
+	if left.kind == nodeName && right.kind == nodeLiteral {
+		return &literalComparison{c.name(left), operator, right.value}
+	}
+	return &comparison{c.operand(left), c.operand(right), operator}
+}
+
+func (c *compiler) operand(n *node) operand {
+	switch n.kind {
+	case nodeLiteral:
+		return &literal{n.value}
+	case nodeName:
+		return c.name(n)
+	case nodeSign:
+		return &signed{c.operand(n.operands[0]), n.operator == tokenMinus}
+	case nodeArithmetic:
+		a := &arithmetic{first: c.operand(n.operands[0]), steps: make([]step, len(n.operands)-1)}
+		for i, operand := range n.operands[1:] {
+			a.steps[i] = step{c.operand(operand), operand.joiner}
+		}
+		return a
+	}
+	return &conditionValue{c.condition(n)}
+}

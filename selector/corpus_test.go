@@ -1,0 +1,93 @@
+package selector
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"strconv"
+	"testing"
+)
+
+type corpusCase struct {
+	ID, Selector, Want string
+	Properties         map[string]string
+}
+
+func readCorpus(t testing.TB) []corpusCase {
+	file, err := os.Open("testdata/cases.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	var cases []corpusCase
+	for decoder := json.NewDecoder(file); decoder.More(); {
+		var c corpusCase
+		if err := decoder.Decode(&c); err != nil {
+			t.Fatal(err)
+		}
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+func (c corpusCase) values(s *Selector) []Value {
+	var values []Value
+	for _, name := range s.Names() {
+		text := c.Properties[name]
+		n, _ := strconv.ParseInt(text, 10, 64)
+		single, _ := strconv.ParseFloat(text, 32)
+		double, _ := strconv.ParseFloat(text, 64)
+		values = append(values, map[string]Value{
+			"boolean": Bool(text == "true"), "byte": Int(int32(n)), "short": Int(int32(n)), "int": Int(int32(n)),
+			"long": Long(n), "float": Float(float32(single)), "double": Double(double), "string": String(text),
+		}[c.Properties[name+"_jsmtype"]])
+	}
+	return values
+}
+
+func TestCorpus(t *testing.T) {
+	cases := readCorpus(t)
+	if len(cases) != 1284 {
+		t.Fatalf("read %d cases, want 1284", len(cases))
+	}
+	for _, c := range cases {
+		s, err := Compile(c.Selector)
+		if err != nil {
+			if fault, ok := errors.AsType[*Error](err); c.Want != "error" || !ok || fault.Hint == "" {
+				t.Errorf("%s: want %s, got %#v", c.ID, c.Want, err)
+			}
+			continue
+		}
+		values := c.values(s)
+		if got := strconv.FormatBool(s.Eval(values) == True); got != c.Want {
+			t.Errorf("%s: %s gave %s, want %s", c.ID, keepStart(c.Selector), got, c.Want)
+		}
+		if allocations := testing.AllocsPerRun(1, func() { s.Eval(values) }); allocations > 0 {
+			t.Errorf("%s: evaluating allocates", c.ID)
+		}
+	}
+}
+
+func FuzzCompile(f *testing.F) {
+	for _, c := range readCorpus(f)[:309] {
+		if len(c.Selector) < 200 {
+			f.Add(c.Selector, "5")
+		}
+	}
+	f.Fuzz(func(t *testing.T, source, text string) {
+		s, err := Compile(source)
+		if fault, ok := errors.AsType[*Error](err); ok {
+			if size := len(fault.Error() + fault.Report()); size > 2000 || fault.Hint == "" {
+				t.Fatalf("an error of %d bytes: %#v", size, fault)
+			}
+			return
+		}
+		values := make([]Value, len(s.Names()))
+		for i := range values {
+			values[i] = Text(text)
+		}
+		if s.Eval(values) == Undecided {
+			t.Fatal("undecided, though every value is there")
+		}
+	})
+}

@@ -1,0 +1,174 @@
+package selector
+
+import "slices"
+
+// Index evaluates many selectors on one message. A selector that needs a name to
+// equal a literal, or to be IN a list, costs nothing on messages with another value.
+//
+// Adding or removing a selector does not rebuild the index. Goroutines may share
+// Match, but not while another adds or removes. The zero Index is empty.
+type Index struct {
+	members   map[int]*member
+	all       []*member
+	unguarded []*member
+	guarded   []*slotIndex // by slot
+}
+
+// Hit is a selector that is True or Undecided for a message.
+type Hit struct {
+	ID     int
+	Result Result
+}
+
+type member struct {
+	id    int
+	root  condition
+	slots []int
+	guard guard // empty if it has none
+}
+
+type slotIndex struct {
+	byText   map[string][]*member
+	byNumber map[float64][]*member
+	numeric  []*member
+}
+
+// fewSelectors is the size up to which evaluating them all beats a lookup.
+const fewSelectors = 3
+
+// Add puts a selector in the index, in place of any with that id. slots says
+// where a [Row] holds each of the selector's [Selector.Names].
+func (x *Index) Add(id int, s *Selector, slots []int) {
+	x.Remove(id)
+	m := &member{id: id, root: s.root, slots: slices.Clone(slots)}
+	if x.members == nil {
+		x.members = map[int]*member{}
+	}
+	x.members[id] = m
+	x.all = append(x.all, m)
+	guards := guardsOf(s.root)
+	if len(guards) == 0 {
+		x.unguarded = append(x.unguarded, m)
+		return
+	}
+	m.guard = slices.MinFunc(guards, func(a, b guard) int {
+		return x.crowding(a, slots) - x.crowding(b, slots)
+	}).withoutRepeats()
+	slot := slots[m.guard.name]
+	for len(x.guarded) <= slot {
+		x.guarded = append(x.guarded, nil)
+	}
+	if x.guarded[slot] == nil {
+		x.guarded[slot] = &slotIndex{byText: map[string][]*member{}, byNumber: map[float64][]*member{}}
+	}
+	index := x.guarded[slot]
+	enlist(index.byText, m.guard.texts, m)
+	enlist(index.byNumber, m.guard.numbers, m)
+	if len(m.guard.numbers) > 0 {
+		index.numeric = append(index.numeric, m)
+	}
+}
+
+// crowding counts the selectors that already wait on a guard's values, so that
+// "kind = 'order' AND customer = 'c17'" is filed under its customer.
+func (x *Index) crowding(g guard, slots []int) int {
+	slot := slots[g.name]
+	if slot >= len(x.guarded) || x.guarded[slot] == nil {
+		return 0
+	}
+	most := 0
+	for _, text := range g.texts {
+		most = max(most, len(x.guarded[slot].byText[text]))
+	}
+	for _, number := range g.numbers {
+		most = max(most, len(x.guarded[slot].byNumber[number]))
+	}
+	return most
+}
+
+// Remove takes out the selector with that id, if there is one.
+func (x *Index) Remove(id int) {
+	m := x.members[id]
+	if m == nil {
+		return
+	}
+	delete(x.members, id)
+	x.all = without(x.all, m)
+	if m.guard.size() == 0 {
+		x.unguarded = without(x.unguarded, m)
+		return
+	}
+	index := x.guarded[m.slots[m.guard.name]]
+	delist(index.byText, m.guard.texts, m)
+	delist(index.byNumber, m.guard.numbers, m)
+	index.numeric = without(index.numeric, m)
+}
+
+func enlist[K comparable](lists map[K][]*member, keys []K, m *member) {
+	for _, key := range keys {
+		lists[key] = append(lists[key], m)
+	}
+}
+
+func delist[K comparable](lists map[K][]*member, keys []K, m *member) {
+	for _, key := range keys {
+		if lists[key] = without(lists[key], m); len(lists[key]) == 0 {
+			delete(lists, key)
+		}
+	}
+}
+
+func without(members []*member, m *member) []*member {
+	if i := slices.Index(members, m); i >= 0 {
+		return slices.Delete(members, i, i+1)
+	}
+	return members
+}
+
+// Match appends to hits, in no fixed order, each selector that the row does not rule out.
+func (x *Index) Match(row *Row, hits []Hit) []Hit {
+	// A guard that is unknown does not settle "guard AND unavailable", so it may skip nothing.
+	if len(x.all) <= fewSelectors || row.unavailable {
+		return evaluate(x.all, row, hits)
+	}
+	hits = evaluate(x.unguarded, row, hits)
+	for _, slot := range row.filled {
+		if slot < len(x.guarded) && x.guarded[slot] != nil {
+			hits = x.guarded[slot].match(row.values[slot], row, hits)
+		}
+	}
+	return hits
+}
+
+func (index *slotIndex) match(v Value, row *Row, hits []Hit) []Hit {
+	var byText, byNumber []*member
+	if v.kind.isString() {
+		byText = index.byText[v.text]
+		hits = evaluate(byText, row, hits)
+	}
+	if len(index.numeric) == 0 {
+		return hits
+	}
+	switch v = v.asNumber(); {
+	case v.kind == kindFloat:
+		byNumber = index.numeric
+	case v.kind.isNumber():
+		byNumber = index.byNumber[v.double()]
+	}
+	for i, m := range byNumber {
+		// "n = 5 OR n = '5'" stands in both lists.
+		if len(m.guard.texts) == 0 || !slices.Contains(byText, m) {
+			hits = evaluate(byNumber[i:i+1], row, hits)
+		}
+	}
+	return hits
+}
+
+func evaluate(members []*member, row *Row, hits []Hit) []Hit {
+	for _, m := range members {
+		if r := m.root.test(row.values, m.slots); r == True || r == Undecided {
+			hits = append(hits, Hit{m.id, r})
+		}
+	}
+	return hits
+}

@@ -1,0 +1,90 @@
+package selector
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+type generator struct{ *rand.Rand }
+
+func pick[T any](g generator, choices ...T) T { return choices[g.IntN(len(choices))] }
+
+const generatedNames = "abcd"
+
+func (g generator) selector(depth int) string {
+	if depth > 0 && g.IntN(3) > 0 {
+		return fmt.Sprintf(pick(g, "(%s AND %s)", "(%s AND %s)", "(%s OR %s)", "(%s AND NOT %s)"),
+			g.selector(depth-1), g.selector(depth-1))
+	}
+	number := pick(g, "0", "-0.0", "1", "2L", "1.0", "0.5", "16777217", "16777216f", "9007199254740993")
+	text := pick(g, "'1'", "'x'", "'true'", "''")
+	return strings.ReplaceAll(pick(g,
+		"@ = "+number, number+" = @", "@ = "+text, "@ = "+text, "@ <> "+text, "@ > "+number, "@", "@ IS NULL",
+		"@ IN ('x', 'x', "+text+")", "@ NOT IN ("+text+")", "(@ = 1 OR @ = '1')",
+	), "@", string(generatedNames[g.IntN(len(generatedNames))]))
+}
+
+func (g generator) value() Value {
+	if g.IntN(40) == 0 {
+		return Unavailable()
+	}
+	return pick(g, Value{}, Int(0), Int(1), Long(2), Int(16777217), Long(9007199254740992), Long(9007199254740993),
+		Float(16777216), Float(0.5), Double(1), Double(math.NaN()), Double(9007199254740992), Bool(true),
+		String("1"), String("x"), Text("1"), Text("1.0"), Text("x"), Text("true"), Text(""))
+}
+
+func TestIndexAgreesWithEvaluatingOneByOne(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(3, 4))}
+	var index Index
+	var row Row
+	selectors := map[int]*Selector{}
+	for range 20_000 {
+		if id := g.IntN(60); g.IntN(4) == 0 {
+			index.Remove(id)
+			delete(selectors, id)
+		} else {
+			selectors[id] = mustCompile(t, g.selector(3))
+			var slots []int
+			for _, name := range selectors[id].Names() {
+				slots = append(slots, strings.Index(generatedNames, name))
+			}
+			index.Add(id, selectors[id], slots)
+		}
+
+		message := props{}
+		row.Reset(len(generatedNames))
+		for slot, name := range generatedNames {
+			if g.IntN(8) > 0 {
+				message[string(name)] = g.value()
+				row.Set(slot, message[string(name)])
+			}
+		}
+		want, got := map[int]Result{}, map[int]Result{}
+		for id, s := range selectors {
+			if r := message.eval(s); r == True || r == Undecided {
+				want[id] = r
+			}
+		}
+		hits := index.Match(&row, nil)
+		for _, hit := range hits {
+			got[hit.ID] = hit.Result
+		}
+		if !maps.Equal(got, want) || len(hits) != len(want) {
+			t.Fatalf("on %v the index gave %v, want %v, of %v", message, hits, want, selectors)
+		}
+	}
+}
+
+func TestIndexFilesSelectorsUnderTheirRarestValue(t *testing.T) {
+	var index Index
+	for id := range 100 {
+		index.Add(id, mustCompile(t, fmt.Sprintf("kind = 'order' AND customer = 'c%d'", id)), []int{0, 1})
+	}
+	if waiting := len(index.guarded[0].byText["order"]); waiting > 1 {
+		t.Errorf("every order is tried against %d selectors", waiting)
+	}
+}

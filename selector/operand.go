@@ -1,0 +1,101 @@
+package selector
+
+// operand is a compiled expression with a value. See [condition] for the arguments.
+type operand interface {
+	value(values []Value, slots []int) Value
+}
+
+type literal struct{ constant Value }
+
+func (l *literal) value([]Value, []int) Value { return l.constant }
+
+// name is an identifier, by its number within the selector.
+type name int
+
+func (n name) value(values []Value, slots []int) Value { return values[slots[n]] }
+
+// conditionValue is a bracketed condition used as a value: (a > 1) = TRUE.
+type conditionValue struct{ inner condition }
+
+func (c *conditionValue) value(values []Value, slots []int) Value {
+	switch r := c.inner.test(values, slots); r {
+	case Unknown:
+		return Value{}
+	case Undecided:
+		return Unavailable()
+	default:
+		return Bool(r == True)
+	}
+}
+
+type signed struct {
+	inner    operand
+	negative bool
+}
+
+func (s *signed) value(values []Value, slots []int) Value {
+	v := s.inner.value(values, slots).asNumber()
+	switch {
+	case !v.kind.isNumber():
+		return noNumber(v, v)
+	case s.negative:
+		return calculate(tokenTimes, v, Int(-1)) // unlike 0 - v, this keeps the sign of a zero
+	}
+	return v
+}
+
+type arithmetic struct {
+	first operand
+	steps []step
+}
+
+type step struct {
+	operand  operand
+	operator tokenKind
+}
+
+func (a *arithmetic) value(values []Value, slots []int) Value {
+	v := a.first.value(values, slots).asNumber()
+	for _, s := range a.steps {
+		v = calculate(s.operator, v, s.operand.value(values, slots).asNumber())
+	}
+	return v
+}
+
+// noNumber is the result of arithmetic on something that is no number.
+func noNumber(a, b Value) Value {
+	if a.kind == kindUnavailable || b.kind == kindUnavailable {
+		return Unavailable()
+	}
+	return Value{}
+}
+
+// calculate promotes and wraps as Java does. An integer divided by zero is NULL.
+func calculate(operator tokenKind, a, b Value) Value {
+	if !a.kind.isNumber() || !b.kind.isNumber() {
+		return noNumber(a, b)
+	}
+	switch kind := max(a.kind, b.kind); {
+	case kind == kindDouble:
+		return Double(apply(operator, a.double(), b.double()))
+	case kind == kindFloat:
+		return Float(apply(operator, a.float(), b.float()))
+	case operator == tokenDivide && b.integer() == 0:
+		return Value{}
+	case kind == kindLong:
+		return Long(apply(operator, a.integer(), b.integer()))
+	}
+	return Int(apply(operator, int32(a.integer()), int32(b.integer())))
+}
+
+func apply[T int32 | int64 | float32 | float64](operator tokenKind, a, b T) T {
+	switch operator {
+	case tokenPlus:
+		return a + b
+	case tokenMinus:
+		return a - b
+	case tokenTimes:
+		return a * b
+	}
+	return a / b
+}

@@ -1,0 +1,88 @@
+package selector
+
+import (
+	"fmt"
+	"unicode/utf8"
+)
+
+func (p *parser) predicate() *node {
+	subject := p.sum()
+	if operator := p.token.kind; operator.isComparison() {
+		p.advance()
+		n := p.newNode(nodeComparison, subject.start, subject, p.sum())
+		n.operator = operator
+		return n
+	}
+	if p.accept(tokenIs) {
+		negated := p.accept(tokenNot)
+		p.expect(tokenNull, "after IS", "write IS NULL or IS NOT NULL; compare other values with =")
+		n := p.newNode(nodeIsNull, subject.start, subject)
+		n.negated = negated
+		return n
+	}
+	negated := p.accept(tokenNot)
+	var n *node
+	switch {
+	case p.accept(tokenBetween):
+		n = p.between(subject)
+	case p.accept(tokenIn):
+		n = p.in(subject)
+	case p.accept(tokenLike):
+		n = p.like(subject)
+	default:
+		if negated {
+			p.unexpected("after NOT", "write NOT BETWEEN, NOT IN, NOT LIKE, IS NOT NULL, or <>")
+		}
+		return subject
+	}
+	n.negated = negated
+	return n
+}
+
+func (p *parser) between(subject *node) *node {
+	low := p.sum()
+	p.expect(tokenAnd, "in BETWEEN", "give both bounds: kg BETWEEN 1 AND 5")
+	return p.newNode(nodeBetween, subject.start, subject, low, p.sum())
+}
+
+func (p *parser) stringLiteral(where, hint string) (string, span) {
+	t := p.expect(tokenString, where, hint)
+	if t.kind != tokenString {
+		return "", t.span
+	}
+	return unquote(p.text(t.span)), t.span
+}
+
+func (p *parser) in(subject *node) *node {
+	const where, hint = "in an IN list", "IN takes strings in brackets: port IN ('Riga', 'Cork')"
+	p.expect(tokenOpen, "after IN", hint)
+	var list []string
+	for more := true; more; more = p.accept(tokenComma) {
+		member, _ := p.stringLiteral(where, hint)
+		list = append(list, member)
+	}
+	p.expect(tokenClose, where, hint)
+	n := p.newNode(nodeIn, subject.start, subject)
+	n.list = list
+	return n
+}
+
+func (p *parser) like(subject *node) *node {
+	text, at := p.stringLiteral("after LIKE", "the pattern is a string: sku LIKE 'A%'")
+	escape := noEscape
+	if p.accept(tokenEscape) {
+		const hint = `the escape is one character in quotes: ESCAPE '\'`
+		character, escapeAt := p.stringLiteral("after ESCAPE", hint)
+		if length := utf8.RuneCountInString(character); length != 1 {
+			p.refuse(escapeAt, fmt.Sprintf("escape has %d characters", length), hint)
+		}
+		escape, _ = utf8.DecodeRuneInString(character)
+	}
+	n := p.newNode(nodeLike, subject.start, subject)
+	var fits bool
+	if n.pattern, fits = compilePattern(text, escape); !fits {
+		p.refuse(at, "pattern is too costly to search for",
+			fmt.Sprintf("a stretch between two %% that has _ inside may be %d characters long", maxGappedLength))
+	}
+	return n
+}

@@ -1,0 +1,27 @@
+package selector
+
+// Row holds one message's values for an [Index], by slot. Slots that are not
+// set are NULL. Its cost follows the values set, not the number of slots.
+type Row struct {
+	values      []Value
+	filled      []int
+	unavailable bool
+}
+
+// Reset makes the row hold the given number of slots, all NULL.
+func (r *Row) Reset(slots int) {
+	for _, slot := range r.filled {
+		r.values[slot].kind = kindNull
+	}
+	r.filled, r.unavailable = r.filled[:0], false
+	if slots > len(r.values) {
+		r.values = make([]Value, slots)
+	}
+}
+
+// Set gives a slot its value. Set each slot at most once between resets.
+func (r *Row) Set(slot int, v Value) {
+	r.values[slot] = v
+	r.filled = append(r.filled, slot)
+	r.unavailable = r.unavailable || v.kind == kindUnavailable
+}

@@ -1,0 +1,87 @@
+// Package selector compiles JMS message selectors and evaluates them. Compile
+// once: a [Selector] never changes, so goroutines may share it. Evaluating does
+// not allocate, and takes time linear in the values that each clause reads.
+//
+// Logic has three values. Comparing a missing property gives unknown, and only
+// true selects: a message with no region passes neither "region = 'eu'" nor
+// "NOT (region = 'eu')". A fourth result, [Undecided], says that the answer
+// depends on a value that the caller could not supply.
+package selector
+
+import "slices"
+
+// Result is the value of a condition.
+type Result uint8
+
+// Only True selects a message, and only False and Unknown rule it out.
+const (
+	False Result = iota
+	True
+	Unknown   // SQL's third value
+	Undecided // depends on an [Unavailable] value
+)
+
+func (r Result) String() string {
+	return [...]string{"false", "true", "unknown", "undecided"}[r]
+}
+
+func resultOf(holds bool) Result {
+	if holds {
+		return True
+	}
+	return False
+}
+
+func (r Result) not() Result {
+	if r <= True {
+		return r ^ 1
+	}
+	return r
+}
+
+// Selector is a compiled selector.
+type Selector struct {
+	source string
+	root   condition
+	names  []string
+	slots  []int // 0, 1, 2...: the layout that Eval reads
+}
+
+// Compile parses and checks a selector. One that holds only white space and
+// comments selects everything. The error, if any, is an [*Error].
+func Compile(source string) (*Selector, error) {
+	tree, err := parse(source)
+	if err != nil {
+		return nil, err
+	}
+	s := &Selector{source: source, root: constant(True)}
+	if tree == nil {
+		return s, nil
+	}
+	if err := (checker{source}).expect(tree, typeBoolean, "a selector"); err != nil {
+		return nil, err
+	}
+	c := compiler{numbers: map[string]int{}}
+	s.root = c.condition(tree)
+	s.names = c.names
+	s.slots = make([]int, len(s.names))
+	for i := range s.slots {
+		s.slots[i] = i
+	}
+	return s, nil
+}
+
+// String returns the text that was compiled.
+func (s *Selector) String() string { return s.source }
+
+// Names returns the identifiers that the selector reads, each once.
+func (s *Selector) Names() []string { return slices.Clone(s.names) }
+
+// SelectsAll reports whether the selector is empty or plain TRUE.
+func (s *Selector) SelectsAll() bool { return s.root == constant(True) }
+
+// Eval evaluates the selector. It needs one value for each of [Selector.Names],
+// in that order.
+func (s *Selector) Eval(values []Value) Result {
+	return s.root.test(values, s.slots)
+}

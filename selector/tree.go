@@ -1,0 +1,31 @@
+package selector
+
+type nodeKind uint8
+
+const (
+	nodeLiteral nodeKind = iota
+	nodeName
+	nodeSign       // operator is + or -
+	nodeArithmetic // operands of one precedence; each after the first has its joiner
+	nodeComparison // operator, and two operands
+	nodeBetween    // the subject, the low bound, the high bound
+	nodeIn         // the subject, and list
+	nodeLike       // the subject, and pattern
+	nodeIsNull
+	nodeNot
+	nodeAnd
+	nodeOr
+)
+
+// node is the syntax tree. Chains are flat, so only brackets, NOT and signs add depth.
+type node struct {
+	span
+	kind     nodeKind
+	operator tokenKind
+	joiner   tokenKind // the operator between this operand and the one before it
+	negated  bool      // NOT BETWEEN, NOT IN, NOT LIKE, IS NOT NULL
+	operands []*node
+	value    Value // a literal's value; a name stands in value.text
+	list     []string
+	pattern  *pattern
+}
