@@ -1,0 +1,81 @@
+MVN := mvn --batch-mode --quiet -Dstyle.color=never
+# This version copies an artifact without reading its POM.
+FETCH := $(MVN) org.apache.maven.plugins:maven-dependency-plugin:2.8:copy -DoutputDirectory=build/tools -Dmdep.stripClassifier=true
+
+GOLANGCI_VERSION := v2.15.0
+JAVA_FORMAT_VERSION := 1.28.0
+PROTOC_VERSION := 3.25.5
+PROTOC_PLATFORM := $(shell uname -sm | sed 's/Linux /linux-/; s/Darwin /osx-/; s/aarch64/aarch_64/; s/arm64/aarch_64/')
+
+GOLANGCI := build/tools/golangci-lint-$(GOLANGCI_VERSION)
+JAVA_FORMAT := build/tools/google-java-format-$(JAVA_FORMAT_VERSION).jar
+PROTOC := build/tools/protoc-$(PROTOC_VERSION).exe
+
+JAVA_SOURCES := $(shell find hook integration -name '*.java' -not -path '*/target/*')
+HOOK_INPUTS := $(shell find hook/src/main -type f) hook/pom.xml proto/filterd.proto
+
+.PHONY: build nar broker demo test lint format generate clean
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/filterd ./cmd/filterd
+
+nar: bin/filterd.nar
+
+bin/filterd.nar: $(HOOK_INPUTS)
+	rm -rf hook/target build/nar
+	$(MVN) -f hook/pom.xml package -Dmaven.test.skip=true
+	mkdir -p bin build/nar/META-INF/bundled-dependencies
+	cp -R hook/src/main/nar/. build/nar
+	cp hook/target/filterd-hook.jar build/nar/META-INF/bundled-dependencies
+	jar --create --file $@ -C build/nar .
+
+# The jars of a standalone Pulsar broker, for the demo and the tests.
+broker: build/broker.classpath
+
+build/broker.classpath: integration/broker/pom.xml
+	@echo "Resolving Apache Pulsar with Maven; the first time, this downloads 235 MB." >&2
+	$(MVN) -f $< dependency:build-classpath -Dmdep.includeScope=runtime -Dmdep.outputFile="$(CURDIR)/$@"
+	touch $@
+
+demo: build nar broker
+	go run ./integration/demo
+
+test: build nar broker
+	$(MVN) -f hook/pom.xml test
+	FILTERD_REQUIRE_BROKER=1 go test -count=1 -timeout=15m ./...
+
+lint: $(GOLANGCI) $(JAVA_FORMAT) $(PROTOC)
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run make format for: $$unformatted" >&2; exit 1; }
+	$(GOLANGCI) run
+	$(call generate,build/generated)
+	for file in build/generated/*.go; do diff -u proto/$${file##*/} $$file || { echo "Run make generate" >&2; exit 1; }; done
+	java -jar $(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA_SOURCES)
+	$(MVN) -f hook/pom.xml test-compile
+
+format: $(JAVA_FORMAT)
+	gofmt -w .
+	java -jar $(JAVA_FORMAT) --replace $(JAVA_SOURCES)
+
+generate: $(PROTOC)
+	$(call generate,proto)
+
+define generate
+mkdir -p $(1)
+$(PROTOC) -I proto proto/filterd.proto \
+	--plugin=protoc-gen-go="$$(go tool -n protoc-gen-go)" --go_out=paths=source_relative:$(1) \
+	--plugin=protoc-gen-go-grpc="$$(go tool -n protoc-gen-go-grpc)" --go-grpc_out=paths=source_relative:$(1)
+endef
+
+$(GOLANGCI):
+	GOBIN="$(CURDIR)/build/tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	mv build/tools/golangci-lint $@
+
+$(JAVA_FORMAT):
+	$(FETCH) -Dartifact=com.google.googlejavaformat:google-java-format:$(JAVA_FORMAT_VERSION):jar:all-deps
+
+$(PROTOC):
+	$(FETCH) -Dartifact=com.google.protobuf:protoc:$(PROTOC_VERSION):exe:$(PROTOC_PLATFORM)
+	chmod +x $@
+
+clean:
+	rm -rf bin build hook/target

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+func inspectCommand() *cobra.Command {
+	var source string
+	command := &cobra.Command{
+		Use:   "inspect [--selector S] FILE",
+		Short: "Judge one stored entry",
+		Long: `Open one stored entry, judge it as a subscription with the selector would, and print
+the verdict as JSON. With no selector, TTL alone applies. It exits 0 for any verdict.`,
+		Example: `  filterd inspect --selector "qty > 100" batch/testdata/go-batch-lz4.bin`,
+		Args:    arguments(1, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			filter, err := newFilter(source, command.InOrStdin(), subscription.Policy{})
+			if err != nil {
+				return err
+			}
+			file, name, err := openInput(args[0], command.InOrStdin())
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			data, err := readAll(file, name)
+			if err != nil {
+				return err
+			}
+			answer, decision := filter.Entry(subscription.Entry{Data: data}, time.Now().UnixMilli(), nil)
+			return json.NewEncoder(command.OutOrStdout()).Encode(newInspection(answer, decision))
+		},
+	}
+	command.Flags().StringVar(&source, "selector", "", "the subscription's selector, or @FILE")
+	return command
+}
+
+type inspection struct {
+	Verdict    string            `json:"verdict"`
+	Messages   int               `json:"messages"`
+	Selected   []int             `json:"selected"`
+	Undecided  []undecidedMember `json:"undecided,omitempty"`
+	Unreadable string            `json:"unreadable,omitempty"`
+}
+
+type undecidedMember struct {
+	Index  int    `json:"index"`
+	Reason string `json:"reason"`
+}
+
+func newInspection(answer *subscription.Answer, decision *subscription.Decision) inspection {
+	result := inspection{
+		Verdict:  decision.Verdict.String(),
+		Messages: answer.Size - len(answer.Absent.Indexes()),
+		Selected: []int{},
+	}
+	if answer.Unreadable != nil {
+		result.Unreadable = answer.Unreadable.Error()
+	}
+	if answer.LaterChunk {
+		result.Undecided = []undecidedMember{{0, "the first chunk decides for the whole message"}}
+	}
+	for _, index := range decision.Deliver.Indexes() {
+		if !decision.Undecided.Has(index) {
+			result.Selected = append(result.Selected, index)
+		}
+	}
+	for _, doubt := range answer.Doubts {
+		if decision.Undecided.Has(doubt.Index) {
+			result.Undecided = append(result.Undecided, undecidedMember(doubt))
+		}
+	}
+	return result
+}

@@ -1,0 +1,76 @@
+// Command filterd filters Apache Pulsar messages by JMS selectors. It runs the
+// daemon that the broker plugin asks, and tries selectors from the command line.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
+
+const (
+	exitFailure  = 1 // eval selected nothing, or the daemon could not go on
+	exitBadInput = 2
+)
+
+// exitError ends the program with a status other than exitBadInput, or with nothing more to say.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "filterd",
+		Short:         "Server-side message filtering for Apache Pulsar",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(serveCommand(), checkCommand(), evalCommand(), inspectCommand())
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%.100w\nSee %s --help. Put -- before a selector that starts with a minus sign", err, command.CommandPath())
+	})
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	status := exitBadInput
+	if exit, ok := errors.AsType[exitError](err); ok {
+		status, err = exit.status, exit.cause
+	}
+	if fault, ok := errors.AsType[*selector.Error](err); ok {
+		fmt.Fprintf(stderr, "%v\n%s\n", err, fault.Report())
+	} else if err != nil {
+		fmt.Fprintln(stderr, "filterd:", err)
+	}
+	return status
+}
+
+// arguments checks the count of arguments, and shows the usage line if it is wrong.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing\nusage: %s", command.UseLine())
+		case len(args) > most:
+			return fmt.Errorf("unexpected argument %.40q; a selector needs quotes around all of it\nusage: %s", args[most], command.UseLine())
+		}
+		return nil
+	}
+}

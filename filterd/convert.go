@@ -1,0 +1,121 @@
+package filterd
+
+import (
+	"slices"
+
+	pb "github.com/pulsar-filter/pulsar-filter/proto"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+// The numbers of these fields in Pulsar's MessageMetadata.
+const (
+	keyField       = 6
+	eventTimeField = 12
+)
+
+var (
+	verdicts = [...]pb.Verdict{
+		subscription.Accept:     pb.Verdict_VERDICT_ACCEPT,
+		subscription.Partial:    pb.Verdict_VERDICT_PARTIAL_ACCEPT,
+		subscription.Reschedule: pb.Verdict_VERDICT_RESCHEDULE,
+		subscription.Reject:     pb.Verdict_VERDICT_REJECT,
+	}
+	actions = [...]pb.Action{
+		subscription.ActionAccept:     pb.Action_ACTION_ACCEPT,
+		subscription.ActionReschedule: pb.Action_ACTION_RESCHEDULE,
+		subscription.ActionReject:     pb.Action_ACTION_REJECT,
+		subscription.ActionHold:       pb.Action_ACTION_HOLD,
+	}
+	misses = [...]pb.Miss{
+		subscription.Leave:        pb.Miss_MISS_LEAVE,
+		subscription.DropUnwanted: pb.Miss_MISS_DROP_UNWANTED,
+		subscription.Drop:         pb.Miss_MISS_DROP,
+	}
+)
+
+func typeOf(t pb.SubscriptionType) subscription.Type {
+	switch t {
+	case pb.SubscriptionType_SUBSCRIPTION_TYPE_EXCLUSIVE:
+		return subscription.Exclusive
+	case pb.SubscriptionType_SUBSCRIPTION_TYPE_FAILOVER:
+		return subscription.Failover
+	case pb.SubscriptionType_SUBSCRIPTION_TYPE_KEY_SHARED:
+		return subscription.KeyShared
+	}
+	return subscription.Shared
+}
+
+// entryOf keeps the position in storage, which saves an allocation for each entry.
+func entryOf(message *pb.Entry, storage *subscription.Position) subscription.Entry {
+	entry := subscription.Entry{Data: message.GetData(), Verified: message.GetVerified()}
+	if at := message.GetPosition(); at != nil {
+		*storage = subscription.Position{Ledger: at.GetLedgerId(), Entry: at.GetEntryId()}
+		entry.Position = storage
+	}
+	return entry
+}
+
+func statusOf(id uint64, rule *subscription.Rule, role pb.Role) *pb.RuleStatus {
+	terms := rule.Terms()
+	s := &pb.RuleStatus{
+		Id:         id,
+		SelectsAll: terms.SelectsAll,
+		AppliesTtl: terms.AppliesTTL,
+		OnMiss:     misses[terms.OnMiss],
+		OnLeave:    actions[terms.OnLeave],
+		OnMixed:    actions[terms.OnMixed],
+		// The language reads neither the clock nor the payload.
+		Cacheable:      true,
+		MissesAreFinal: role == pb.Role_ROLE_SUBSCRIPTION,
+		IgnoresPayload: true,
+	}
+	if reads := rule.Reads(); !reads.Position {
+		s.Reads = &pb.Reads{Properties: reads.Properties}
+		if reads.Key {
+			s.Reads.MetadataFields = append(s.Reads.MetadataFields, keyField)
+		}
+		if reads.EventTime {
+			s.Reads.MetadataFields = append(s.Reads.MetadataFields, eventTimeField)
+		}
+	}
+	return s
+}
+
+func unreadable(answer *subscription.Answer) string {
+	if answer.Unreadable == nil {
+		return ""
+	}
+	return answer.Unreadable.Error()
+}
+
+// copyOf is for slices of a judge, which reuses them.
+func copyOf[T any](s []T) []T {
+	if len(s) == 0 {
+		return nil
+	}
+	return slices.Clone(s)
+}
+
+func answerMessage(answer *subscription.Answer) *pb.Answer {
+	message := &pb.Answer{
+		Size:            uint32(answer.Size),
+		Unreadable:      unreadable(answer),
+		LaterChunk:      answer.LaterChunk,
+		Absent:          copyOf(answer.Absent),
+		ExpiresAtUnixMs: copyOf(answer.ExpiresAt),
+	}
+	for _, match := range answer.Matches {
+		message.Matches = append(message.Matches, &pb.Match{Rule: match.Rule, Selected: copyOf(match.Selected), Undecided: copyOf(match.Undecided)})
+	}
+	if len(answer.Doubts) > 0 {
+		message.Doubt = answer.Doubts[0].Reason
+	}
+	return message
+}
+
+func decisionMessage(d *subscription.Decision) *pb.Decision {
+	return &pb.Decision{
+		Verdict: verdicts[d.Verdict], Action: actions[d.Action],
+		Deliver: d.Deliver, Leave: d.Leave, Drop: d.Drop, Undecided: d.Undecided,
+	}
+}

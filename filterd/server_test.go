@@ -1,0 +1,226 @@
+package filterd
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"go.uber.org/goleak"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection/grpc_reflection_v1"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	pb "github.com/pulsar-filter/pulsar-filter/proto"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const orders = "persistent://public/default/orders"
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func start(t testing.TB, network string) (connection *grpc.ClientConn, stop func()) {
+	address, scheme := "127.0.0.1:0", ""
+	if network == "unix" {
+		address, scheme = filepath.Join(t.TempDir(), "s"), "unix://"
+	}
+	listener := must(net.Listen(network, address))
+	ctx, cancel := context.WithCancel(context.Background())
+	served := make(chan error)
+	go func() { served <- Serve(ctx, listener, Options{Logger: slog.New(slog.DiscardHandler)}) }()
+	stop = sync.OnceFunc(func() {
+		cancel()
+		if err := <-served; err != nil {
+			t.Errorf("Serve returned %v", err)
+		}
+	})
+	connection = must(grpc.NewClient(scheme+listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials())))
+	t.Cleanup(func() {
+		connection.Close()
+		stop()
+	})
+	return connection, stop
+}
+
+type hook struct{ pb.Filter_SessionClient }
+
+func connect(t testing.TB, connection *grpc.ClientConn, brokerSettings map[string]string) (hook, *pb.Welcome) {
+	h := hook{must(pb.NewFilterClient(connection).Session(t.Context()))}
+	return h, h.call(&pb.Request{Kind: &pb.Request_Hello{Hello: &pb.Hello{BrokerSettings: brokerSettings}}}).GetWelcome()
+}
+
+func (h hook) call(request *pb.Request) *pb.Response {
+	must(0, h.Send(request))
+	return must(h.Recv())
+}
+
+func selecting(source string) map[string]string {
+	return map[string]string{"jms.filtering": "true", "jms.selector": source, "filterd.checks": "true"}
+}
+
+func addRule(id uint64, role pb.Role, source string) *pb.Request {
+	return &pb.Request{Kind: &pb.Request_AddRule{AddRule: &pb.AddRule{Id: id, Topic: orders, Role: role, Settings: selecting(source)}}}
+}
+
+func judge(offer *pb.Offer, entries ...[]byte) *pb.Request {
+	request := &pb.Judge{Id: 77, Topic: orders, Offer: offer}
+	for i, data := range entries {
+		request.Entries = append(request.Entries, &pb.Entry{Data: data, Position: &pb.Position{LedgerId: 3, EntryId: int64(i)}})
+	}
+	return &pb.Request{Kind: &pb.Request_Judge{Judge: request}}
+}
+
+var (
+	eu = entrytest.With("region", "eu", "qty", "5")
+	us = entrytest.With("region", "us", "qty", "5", "JMSExpiration", "5000")
+)
+
+func expectEqual(t *testing.T, got, want proto.Message) {
+	t.Helper()
+	if !proto.Equal(got, want) {
+		t.Errorf("\n got %v\nwant %v", got, want)
+	}
+}
+
+func TestOneRequestAnswersManyEntriesForAllRules(t *testing.T) {
+	for _, network := range []string{"unix", "tcp"} {
+		connection, _ := start(t, network)
+		h, _ := connect(t, connection, nil)
+		expectEqual(t, h.call(addRule(1, pb.Role_ROLE_SUBSCRIPTION, "JMSXGroupID = '' AND region = 'eu'")).GetRuleStatus(), &pb.RuleStatus{
+			Id: 1, AppliesTtl: true, Cacheable: true, MissesAreFinal: true, IgnoresPayload: true,
+			OnLeave: pb.Action_ACTION_ACCEPT, OnMixed: pb.Action_ACTION_ACCEPT,
+			Reads: &pb.Reads{
+				Properties:     []string{"JMSExpiration", "JMSPulsarMessageType", "JMSXGroupID", "REAL_TOPIC", "region", "region_jsmtype"},
+				MetadataFields: []uint32{6},
+			},
+		})
+		if byID := h.call(addRule(2, pb.Role_ROLE_CONSUMER, "JMSMessageID = 'ID:3:1:-1'")).GetRuleStatus(); byID.GetReads() != nil || byID.GetMissesAreFinal() {
+			t.Errorf("a consumer's rule on the id has the status %v", byID)
+		}
+		pastGRPCLimit := entrytest.Single(entrytest.Message{Payload: make([]byte, 6<<20)})
+		expectEqual(t, h.call(judge(nil, entrytest.Batch(entrytest.Zstd, us, eu), entrytest.Single(us), []byte("junk"), pastGRPCLimit)).GetJudgement(),
+			&pb.Judgement{Id: 77, Answers: []*pb.Answer{
+				{Size: 2, ExpiresAtUnixMs: []int64{5000}, Matches: []*pb.Match{{Rule: 1, Selected: []uint64{0b10}}}},
+				{Size: 1, ExpiresAtUnixMs: []int64{5000}, Matches: []*pb.Match{{Rule: 2, Selected: []uint64{1}}}},
+				{Unreadable: "corrupt or foreign entry: metadata runs past the end"},
+				{Size: 1},
+			}})
+
+		must(0, h.Send(&pb.Request{Kind: &pb.Request_RemoveRule{RemoveRule: &pb.RemoveRule{Id: 1}}}))
+		must(0, h.Send(&pb.Request{})) // a kind from a later release
+		expectEqual(t, h.call(judge(nil, entrytest.Single(eu))).GetJudgement().GetAnswers()[0], &pb.Answer{Size: 1})
+		must(0, h.CloseSend())
+		if _, err := h.Recv(); !errors.Is(err, io.EOF) {
+			t.Errorf("the stream ended with %v", err)
+		}
+	}
+}
+
+func TestBothCallsGiveEveryVerdict(t *testing.T) {
+	connection, _ := start(t, "unix")
+	h, _ := connect(t, connection, nil)
+	h.call(addRule(1, pb.Role_ROLE_SUBSCRIPTION, "qty > 1"))
+	h.call(addRule(2, pb.Role_ROLE_CONSUMER, "region = 'eu'"))
+	for want, data := range map[pb.Verdict][]byte{
+		pb.Verdict_VERDICT_ACCEPT:         entrytest.Single(eu),
+		pb.Verdict_VERDICT_PARTIAL_ACCEPT: entrytest.Batch(entrytest.LZ4, eu, us, entrytest.With()),
+		pb.Verdict_VERDICT_RESCHEDULE:     entrytest.Single(us),
+		pb.Verdict_VERDICT_REJECT:         entrytest.Single(entrytest.With("region", "eu")),
+	} {
+		streamed := h.call(judge(&pb.Offer{SubscriptionRule: 1, ConsumerRule: 2, NowUnixMs: 1}, data)).GetJudgement().GetAnswers()[0].GetDecision()
+		if streamed.GetVerdict() != want {
+			t.Errorf("got %v, want %v", streamed, want)
+		}
+		expectEqual(t, must(pb.NewFilterClient(connection).Decide(t.Context(), &pb.DecideRequest{
+			Entry: &pb.Entry{Data: data}, Topic: orders, NowUnixMs: 1,
+			SubscriptionProperties: selecting("qty > 1"), ConsumerMetadata: selecting("region = 'eu'"),
+		})).GetDecision(), streamed)
+	}
+
+	request := judge(&pb.Offer{SubscriptionRule: 1, ConsumerRule: 2}, entrytest.Batch(entrytest.LZ4, eu, us))
+	request.GetJudge().GetEntries()[0].AckSet = []uint64{0b10}
+	if got := h.call(request).GetJudgement().GetAnswers()[0].GetDecision(); got.GetVerdict() != pb.Verdict_VERDICT_REJECT {
+		t.Errorf("with the match acknowledged, and the rest expired by the daemon's clock: %v", got)
+	}
+}
+
+func TestABadSelectorIsNoVerdict(t *testing.T) {
+	connection, _ := start(t, "unix")
+	h, welcome := connect(t, connection, map[string]string{"jmsProcessingMode": "ful"})
+	if len(welcome.GetWarnings()) != 1 {
+		t.Errorf("a misspelt mode gave %v", welcome)
+	}
+	if got := h.call(addRule(1, pb.Role_ROLE_SUBSCRIPTION, "a == 1")).GetRuleStatus(); !strings.Contains(got.GetError(), "selector:1:3") {
+		t.Errorf("the status is %v", got)
+	}
+	expectEqual(t, h.call(judge(&pb.Offer{SubscriptionRule: 1}, entrytest.Single(eu))).GetJudgement().GetAnswers()[0].GetDecision(),
+		&pb.Decision{Verdict: pb.Verdict_VERDICT_UNDECIDED, Action: pb.Action_ACTION_HOLD})
+	_, err := pb.NewFilterClient(connection).Decide(t.Context(), &pb.DecideRequest{Entry: &pb.Entry{}, SubscriptionProperties: selecting("a == 1")})
+	if status.Code(err) != codes.InvalidArgument {
+		t.Errorf("Decide gave %v", err)
+	}
+}
+
+func TestBreakingTheProtocolEndsTheStream(t *testing.T) {
+	connection, _ := start(t, "unix")
+	rude := must(pb.NewFilterClient(connection).Session(t.Context()))
+	must(0, rude.Send(judge(nil)))
+	if _, err := rude.Recv(); status.Code(err) != codes.FailedPrecondition {
+		t.Errorf("no Hello gave %v", err)
+	}
+	h, _ := connect(t, connection, nil)
+	h.call(addRule(1, pb.Role_ROLE_CONSUMER, "a"))
+	must(0, h.Send(addRule(1, pb.Role_ROLE_CONSUMER, "b")))
+	if _, err := h.Recv(); status.Code(err) != codes.InvalidArgument {
+		t.Errorf("an id used twice gave %v", err)
+	}
+}
+
+func TestHealthAndReflection(t *testing.T) {
+	connection, _ := start(t, "tcp")
+	for _, name := range []string{"", "filterd.v1.Filter"} {
+		health := must(grpc_health_v1.NewHealthClient(connection).Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: name}))
+		if health.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING {
+			t.Errorf("%q is %v", name, health)
+		}
+	}
+	stream := must(grpc_reflection_v1.NewServerReflectionClient(connection).ServerReflectionInfo(t.Context()))
+	must(0, stream.Send(&grpc_reflection_v1.ServerReflectionRequest{
+		MessageRequest: &grpc_reflection_v1.ServerReflectionRequest_FileContainingSymbol{FileContainingSymbol: "filterd.v1.Filter"},
+	}))
+	if response := must(stream.Recv()); len(response.GetFileDescriptorResponse().GetFileDescriptorProto()) == 0 {
+		t.Errorf("reflection gave %v", response)
+	}
+}
+
+func TestStoppingAnswersWhatWasBegun(t *testing.T) {
+	connection, stop := start(t, "unix")
+	h, _ := connect(t, connection, nil)
+	h.call(addRule(1, pb.Role_ROLE_SUBSCRIPTION, "region = 'eu'"))
+	slow := entrytest.Batch(entrytest.Zlib, entrytest.Message{Payload: make([]byte, 8<<20)})
+	must(0, h.Send(judge(nil, slices.Repeat([][]byte{slow}, 20)...)))
+	// Requests are begun in order, so an answer to this one shows that the first is under way.
+	answers := len(h.call(judge(nil)).GetJudgement().GetAnswers())
+	stop()
+	answers += len(must(h.Recv()).GetJudgement().GetAnswers())
+	if _, err := h.Recv(); answers != 20 || status.Code(err) != codes.Unavailable {
+		t.Errorf("got %d answers, then %v", answers, err)
+	}
+}

@@ -1,0 +1,74 @@
+package jms
+
+import (
+	"bytes"
+	"encoding/base64"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// DefaultPriority is the priority of a message that states none.
+const DefaultPriority = 4
+
+// ReadPriority gives the default for text that is no priority.
+func ReadPriority(text string) int {
+	if n, ok := parseLong(text); ok && 0 <= n && n <= 9 {
+		return int(n)
+	}
+	return DefaultPriority
+}
+
+// ReadPersistent reads a delivery mode. Text that is no number means persistent.
+func ReadPersistent(text string) bool {
+	n, ok := parseLong(text)
+	return !ok || n == 2
+}
+
+// ReadTime reads milliseconds since the Unix epoch, or gives fallback.
+func ReadTime(text string, fallback int64) int64 {
+	if n, ok := parseLong(text); ok {
+		return n
+	}
+	return fallback
+}
+
+// AppendCorrelationID decodes a stored correlation id. JMS producers store it in
+// Base64 and others as it is, and a plain id such as "order123" is valid Base64
+// too. So the decoding counts only if it gives text.
+func AppendCorrelationID(dst, stored []byte, fromJMS bool) []byte {
+	encoding := base64.StdEncoding
+	if fromJMS && len(stored)%4 != 0 {
+		encoding = base64.RawStdEncoding
+	}
+	decoded, err := encoding.AppendDecode(dst, stored)
+	id := decoded[len(dst):]
+	if err == nil && utf8.Valid(id) && (fromJMS || !bytes.ContainsFunc(id, unicode.IsControl)) {
+		return decoded
+	}
+	return append(decoded[:len(dst)], stored...)
+}
+
+// Partition returns the partition that a topic's name ends in, or -1.
+func Partition(topic string) int {
+	const infix = "-partition-"
+	if at := strings.LastIndex(topic, infix); at >= 0 {
+		if n, err := strconv.ParseUint(topic[at+len(infix):], 10, 31); err == nil {
+			return int(n)
+		}
+	}
+	return -1
+}
+
+// AppendMessageID spells the id of a message that carries none. A batch of one
+// gets no index, because Pulsar's Go client cannot tell it from a single message.
+func AppendMessageID(dst []byte, ledger, entry int64, partition, index, batchSize int) []byte {
+	dst = strconv.AppendInt(append(dst, "ID:"...), ledger, 10)
+	dst = strconv.AppendInt(append(dst, ':'), entry, 10)
+	dst = strconv.AppendInt(append(dst, ':'), int64(partition), 10)
+	if batchSize > 1 {
+		dst = strconv.AppendInt(append(dst, ':'), int64(index), 10)
+	}
+	return dst
+}

@@ -1,0 +1,34 @@
+// Package jms holds Starlight for JMS's conventions for carrying JMS on Pulsar.
+// The rules and the client both read through it, so they cannot disagree.
+package jms
+
+// Message properties.
+const (
+	MessageType   = "JMSPulsarMessageType" // on every message that a JMS producer sent
+	ConnectionID  = "JMSConnectionID"
+	MessageID     = "JMSMessageId" // so spelt
+	DeliveryTime  = "JMSDeliveryTime"
+	Expiration    = "JMSExpiration"
+	Priority      = "JMSPriority"
+	DeliveryMode  = "JMSDeliveryMode"
+	CorrelationID = "JMSCorrelationID"
+	Type          = "JMSType"
+	ReplyTo       = "JMSReplyTo"
+	ReplyToType   = "JMSReplyToType"
+	GroupID       = "JMSXGroupID"
+	RealTopic     = "REAL_TOPIC" // Pulsar's clients put it on dead letters and retry copies
+
+	TypeSuffix = "_jsmtype" // so spelt; names the companion that holds a property's type
+)
+
+// Subscription properties and consumer metadata.
+const (
+	KeyFiltering       = "jms.filtering"
+	KeySelector        = "jms.selector"
+	KeyRejectAction    = "jms.selector.reject.action"
+	KeyForceDrop       = "jms.force.drop.rejected"
+	KeyNoLocal         = "jms.filter.JMSConnectionID"
+	KeyDestinationType = "jms.destination.type"
+	KeyAcknowledgeMode = "jms.acknowledgeMode"
+	KeyChecks          = "filterd.checks"
+)

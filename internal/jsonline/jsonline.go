@@ -1,0 +1,74 @@
+// Package jsonline reads a message that is written as one line of JSON.
+package jsonline
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+// object matches names exactly, where a struct would take "Key" for "key".
+type object = map[string]json.RawMessage
+
+// Parse reads {"properties": {...}, "key": "..."} and ignores other members.
+func Parse(line []byte) (subscription.Message, error) {
+	var message subscription.Message
+	if !utf8.Valid(line) {
+		return message, errors.New("the line is not UTF-8: save the file as UTF-8")
+	}
+	var members, properties object
+	if err := json.Unmarshal(line, &members); err != nil || members == nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			near := line[max(0, syntax.Offset-20):min(int64(len(line)), syntax.Offset+10)]
+			return message, fmt.Errorf("not JSON: %w, near %q; each message must be one object on one line", err, bytes.ToValidUTF8(near, nil))
+		}
+		return message, errors.New(`not a JSON object: a line looks like {"properties": {"region": "eu"}}`)
+	}
+	if raw := members["key"]; raw != nil && json.Unmarshal(raw, &message.Key) != nil {
+		return message, errors.New(`"key" must be a string`)
+	}
+	if raw := members["properties"]; raw != nil && json.Unmarshal(raw, &properties) != nil {
+		return message, errors.New(`"properties" must be an object`)
+	}
+	message.Properties = make(map[string]string, len(properties))
+	for name, raw := range properties {
+		if err := setProperty(message.Properties, name, raw); err != nil {
+			return message, err
+		}
+	}
+	return message, nil
+}
+
+// setProperty spells a JSON value as a JMS producer would. A companion in the line wins.
+func setProperty(properties map[string]string, name string, raw json.RawMessage) error {
+	text, typeName := string(raw), "double"
+	switch raw[0] {
+	case 'n':
+		return nil
+	case '{', '[':
+		return fmt.Errorf("property %.40q must be a string, a number or a boolean", name)
+	case '"':
+		err := json.Unmarshal(raw, &text)
+		properties[name] = text
+		return err
+	case 't', 'f':
+		typeName = "boolean"
+	default:
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil && n == int64(int32(n)) {
+			typeName = "int"
+		} else if err == nil {
+			typeName = "long"
+		}
+	}
+	properties[name] = text
+	if _, stated := properties[name+jms.TypeSuffix]; !stated {
+		properties[name+jms.TypeSuffix] = typeName
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+// Package listen opens the daemon's socket.
+package listen
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// maxSocketPath is what fits a socket address on both Linux and macOS.
+const maxSocketPath = 103
+
+// On listens at "unix://PATH" or "HOST:PORT". With no host it listens on
+// loopback, and it goes beyond loopback only if insecure is set.
+func On(address string, insecure bool) (net.Listener, error) {
+	if path, isUnix := strings.CutPrefix(address, "unix:"); isUnix {
+		return onUnix(strings.TrimPrefix(path, "//"))
+	}
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, fmt.Errorf("address %.60q is neither unix://PATH nor HOST:PORT", address)
+	}
+	if host == "" {
+		host = "127.0.0.1"
+	}
+	resolved, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, err
+	}
+	if !resolved.IP.IsLoopback() && !insecure {
+		return nil, fmt.Errorf("%s is beyond loopback, and the connection has no encryption or authentication: pass --insecure to allow that", address)
+	}
+	return net.Listen("tcp", resolved.String())
+}
+
+func onUnix(path string) (net.Listener, error) {
+	if path == "" || len(path) > maxSocketPath {
+		return nil, fmt.Errorf("a socket's path must be 1 to %d bytes long, not %d", maxSocketPath, len(path))
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("%w; choose another place with --listen", err)
+	}
+	if err := removeStale(path); err != nil {
+		return nil, err
+	}
+	// The mask leaves no moment in which another user could connect.
+	defer syscall.Umask(syscall.Umask(0o177))
+	return net.Listen("unix", path)
+}
+
+// removeStale removes the socket that a killed daemon left, and nothing else.
+func removeStale(path string) error {
+	switch info, err := os.Lstat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case info.Mode().Type() != fs.ModeSocket:
+		return fmt.Errorf("%s exists and is not a socket", path)
+	}
+	connection, err := net.Dial("unix", path)
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return os.Remove(path)
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(fmt.Errorf("another process is serving on %s", path), connection.Close())
+}

@@ -1,0 +1,136 @@
+package subscription
+
+// Verdict is the sum of the outcomes of an entry's messages.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Accept     Verdict = iota // deliver all
+	Partial                   // deliver some
+	Reschedule                // deliver none, and leave some
+	Reject                    // drop all
+)
+
+func (v Verdict) String() string { return [...]string{"accept", "partial", "reschedule", "reject"}[v] }
+
+// Action is what a broker should do with the whole entry.
+type Action uint8
+
+// The actions.
+const (
+	ActionAccept     Action = iota // send it
+	ActionReschedule               // offer it again later
+	ActionReject                   // acknowledge it for the whole subscription
+	ActionHold                     // pause the subscription until its consumers change
+)
+
+func (a Action) String() string { return [...]string{"accept", "reschedule", "reject", "hold"}[a] }
+
+// Party is a rule, by its id in a [RuleSet].
+type Party struct {
+	Rule uint64
+	Terms
+}
+
+// Anyone is the party that wants every message, such as a consumer that is not filtered.
+func Anyone() Party { return Party{Terms: Terms{SelectsAll: true}} }
+
+// Offer says who is being offered an entry.
+type Offer struct {
+	Subscription, Consumer Party
+	Rivals                 []Party // the subscription's other connected consumers
+}
+
+// Decision says what becomes of an entry. Every message still to be judged is in
+// one of Deliver, Leave and Drop; all three are empty for an entry that was not judged.
+type Decision struct {
+	Verdict              Verdict
+	Action               Action
+	Deliver, Leave, Drop Bitmap
+	Undecided            Bitmap // those of Deliver that are there for want of an answer
+}
+
+// Decide applies the clock, in Unix milliseconds, and the ack set to an answer.
+// pending holds the indexes not yet acknowledged, or is empty if none has been.
+// It reuses the decision's bitmaps. The broker plugin does the same in Java, and
+// testdata/decisions.json binds the two.
+func (d *Decision) Decide(a *Answer, offer *Offer, now int64, pending Bitmap) {
+	d.Verdict, d.Action = Accept, ActionAccept
+	d.Deliver, d.Leave, d.Drop, d.Undecided = d.Deliver[:0], d.Leave[:0], d.Drop[:0], d.Undecided[:0]
+	if a.Unreadable != nil || a.LaterChunk || a.Size == 0 {
+		return
+	}
+	subscription, consumer := a.matchOf(offer.Subscription), a.matchOf(offer.Consumer)
+	var anyDeliver, anyLeave, anyDrop uint64
+	for w := 0; w*64 < a.Size; w++ {
+		open := ^uint64(0) >> max(0, (w+1)*64-a.Size) &^ a.Absent.word(w)
+		if len(pending) > 0 {
+			open &= pending.word(w)
+		}
+		kept := open & subscription.possible(w)
+		if offer.Subscription.AppliesTTL {
+			kept &^= a.expired(w, now)
+		}
+		deliver := kept & consumer.possible(w)
+		leave := a.claimed(kept&^deliver, w, offer)
+		drop := open &^ deliver &^ leave
+		d.Deliver, d.Leave, d.Drop = append(d.Deliver, deliver), append(d.Leave, leave), append(d.Drop, drop)
+		d.Undecided = append(d.Undecided, deliver&(subscription.undecided.word(w)|consumer.undecided.word(w)))
+		anyDeliver, anyLeave, anyDrop = anyDeliver|deliver, anyLeave|leave, anyDrop|drop
+	}
+	switch {
+	case anyDeliver == 0 && anyLeave == 0:
+		d.Verdict, d.Action = Reject, ActionReject
+	case anyDeliver == 0:
+		d.Verdict, d.Action = Reschedule, offer.Consumer.OnLeave
+	case anyLeave != 0:
+		d.Verdict, d.Action = Partial, offer.Consumer.OnMixed
+	case anyDrop != 0:
+		d.Verdict = Partial
+	}
+}
+
+type partyMatch struct {
+	all                 bool
+	selected, undecided Bitmap
+}
+
+func (a *Answer) matchOf(p Party) partyMatch {
+	for i := 0; !p.SelectsAll && i < len(a.Matches); i++ {
+		if m := &a.Matches[i]; m.Rule == p.Rule {
+			return partyMatch{false, m.Selected, m.Undecided}
+		}
+	}
+	return partyMatch{all: p.SelectsAll}
+}
+
+// possible is one word of the messages that the party does not definitely miss.
+func (m *partyMatch) possible(w int) uint64 {
+	if m.all {
+		return ^uint64(0)
+	}
+	return m.selected.word(w) | m.undecided.word(w)
+}
+
+func (a *Answer) expired(w int, now int64) (word uint64) {
+	for i := w * 64; i < min(len(a.ExpiresAt), (w+1)*64); i++ {
+		if a.ExpiresAt[i] > 0 && now >= a.ExpiresAt[i] {
+			word |= 1 << (i % 64)
+		}
+	}
+	return word
+}
+
+// claimed picks, from one word of the consumer's misses, those to leave.
+func (a *Answer) claimed(misses uint64, w int, offer *Offer) (word uint64) {
+	switch {
+	case misses == 0, offer.Consumer.OnMiss == Leave:
+		return misses
+	case offer.Consumer.OnMiss == DropUnwanted:
+		for _, rival := range offer.Rivals {
+			match := a.matchOf(rival)
+			word |= misses & match.possible(w)
+		}
+	}
+	return word
+}

@@ -1,0 +1,166 @@
+package subscription
+
+import (
+	"slices"
+
+	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
+
+// Position is where an entry is stored.
+type Position struct{ Ledger, Entry int64 }
+
+// Entry is a stored entry.
+type Entry struct {
+	Data     []byte
+	Position *Position // nil if not known
+	// Verified says that the broker has checked the checksum. Only then may a
+	// single message's payload be left out of Data.
+	Verified bool
+}
+
+// Message is a message as a Pulsar client shows it.
+type Message struct {
+	Properties       map[string]string
+	Key              string
+	EventTime        int64     // milliseconds since the Unix epoch, or 0
+	Position         *Position // nil if it was never stored
+	Index, BatchSize int
+	Chunked          bool
+}
+
+// Answer is what a set of rules makes of an entry. It depends on neither the
+// clock nor what has been acknowledged, so it can be kept.
+type Answer struct {
+	Size       int     // the entry's indexes; 0 for a marker
+	Unreadable error   // if set, nothing below is
+	LaterChunk bool    // if set, nothing below is: the first chunk decides
+	Absent     Bitmap  // compacted out
+	ExpiresAt  []int64 // by index, in Unix milliseconds; 0 or missing means never
+	Matches    []Match // a rule that is not here selects nothing, unless it selects all
+	Doubts     []Doubt
+}
+
+// Match lists the messages that one rule does not rule out.
+type Match struct {
+	Rule                uint64
+	Selected, Undecided Bitmap
+}
+
+// Doubt says why a message is undecided for some rule.
+type Doubt struct {
+	Index  int
+	Reason string
+}
+
+// Judge answers entries, and once warm does not allocate. An answer is valid until
+// the judge's next call. The zero Judge is ready; it is not for concurrent use.
+type Judge struct {
+	reader  batch.Reader
+	view    view
+	hits    []selector.Hit
+	answer  Answer
+	places  []int // by handle: 1 + the rule's place in answer.Matches
+	matched []int // the handles in answer.Matches
+	decoded batch.Message
+}
+
+// Entry judges every message of an entry against every rule of the set.
+func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
+	j.reset(rules)
+	if !entry.Verified {
+		if j.answer.Unreadable = batch.VerifyChecksum(entry.Data); j.answer.Unreadable != nil {
+			return &j.answer
+		}
+	}
+	err := j.reader.Open(entry.Data, rules.layout.names)
+	header := j.reader.Header()
+	j.answer.Size, j.answer.Unreadable = header.Size, err
+	if j.answer.LaterChunk = header.Chunked && header.Chunk != 0; j.answer.LaterChunk || err != nil {
+		return &j.answer
+	}
+	j.view.begin(rules.layout, entry.Position, header.Size)
+	j.view.stored, j.view.chunked = true, header.Chunked
+	for m := j.reader.Next(); m != nil; m = j.reader.Next() {
+		if m.CompactedOut {
+			j.answer.Absent.add(m.Index)
+		} else {
+			j.message(rules, m, m.Index)
+		}
+	}
+	if err := j.reader.Err(); err != nil {
+		j.reset(rules)
+		j.answer.Size, j.answer.Unreadable = header.Size, err
+	}
+	return &j.answer
+}
+
+// Message judges one message as if it were an entry by itself.
+func (j *Judge) Message(rules *RuleSet, m Message) *Answer {
+	j.reset(rules)
+	j.answer.Size = 1
+	properties := j.decoded.Properties[:0]
+	for number, name := range rules.layout.list {
+		if value, present := m.Properties[name]; present {
+			properties = append(properties, batch.Property{Name: bytesOf(name), Value: bytesOf(value), Number: number})
+		}
+	}
+	j.decoded = batch.Message{Index: m.Index, Properties: properties, Key: bytesOf(m.Key), EventTime: m.EventTime}
+	j.view.begin(rules.layout, m.Position, m.BatchSize)
+	j.view.stored, j.view.chunked = false, m.Chunked
+	j.message(rules, &j.decoded, 0)
+	return &j.answer
+}
+
+func (j *Judge) reset(rules *RuleSet) {
+	for _, handle := range j.matched {
+		j.places[handle] = 0
+	}
+	if len(j.places) < len(rules.members) {
+		j.places = make([]int, cap(rules.members))
+	}
+	j.matched = j.matched[:0]
+	a := &j.answer
+	a.Size, a.Unreadable, a.LaterChunk = 0, nil, false
+	a.Absent, a.ExpiresAt, a.Matches, a.Doubts = a.Absent[:0], a.ExpiresAt[:0], a.Matches[:0], a.Doubts[:0]
+}
+
+func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
+	v, a := &j.view, &j.answer
+	v.load(m)
+	if expiresAt := v.expiresAt(); expiresAt != 0 {
+		for len(a.ExpiresAt) < index {
+			a.ExpiresAt = append(a.ExpiresAt, 0)
+		}
+		a.ExpiresAt = append(a.ExpiresAt, expiresAt)
+	}
+	j.hits = rules.index.Match(&v.row, j.hits[:0])
+	doubted := false
+	for _, hit := range j.hits {
+		member := &rules.members[hit.ID]
+		if member.rule.noLocal != "" && member.rule.noLocal == v.text(numberConnectionID) {
+			continue
+		}
+		if j.places[hit.ID] == 0 {
+			j.addMatch(hit.ID, member.id)
+		}
+		if match := &a.Matches[j.places[hit.ID]-1]; hit.Result == selector.True {
+			match.Selected.add(index)
+		} else {
+			match.Undecided.add(index)
+			doubted = true
+		}
+	}
+	if doubted {
+		a.Doubts = append(a.Doubts, Doubt{index, v.doubt})
+	}
+}
+
+// addMatch reuses the bitmaps that an earlier answer left in the slice.
+func (j *Judge) addMatch(handle int, id uint64) {
+	count := len(j.answer.Matches) + 1
+	j.answer.Matches = slices.Grow(j.answer.Matches, 1)[:count]
+	match := &j.answer.Matches[count-1]
+	match.Rule, match.Selected, match.Undecided = id, match.Selected[:0], match.Undecided[:0]
+	j.places[handle], j.matched = count, append(j.matched, handle)
+}

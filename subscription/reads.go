@@ -1,0 +1,40 @@
+package subscription
+
+import (
+	"slices"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+)
+
+// Reads names everything of a message that a rule's answer depends on. Two
+// messages of a topic that agree in all of it get the same answer.
+type Reads struct {
+	Properties []string // each counts whether it is present or absent
+	Key        bool
+	EventTime  bool
+	Position   bool // the message's id, which never repeats
+}
+
+// alwaysRead tells typed strings from text, and gives the expiry.
+var alwaysRead = []string{jms.MessageType, jms.Expiration, jms.RealTopic}
+
+// Reads returns what the rule reads.
+func (r *Rule) Reads() Reads {
+	reads := Reads{Properties: slices.Clone(alwaysRead)}
+	if r.noLocal != "" {
+		reads.Properties = append(reads.Properties, jms.ConnectionID)
+	}
+	for _, name := range r.selector.Names() {
+		if h, isHeader := headers[name]; isHeader {
+			reads.Properties = append(reads.Properties, h.reads.Properties...)
+			reads.Key = reads.Key || h.reads.Key
+			reads.EventTime = reads.EventTime || h.reads.EventTime
+			reads.Position = reads.Position || h.reads.Position
+		} else {
+			reads.Properties = append(reads.Properties, name, name+jms.TypeSuffix)
+		}
+	}
+	slices.Sort(reads.Properties)
+	reads.Properties = slices.Compact(reads.Properties)
+	return reads
+}

@@ -1,0 +1,111 @@
+package subscription
+
+import "github.com/pulsar-filter/pulsar-filter/selector"
+
+// RuleSet holds the rules of one topic, so that one pass over an entry serves
+// them all. Judges may share it, but not while it changes.
+type RuleSet struct {
+	topic   string
+	handles map[uint64]int // by rule id
+	members []member       // by handle
+	numbers numberPool     // of handles
+	slots   map[identifier]*slotUse
+	slotIDs numberPool
+	index   selector.Index
+	layout  *layout
+}
+
+type member struct {
+	id   uint64
+	rule *Rule
+}
+
+type slotUse struct{ slot, users int }
+
+// numberPool hands out small numbers, and reuses them.
+type numberPool struct {
+	limit int
+	free  []int
+}
+
+func (p *numberPool) take() int {
+	if last := len(p.free) - 1; last >= 0 {
+		n := p.free[last]
+		p.free = p.free[:last]
+		return n
+	}
+	p.limit++
+	return p.limit - 1
+}
+
+func (p *numberPool) give(n int) { p.free = append(p.free, n) }
+
+// NewRuleSet returns an empty set for a topic, named in full.
+func NewRuleSet(topic string) *RuleSet {
+	return &RuleSet{
+		topic:   topic,
+		handles: map[uint64]int{},
+		slots:   map[identifier]*slotUse{},
+		layout:  newLayout(topic, nil, 0),
+	}
+}
+
+func (r *Rule) identifiers() []identifier {
+	var ids []identifier
+	for _, name := range r.selector.Names() {
+		ids = append(ids, identifier{name, r.queue && name == destinationHeader})
+	}
+	return ids
+}
+
+// Add puts a rule in the set, in place of any with that id.
+func (s *RuleSet) Add(id uint64, rule *Rule) {
+	s.Remove(id)
+	if rule.terms.SelectsAll {
+		return
+	}
+	handle := s.numbers.take()
+	if handle == len(s.members) {
+		s.members = append(s.members, member{})
+	}
+	s.handles[id], s.members[handle] = handle, member{id, rule}
+
+	var slots []int
+	before := len(s.slots)
+	for _, name := range rule.identifiers() {
+		if s.slots[name] == nil {
+			s.slots[name] = &slotUse{slot: s.slotIDs.take()}
+		}
+		s.slots[name].users++
+		slots = append(slots, s.slots[name].slot)
+	}
+	s.index.Add(handle, rule.selector, slots)
+	s.updateLayout(before)
+}
+
+// Remove takes out the rule with that id, if there is one.
+func (s *RuleSet) Remove(id uint64) {
+	handle, found := s.handles[id]
+	if !found {
+		return
+	}
+	s.index.Remove(handle)
+	before := len(s.slots)
+	for _, name := range s.members[handle].rule.identifiers() {
+		use := s.slots[name]
+		if use.users--; use.users == 0 {
+			delete(s.slots, name)
+			s.slotIDs.give(use.slot)
+		}
+	}
+	delete(s.handles, id)
+	s.members[handle] = member{}
+	s.numbers.give(handle)
+	s.updateLayout(before)
+}
+
+func (s *RuleSet) updateLayout(identifiersBefore int) {
+	if len(s.slots) != identifiersBefore {
+		s.layout = newLayout(s.topic, s.slots, s.slotIDs.limit)
+	}
+}
