@@ -11,8 +11,9 @@ GOLANGCI := build/tools/golangci-lint-$(GOLANGCI_VERSION)
 JAVA_FORMAT := build/tools/google-java-format-$(JAVA_FORMAT_VERSION).jar
 PROTOC := build/tools/protoc-$(PROTOC_VERSION).exe
 
+GO_FOLDERS := $(filter-out bin/ build/,$(wildcard */))
 JAVA_SOURCES := $(shell find hook integration -name '*.java' -not -path '*/target/*')
-HOOK_INPUTS := $(shell find hook/src/main -type f) hook/pom.xml proto/filterd.proto
+HOOK_INPUTS := $(shell find hook/src/main -type f) hook/pom.xml hook/parent/pom.xml proto/filterd.proto
 
 .PHONY: build nar broker demo test lint format generate clean
 
@@ -32,7 +33,7 @@ bin/filterd.nar: $(HOOK_INPUTS)
 # The jars of a standalone Pulsar broker, for the demo and the tests.
 broker: build/broker.classpath
 
-build/broker.classpath: integration/broker/pom.xml
+build/broker.classpath: integration/broker/pom.xml hook/parent/pom.xml
 	@echo "Resolving Apache Pulsar with Maven; the first time, this downloads 235 MB." >&2
 	$(MVN) -f $< dependency:build-classpath -Dmdep.includeScope=runtime -Dmdep.outputFile="$(CURDIR)/$@"
 	touch $@
@@ -45,16 +46,16 @@ test: build nar broker
 	FILTERD_REQUIRE_BROKER=1 go test -count=1 -timeout=15m ./...
 
 lint: $(GOLANGCI) $(JAVA_FORMAT) $(PROTOC)
-	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run make format for: $$unformatted" >&2; exit 1; }
+	@unformatted=$$(gofmt -l $(GO_FOLDERS)) && test -z "$$unformatted" || { echo "Run make format for: $$unformatted" >&2; exit 1; }
 	$(GOLANGCI) run
-	$(call generate,build/generated)
-	for file in build/generated/*.go; do diff -u proto/$${file##*/} $$file || { echo "Run make generate" >&2; exit 1; }; done
-	java -jar $(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA_SOURCES)
+	$(call generate,build/_generated)
+	for file in build/_generated/*.go; do diff -u proto/$${file##*/} $$file || { echo "Run make generate" >&2; exit 1; }; done
+	@java -jar $(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA_SOURCES)
 	$(MVN) -f hook/pom.xml test-compile
 
 format: $(JAVA_FORMAT)
-	gofmt -w .
-	java -jar $(JAVA_FORMAT) --replace $(JAVA_SOURCES)
+	gofmt -w $(GO_FOLDERS)
+	@java -jar $(JAVA_FORMAT) --replace $(JAVA_SOURCES)
 
 generate: $(PROTOC)
 	$(call generate,proto)

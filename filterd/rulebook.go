@@ -70,9 +70,9 @@ func (b *ruleBook) compile(request *pb.AddRule) (*subscription.Rule, error) {
 	scope := subscription.Scope{Topic: request.GetTopic(), Type: typeOf(request.GetSubscriptionType()), Policy: b.policy}
 	switch request.GetRole() {
 	case pb.Role_ROLE_SUBSCRIPTION:
-		return subscription.SubscriptionRule(scope, request.GetSettings())
+		return subscription.NewSubscriptionRule(scope, request.GetSettings())
 	case pb.Role_ROLE_CONSUMER:
-		return subscription.ConsumerRule(scope, request.GetSettings())
+		return subscription.NewConsumerRule(scope, request.GetSettings())
 	}
 	return nil, errors.New("the rule's role is missing or unknown")
 }

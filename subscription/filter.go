@@ -39,19 +39,19 @@ func NewFilter(s Settings) (*Filter, error) {
 	if kind, stated := s.Consumer[jms.KeyDestinationType]; stated && active {
 		properties[jms.KeyDestinationType] = kind
 	}
-	rule, err := SubscriptionRule(s.Scope, properties)
+	rule, err := NewSubscriptionRule(s.Scope, properties)
 	if err != nil {
 		return nil, fmt.Errorf("the subscription's %w", err)
 	}
 	f.offer.Subscription = f.add(rule)
-	if rule, err = ConsumerRule(s.Scope, s.Consumer); err != nil {
+	if rule, err = NewConsumerRule(s.Scope, s.Consumer); err != nil {
 		return nil, fmt.Errorf("the consumer's %w", err)
 	}
 	f.offer.Consumer = f.add(rule)
 
 	for _, metadata := range s.Rivals {
 		rival := Anyone() // a rival whose selector does not compile has ruled nothing out
-		if rule, err := ConsumerRule(s.Scope, metadata); err == nil && isFiltered(metadata) {
+		if rule, err := NewConsumerRule(s.Scope, metadata); err == nil && isFiltered(metadata) {
 			rival = f.add(rule)
 		}
 		f.offer.Rivals = append(f.offer.Rivals, rival)

@@ -26,7 +26,6 @@ type Message struct {
 	EventTime        int64     // milliseconds since the Unix epoch, or 0
 	Position         *Position // nil if it was never stored
 	Index, BatchSize int
-	Chunked          bool
 }
 
 // Answer is what a set of rules makes of an entry. It depends on neither the
@@ -107,7 +106,7 @@ func (j *Judge) Message(rules *RuleSet, m Message) *Answer {
 	}
 	j.decoded = batch.Message{Index: m.Index, Properties: properties, Key: bytesOf(m.Key), EventTime: m.EventTime}
 	j.view.begin(rules.layout, m.Position, m.BatchSize)
-	j.view.stored, j.view.chunked = false, m.Chunked
+	j.view.stored, j.view.chunked = false, false
 	j.message(rules, &j.decoded, 0)
 	return &j.answer
 }

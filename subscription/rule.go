@@ -36,14 +36,14 @@ const (
 	Drop
 )
 
-// SubscriptionRule compiles a subscription's properties.
-func SubscriptionRule(scope Scope, properties map[string]string) (*Rule, error) {
+// NewSubscriptionRule compiles a subscription's properties.
+func NewSubscriptionRule(scope Scope, properties map[string]string) (*Rule, error) {
 	r := &Rule{terms: Terms{AppliesTTL: !scope.Policy.IgnoreTTL}}
 	return r.compile(activeSelector(scope, properties), properties)
 }
 
-// ConsumerRule compiles the metadata of a consumer that is filtered.
-func ConsumerRule(scope Scope, metadata map[string]string) (*Rule, error) {
+// NewConsumerRule compiles the metadata of a consumer that is filtered.
+func NewConsumerRule(scope Scope, metadata map[string]string) (*Rule, error) {
 	r := &Rule{terms: Terms{OnMiss: onMiss(scope, metadata)}}
 	r.terms.OnLeave, r.terms.OnMixed = leaveActions(scope, metadata)
 	if !scope.Policy.IgnoreNoLocal {

@@ -51,7 +51,7 @@ func TestASharedSetAgreesWithEachRuleAlone(t *testing.T) {
 		} else {
 			consumer := randomConsumer(random)
 			alone[id] = mustFilter(t, Settings{Scope: scope, Consumer: consumer})
-			rule, _ := ConsumerRule(scope, consumer)
+			rule, _ := NewConsumerRule(scope, consumer)
 			set.Add(id, rule)
 		}
 		messages := make([]entrytest.Message, 1+random.IntN(70))
@@ -75,7 +75,7 @@ func TestReadsCoverTheAnswer(t *testing.T) {
 	random := rand.New(rand.NewPCG(11, 12))
 	var judge Judge
 	for range 30_000 {
-		rule, _ := ConsumerRule(Scope{Topic: orders}, randomConsumer(random))
+		rule, _ := NewConsumerRule(Scope{Topic: orders}, randomConsumer(random))
 		set, reads := NewRuleSet(orders), rule.Reads()
 		set.Add(1, rule)
 		whole := randomMessage(random)

@@ -1,0 +1,97 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.proto.Match;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.IntToLongFunction;
+
+/** The daemon's answer for one entry, in a form that is small to keep and quick to search. */
+final class Answer {
+  private static final long[] NONE = {};
+
+  /** Most answers of a sweep are this one: a single message that nothing selects. */
+  private static final Answer PLAIN_MISS =
+      new Answer(io.github.pulsarfilter.proto.Answer.newBuilder().setSize(1).build());
+
+  private static final int OBJECT_BYTES = 56;
+  private static final int ARRAY_BYTES = 24;
+
+  final int size;
+  final String unreadable;
+  final String doubt;
+  final boolean laterChunk;
+  final long[] absent;
+  final long[] expiresAt;
+  private final long[] rules;
+  private final long[][] possible;
+
+  private Answer(io.github.pulsarfilter.proto.Answer message) {
+    size = message.getSize();
+    unreadable = message.getUnreadable();
+    doubt = message.getDoubt();
+    laterChunk = message.getLaterChunk();
+    absent = words(message.getAbsentCount(), message::getAbsent);
+    expiresAt = words(message.getExpiresAtUnixMsCount(), message::getExpiresAtUnixMs);
+    List<Match> matches = message.getMatchesList();
+    if (matches.size() > 1) {
+      matches = matches.stream().sorted(Comparator.comparingLong(Match::getRule)).toList();
+    }
+    rules = matches.isEmpty() ? NONE : new long[matches.size()];
+    possible = matches.isEmpty() ? null : new long[matches.size()][];
+    for (int i = 0; i < rules.length; i++) {
+      Match match = matches.get(i);
+      rules[i] = match.getRule();
+      possible[i] =
+          words(
+              Math.max(match.getSelectedCount(), match.getUndecidedCount()),
+              w ->
+                  (w < match.getSelectedCount() ? match.getSelected(w) : 0)
+                      | (w < match.getUndecidedCount() ? match.getUndecided(w) : 0));
+    }
+  }
+
+  static Answer of(io.github.pulsarfilter.proto.Answer message) {
+    Answer answer = new Answer(message);
+    boolean plain =
+        answer.size == 1
+            && answer.isJudged()
+            && answer.rules == NONE
+            && answer.absent == NONE
+            && answer.expiresAt == NONE;
+    return plain ? PLAIN_MISS : answer;
+  }
+
+  private static long[] words(int count, IntToLongFunction word) {
+    long[] words = count == 0 ? NONE : new long[count];
+    Arrays.setAll(words, word);
+    return words;
+  }
+
+  /** False for an entry that is delivered whatever the rules say. */
+  boolean isJudged() {
+    return size > 0 && unreadable.isEmpty() && !laterChunk;
+  }
+
+  /** Returns a bitmap of the messages that a rule selects or cannot decide. */
+  long[] possibleFor(long rule) {
+    int at = Arrays.binarySearch(rules, rule);
+    return at < 0 ? NONE : possible[at];
+  }
+
+  /** Estimates the heap that keeping this answer takes, from above. */
+  long bytes() {
+    if (this == PLAIN_MISS) {
+      return 0;
+    }
+    long bytes =
+        OBJECT_BYTES
+            + 6 * ARRAY_BYTES
+            + 8L * (absent.length + expiresAt.length)
+            + 2L * (unreadable.length() + doubt.length());
+    for (int i = 0; i < rules.length; i++) {
+      bytes += 2 * 8 + ARRAY_BYTES + 8L * possible[i].length;
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,35 @@
+package io.github.pulsarfilter.hook;
+
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import org.apache.pulsar.broker.service.Consumer;
+import org.apache.pulsar.broker.service.Subscription;
+
+/** A subscription's properties and consumers at one moment. */
+record Audience(
+    Subscription subscription, Map<String, String> properties, List<Consumer> consumers) {
+
+  static Audience of(Subscription subscription) {
+    return new Audience(
+        subscription,
+        subscription.getSubscriptionProperties(),
+        List.copyOf(subscription.getConsumers()));
+  }
+
+  /** Compares identities: an update installs a new map, and a consumer's metadata never changes. */
+  boolean isCurrent() {
+    Iterator<Consumer> connected = subscription.getConsumers().iterator();
+    for (Consumer consumer : consumers) {
+      if (!connected.hasNext() || connected.next() != consumer) {
+        return false;
+      }
+    }
+    return !connected.hasNext() && subscription.getSubscriptionProperties() == properties;
+  }
+
+  boolean isFiltered(Consumer consumer) {
+    return (Keys.statesSelector(properties) && subscription.getTopic().isPersistent())
+        || (consumer != null && Keys.asksForFiltering(consumer.getMetadata()));
+  }
+}

@@ -1,0 +1,123 @@
+package io.github.pulsarfilter.hook;
+
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.WireFormat;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * The little that the hook reads of an entry: what kind it is, and where its payload starts. It
+ * comes from the entry's bytes, since a sweep has nothing else and the filter's context can race.
+ */
+final class EntryFrame {
+  private static final int BROKER_METADATA_MAGIC = 0x0e02;
+  private static final int CHECKSUM_MAGIC = 0x0e01;
+
+  private static final int PRODUCER_NAME = 1 << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
+  private static final int SEQUENCE_ID = 2 << 3;
+  private static final int PUBLISH_TIME = 3 << 3;
+  private static final int BATCH_SIZE = 11 << 3;
+  private static final int MARKER_TYPE = 20 << 3;
+  private static final int UUID = 26 << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
+  private static final int CHUNK_COUNT = 27 << 3;
+  private static final int CHUNK_ID = 29 << 3;
+  private static final int REQUIRED_FIELDS = 1 << 1 | 1 << 2 | 1 << 3;
+
+  private byte[] metadata;
+  private int headLength;
+  private int messages = 1;
+  private boolean batched;
+  private boolean marker;
+  private boolean chunked;
+  private int chunk;
+  private String uuid = "";
+  private long publishTime;
+
+  private EntryFrame() {}
+
+  /** Returns null if the bytes are no Pulsar entry. The buffer's indexes do not move. */
+  static EntryFrame of(ByteBuf data) {
+    long at = data.readerIndex();
+    long end = data.writerIndex();
+    if (at + 6 <= end && data.getUnsignedShort((int) at) == BROKER_METADATA_MAGIC) {
+      at += 6 + data.getUnsignedInt((int) at + 2);
+    }
+    if (at + 6 <= end && data.getUnsignedShort((int) at) == CHECKSUM_MAGIC) {
+      at += 6;
+    }
+    if (at + 4 > end || at + 4 + data.getUnsignedInt((int) at) > end) {
+      return null;
+    }
+    EntryFrame frame = new EntryFrame();
+    frame.metadata = new byte[data.getInt((int) at)];
+    data.getBytes((int) at + 4, frame.metadata);
+    frame.headLength = (int) at + 4 + frame.metadata.length - data.readerIndex();
+    try {
+      return frame.parse() ? frame : null;
+    } catch (IOException e) {
+      return null;
+    }
+  }
+
+  private boolean parse() throws IOException {
+    CodedInputStream in = CodedInputStream.newInstance(metadata);
+    int seen = 0;
+    for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
+      if (tag == PRODUCER_NAME || tag == SEQUENCE_ID || tag == PUBLISH_TIME) {
+        seen |= 1 << WireFormat.getTagFieldNumber(tag);
+      }
+      switch (tag) {
+        case PUBLISH_TIME -> publishTime = in.readUInt64();
+        case BATCH_SIZE -> messages = in.readInt32();
+        case UUID -> uuid = new String(in.readByteArray(), StandardCharsets.ISO_8859_1);
+        case CHUNK_COUNT -> chunked = in.readInt32() > 1;
+        case CHUNK_ID -> chunk = in.readInt32();
+        default -> {
+          if (WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_START_GROUP
+              || !in.skipField(tag)) {
+            return false;
+          }
+        }
+      }
+      batched |= tag == BATCH_SIZE;
+      marker |= tag == MARKER_TYPE;
+    }
+    return seen == REQUIRED_FIELDS;
+  }
+
+  byte[] metadata() {
+    return metadata;
+  }
+
+  /** The entry's length without its payload. */
+  int headLength() {
+    return headLength;
+  }
+
+  /** How many messages the broker counts for the entry. */
+  int messages() {
+    return messages;
+  }
+
+  boolean isBatched() {
+    return batched;
+  }
+
+  boolean isMarker() {
+    return marker;
+  }
+
+  boolean isChunk() {
+    return chunked;
+  }
+
+  boolean isLaterChunk() {
+    return chunked && chunk != 0;
+  }
+
+  /** Names the message that a chunk belongs to. A restarted producer can repeat a uuid alone. */
+  String chunkedMessage() {
+    return publishTime + " " + uuid;
+  }
+}

@@ -1,0 +1,47 @@
+package io.github.pulsarfilter.hook;
+
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.bookkeeper.mledger.Entry;
+import org.apache.pulsar.broker.service.Consumer;
+import org.apache.pulsar.broker.service.Subscription;
+import org.apache.pulsar.broker.service.plugin.EntryFilter;
+import org.apache.pulsar.broker.service.plugin.FilterContext;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The entry filter that the broker loads. It never throws, and every wait in it has a deadline. The
+ * broker makes an instance for each topic, so all state lives in the one {@link Hook}.
+ */
+public final class JmsEntryFilter implements EntryFilter {
+  private static final Logger LOG = LoggerFactory.getLogger(JmsEntryFilter.class);
+  private static final AtomicLong FAULTS = new AtomicLong();
+
+  @Override
+  public FilterResult filterEntry(Entry entry, FilterContext context) {
+    try {
+      // A backlog analysis refills the context from another thread, so each field is read once.
+      Subscription subscription = context.getSubscription();
+      Consumer consumer = context.getConsumer();
+      if (subscription == null
+          || !(Keys.isFiltered(subscription, consumer) || Hold.isAnyInForce())) {
+        return FilterResult.ACCEPT;
+      }
+      return Hook.of(subscription).filter(subscription, consumer, entry);
+    } catch (Throwable fault) {
+      long count = FAULTS.incrementAndGet();
+      if (Long.bitCount(count) == 1) {
+        LOG.error(
+            "filterd: an entry was delivered unfiltered after an internal fault ({} so far)",
+            count,
+            fault);
+      }
+      return FilterResult.ACCEPT;
+    }
+  }
+
+  @Override
+  public void close() {
+    // Other topics' instances go on using the hook, and its threads end with the broker.
+  }
+}

@@ -1,0 +1,74 @@
+package io.github.pulsarfilter.hook;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.pulsar.broker.service.Consumer;
+import org.apache.pulsar.broker.service.Subscription;
+
+/**
+ * The few keys that the hook must understand by itself, since they matter when the daemon is away.
+ */
+final class Keys {
+  static final String SELECTOR = "jms.selector";
+  static final String DESTINATION_TYPE = "jms.destination.type";
+  private static final String FILTERING = "jms.filtering";
+  private static final String NO_LOCAL = "jms.filter.JMSConnectionID";
+  private static final String CHECKS = "filterd.checks";
+  private static final String COMPACTION = "__compaction";
+
+  private Keys() {}
+
+  static boolean isFiltered(Subscription subscription, Consumer consumer) {
+    return (hasActiveSelector(subscription)
+            || (consumer != null && asksForFiltering(consumer.getMetadata())))
+        && !COMPACTION.equals(subscription.getName());
+  }
+
+  static boolean hasActiveSelector(Subscription subscription) {
+    return statesSelector(subscription.getSubscriptionProperties())
+        && subscription.getTopic().isPersistent();
+  }
+
+  static boolean statesSelector(Map<String, String> properties) {
+    return asksForFiltering(properties) && !isBlank(properties.get(SELECTOR));
+  }
+
+  static boolean asksForFiltering(Map<String, String> settings) {
+    return settings != null && "true".equals(settings.get(FILTERING));
+  }
+
+  /** Whether an entry that was not judged can go to this consumer with no harm done. */
+  static boolean toleratesUnjudged(Subscription subscription, Consumer consumer) {
+    Map<String, String> metadata = consumer.getMetadata();
+    boolean onlyTtl =
+        !hasActiveSelector(subscription)
+            && isBlank(metadata.get(SELECTOR))
+            && isBlank(metadata.get(NO_LOCAL));
+    return onlyTtl
+        || "true".equals(metadata.get(CHECKS))
+        || !subscription.getTopic().isPersistent();
+  }
+
+  /** Copies the keys that are the daemon's business. */
+  static Map<String, String> forDaemon(Map<String, String> settings) {
+    Map<String, String> ours = new HashMap<>();
+    if (settings != null) {
+      settings.forEach(
+          (key, value) -> {
+            if (value != null && (key.startsWith("jms.") || key.startsWith("filterd."))) {
+              ours.put(key, value);
+            }
+          });
+    }
+    return ours;
+  }
+
+  private static boolean isBlank(String text) {
+    for (int i = 0; text != null && i < text.length(); i++) {
+      if (" \t\f\r\n".indexOf(text.charAt(i)) < 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+}

@@ -1,0 +1,127 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.proto.Action;
+import io.github.pulsarfilter.proto.Miss;
+import io.github.pulsarfilter.proto.RuleStatus;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Who is being offered an entry, and what follows from an answer. The daemon has the same logic in
+ * Go, and subscription/testdata/decisions.json binds the two.
+ */
+final class Offer {
+  /** The party that wants every message. */
+  static final RuleStatus ANYONE =
+      RuleStatus.newBuilder()
+          .setSelectsAll(true)
+          .setCacheable(true)
+          .setReads(io.github.pulsarfilter.proto.Reads.getDefaultInstance())
+          .build();
+
+  final RuleStatus subscription;
+  final RuleStatus consumer;
+  private final List<RuleStatus> rivals;
+
+  /** An answer serves this offer only if it covers the rules up to this id. */
+  final long lastRule;
+
+  /** An earlier answer for the same entry will do. */
+  final boolean cacheable;
+
+  /** So will one for another entry with the same properties. */
+  final boolean repeatable;
+
+  Offer(RuleStatus subscription, RuleStatus consumer, List<RuleStatus> rivals) {
+    this.subscription = subscription;
+    this.consumer = consumer;
+    this.rivals =
+        !consumer.getSelectsAll() && consumer.getOnMiss() == Miss.MISS_DROP_UNWANTED
+            ? rivals
+            : List.of();
+    List<RuleStatus> parties = new ArrayList<>(this.rivals);
+    parties.add(subscription);
+    parties.add(consumer);
+    lastRule =
+        parties.stream()
+            .filter(party -> !party.getSelectsAll())
+            .mapToLong(RuleStatus::getId)
+            .max()
+            .orElse(0);
+    cacheable = parties.stream().allMatch(RuleStatus::getCacheable);
+    repeatable = cacheable && parties.stream().allMatch(RuleStatus::hasReads);
+  }
+
+  boolean acceptsEverything() {
+    return lastRule == 0 && !subscription.getAppliesTtl();
+  }
+
+  /** Whether this consumer drops its misses while a rival has another selector. */
+  boolean dropsBesideDifferentRival() {
+    return rivals.stream().anyMatch(rival -> rival.getId() != consumer.getId());
+  }
+
+  /**
+   * Applies the clock and the ack set to an answer.
+   *
+   * @param pending a bitmap of the members not yet acknowledged, or null if none has been
+   */
+  Action decide(Answer answer, long nowMillis, long[] pending) {
+    if (!answer.isJudged()) {
+      return Action.ACTION_ACCEPT;
+    }
+    long anyDeliver = 0;
+    long anyLeave = 0;
+    for (int w = 0; w * 64 < answer.size; w++) {
+      long kept =
+          (-1L >>> Math.max(0, (w + 1) * 64 - answer.size))
+              & ~word(answer.absent, w)
+              & possible(subscription, answer, w);
+      if (pending != null && pending.length > 0) {
+        kept &= word(pending, w);
+      }
+      if (subscription.getAppliesTtl()) {
+        kept &= ~expired(answer.expiresAt, w, nowMillis);
+      }
+      long deliver = kept & possible(consumer, answer, w);
+      anyDeliver |= deliver;
+      anyLeave |= claimed(kept & ~deliver, answer, w);
+    }
+    if (anyLeave != 0) {
+      return anyDeliver != 0 ? consumer.getOnMixed() : consumer.getOnLeave();
+    }
+    return anyDeliver != 0 ? Action.ACTION_ACCEPT : Action.ACTION_REJECT;
+  }
+
+  private long claimed(long misses, Answer answer, int w) {
+    if (misses == 0 || consumer.getOnMiss() == Miss.MISS_DROP) {
+      return 0;
+    }
+    if (consumer.getOnMiss() != Miss.MISS_DROP_UNWANTED) {
+      return misses;
+    }
+    long claimed = 0;
+    for (RuleStatus rival : rivals) {
+      claimed |= misses & possible(rival, answer, w);
+    }
+    return claimed;
+  }
+
+  private static long possible(RuleStatus party, Answer answer, int w) {
+    return party.getSelectsAll() ? -1L : word(answer.possibleFor(party.getId()), w);
+  }
+
+  private static long expired(long[] expiresAt, int w, long nowMillis) {
+    long word = 0;
+    for (int i = w * 64; i < Math.min(expiresAt.length, (w + 1) * 64); i++) {
+      if (expiresAt[i] > 0 && nowMillis >= expiresAt[i]) {
+        word |= 1L << (i % 64);
+      }
+    }
+    return word;
+  }
+
+  private static long word(long[] bitmap, int w) {
+    return w < bitmap.length ? bitmap[w] : 0;
+  }
+}

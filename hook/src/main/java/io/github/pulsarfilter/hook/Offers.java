@@ -1,0 +1,130 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.proto.RuleStatus;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.pulsar.broker.service.Consumer;
+
+/** The offer to each consumer of one audience, in one session. It never changes. */
+final class Offers {
+  private record Rules(Rule subscription, Rule consumer) {}
+
+  final Audience audience;
+  final TopicAnswers answers;
+  private final Set<Rule> rules = new LinkedHashSet<>();
+  private final Map<Consumer, Offer> offers = new IdentityHashMap<>();
+
+  /** For what holds whoever is offered the entry. */
+  private final Offer toAnyone;
+
+  private final boolean allowsSweeping;
+  private final boolean dropsAreFinal;
+  private final long lastRule;
+
+  /** Sends the rules that are new, and waits for the daemon to accept them. */
+  Offers(Audience audience, TopicAnswers answers) throws Undecided {
+    this.audience = audience;
+    this.answers = answers;
+    Map<Consumer, Rules> sent = new IdentityHashMap<>();
+    for (Consumer consumer : audience.consumers()) {
+      if (audience.isFiltered(consumer)) {
+        sent.put(
+            consumer,
+            new Rules(
+                send(RuleKey.ofSubscription(audience.properties(), consumer)),
+                send(RuleKey.ofConsumer(consumer))));
+      }
+    }
+    Rule common =
+        sent.isEmpty()
+            ? send(RuleKey.ofSubscription(audience.properties(), null))
+            : sent.values().iterator().next().subscription;
+    // Statuses come in order, so one wait serves for all.
+    answers.session.await(
+        rules.stream().max((a, b) -> Long.compare(a.id, b.id)).orElseThrow().status);
+
+    List<RuleStatus> rivals = new ArrayList<>();
+    for (Rule rule : sent.values().stream().map(Rules::consumer).distinct().toList()) {
+      rivals.add(status(rule).getError().isEmpty() ? status(rule) : Offer.ANYONE);
+    }
+    boolean allFiltered = sent.size() == audience.consumers().size();
+    if (!allFiltered) {
+      rivals.add(Offer.ANYONE);
+    }
+    sent.forEach(
+        (consumer, its) ->
+            offers.put(
+                consumer, new Offer(status(its.subscription), status(its.consumer), rivals)));
+    toAnyone = new Offer(status(common), Offer.ANYONE, List.of());
+    lastRule = offers.values().stream().mapToLong(offer -> offer.lastRule).max().orElse(0);
+    allowsSweeping =
+        audience.consumers().stream().noneMatch(Consumer::readCompacted)
+            && offers.values().stream().allMatch(offer -> offer.cacheable);
+    dropsAreFinal =
+        allFiltered
+            && status(common).getMissesAreFinal()
+            && sent.values().stream().allMatch(its -> its.subscription == common);
+  }
+
+  private Rule send(RuleKey key) {
+    Rule rule = answers.rules.rule(key);
+    rules.add(rule);
+    return rule;
+  }
+
+  private static RuleStatus status(Rule rule) {
+    return rule.status.getNow(null);
+  }
+
+  /** Returns the offer to a consumer. One that is null, or has just left, wants everything. */
+  Offer to(Consumer consumer) throws Undecided {
+    Offer offer = offers.getOrDefault(consumer, toAnyone);
+    requireValid("the subscription's ", offer.subscription);
+    requireValid("a consumer's ", offer.consumer);
+    return offer;
+  }
+
+  private void requireValid(String whose, RuleStatus status) throws Undecided {
+    if (!status.getError().isEmpty()) {
+      // Another daemon may know more of the language.
+      throw new Undecided("bad_selector", whose + status.getError(), answers.session::hasEnded);
+    }
+  }
+
+  /** Returns the offer whose rejections may be acknowledged ahead of the cursor, or null. */
+  Offer finalDrops() {
+    return dropsAreFinal ? toAnyone : null;
+  }
+
+  boolean allowsSweeping() {
+    return allowsSweeping;
+  }
+
+  /** An answer serves every consumer if it covers the rules up to this id. */
+  long lastRule() {
+    return lastRule;
+  }
+
+  boolean dropsBesideDifferentRival() {
+    return offers.values().stream().anyMatch(Offer::dropsBesideDifferentRival);
+  }
+
+  /** Whether the daemon still has all of these rules. See {@link Rule#retired}. */
+  boolean areLive() {
+    for (Rule rule : rules) {
+      if (rule.retired) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void keepAlive() {
+    long now = System.nanoTime();
+    rules.forEach(rule -> rule.neededAt = now);
+  }
+}

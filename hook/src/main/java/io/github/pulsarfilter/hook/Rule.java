@@ -1,0 +1,23 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.proto.RuleStatus;
+import java.util.concurrent.CompletableFuture;
+
+/** A rule that has been sent to the daemon. */
+final class Rule {
+  final long id;
+  final CompletableFuture<RuleStatus> status = new CompletableFuture<>();
+
+  /** When a subscription last needed it, by {@link System#nanoTime}. */
+  volatile long neededAt = System.nanoTime();
+
+  /**
+   * Set before the daemon is told to forget the rule. From then on its absence from an answer is no
+   * miss, so read this after the answer has come.
+   */
+  volatile boolean retired;
+
+  Rule(long id) {
+    this.id = id;
+  }
+}

@@ -1,0 +1,33 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.proto.Role;
+import io.github.pulsarfilter.proto.SubscriptionType;
+import java.util.Map;
+import org.apache.pulsar.broker.service.Consumer;
+
+/** What makes two rules of a topic the same rule. */
+record RuleKey(Role role, SubscriptionType type, Map<String, String> settings) {
+
+  /** The consumer may be null. */
+  static RuleKey ofSubscription(Map<String, String> properties, Consumer consumer) {
+    Map<String, String> settings = Keys.forDaemon(properties);
+    // Only where it can matter, so that all consumers usually share the subscription's rule.
+    if (consumer != null && settings.getOrDefault(Keys.SELECTOR, "").contains("JMSDestination")) {
+      settings.compute(
+          Keys.DESTINATION_TYPE, (key, own) -> consumer.getMetadata().getOrDefault(key, own));
+    }
+    return new RuleKey(
+        Role.ROLE_SUBSCRIPTION, SubscriptionType.SUBSCRIPTION_TYPE_UNSPECIFIED, settings);
+  }
+
+  static RuleKey ofConsumer(Consumer consumer) {
+    SubscriptionType type =
+        switch (consumer.subType()) {
+          case Exclusive -> SubscriptionType.SUBSCRIPTION_TYPE_EXCLUSIVE;
+          case Failover -> SubscriptionType.SUBSCRIPTION_TYPE_FAILOVER;
+          case Key_Shared -> SubscriptionType.SUBSCRIPTION_TYPE_KEY_SHARED;
+          default -> SubscriptionType.SUBSCRIPTION_TYPE_SHARED;
+        };
+    return new RuleKey(Role.ROLE_CONSUMER, type, Keys.forDaemon(consumer.getMetadata()));
+  }
+}

@@ -1,0 +1,70 @@
+package io.github.pulsarfilter.hook;
+
+import java.util.Map;
+import java.util.Properties;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/** The hook's keys in broker.conf. A bad value is reported, and the default stands in for it. */
+record Settings(
+    String address,
+    long timeoutMillis,
+    boolean acceptOnFailure,
+    boolean hold,
+    boolean sweep,
+    long cacheBytes,
+    Map<String, String> forDaemon) {
+
+  static Settings read(Properties brokerConf, Consumer<String> complaints) {
+    Map<String, String> all = new TreeMap<>();
+    brokerConf.forEach(
+        (key, value) -> {
+          if (key.toString().startsWith("filterd") || key.toString().startsWith("jms")) {
+            all.put(key.toString(), value.toString().strip());
+          }
+        });
+    Reader reader = new Reader(new TreeMap<>(all), complaints);
+    Settings settings =
+        new Settings(
+            reader.take(
+                "filterdAddress",
+                "unix:///run/filterd/filterd.sock",
+                "unix:.+|[^/\\s]*:\\d{1,5}",
+                "unix://PATH or HOST:PORT"),
+            Long.parseLong(
+                reader.take(
+                    "filterdTimeoutMillis", "1000", "[1-9]\\d{0,5}", "a number from 1 to 999999")),
+            reader
+                .take("filterdOnFailure", "hold", "(?i)hold|accept", "hold or accept")
+                .equalsIgnoreCase("accept"),
+            reader.isOn("filterdHoldEnabled"),
+            reader.isOn("filterdSweepEnabled"),
+            Long.parseLong(
+                    reader.take("filterdCacheSizeMB", "32", "\\d{1,5}", "a number from 0 to 99999"))
+                << 20,
+            all);
+    reader.unread.keySet().stream()
+        .filter(key -> key.startsWith("filterd"))
+        .forEach(key -> complaints.accept(key + " is not a setting, and is ignored"));
+    return settings;
+  }
+
+  private record Reader(Map<String, String> unread, Consumer<String> complaints) {
+    String take(String key, String fallback, String pattern, String expected) {
+      String value = unread.remove(key);
+      if (value == null || value.isEmpty()) {
+        return fallback;
+      }
+      if (!value.matches(pattern)) {
+        complaints.accept(
+            "%s is \"%s\", not %s; using %s".formatted(key, value, expected, fallback));
+        return fallback;
+      }
+      return value;
+    }
+
+    boolean isOn(String key) {
+      return Boolean.parseBoolean(take(key, "true", "(?i)true|false", "true or false"));
+    }
+  }
+}

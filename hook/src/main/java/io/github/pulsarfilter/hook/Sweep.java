@@ -1,0 +1,187 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.hook.internals.Ledgers;
+import io.github.pulsarfilter.hook.internals.Place;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.bookkeeper.client.api.LedgerEntries;
+import org.apache.bookkeeper.client.api.LedgerEntry;
+import org.apache.pulsar.broker.service.Subscription;
+import org.apache.pulsar.broker.service.Topic;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads one topic's backlog ahead of its dispatchers, a window at a time, and has each window
+ * judged once for all of them. The next window is read while the daemon works on the last.
+ */
+final class Sweep {
+  private static final Logger LOG = LoggerFactory.getLogger(Sweep.class);
+  private static final int WINDOW_BYTES = 1 << 20;
+  private static final int WINDOW_ENTRIES = 4096;
+
+  /** Keeps the daemon's cores busy. */
+  static final int WINDOWS_AHEAD = 4;
+
+  private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  /** A place that no window holds yet, and the rules that its window must cover. */
+  record Need(Place first, Offers offers, SweepFollower follower) {}
+
+  final Ledgers ledgers;
+  private final Topic topic;
+  private final SweepThreads shared;
+  private final Executor thread;
+  private final Set<SweepFollower> followers = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean woken = new AtomicBoolean();
+  private volatile long failedAt = System.nanoTime() - RETRY_NANOS;
+
+  // These belong to the sweep's thread.
+  private boolean reading;
+  private int unanswered;
+  private long reads;
+  private long announcedAt = System.nanoTime() - RETRY_NANOS;
+
+  Sweep(Topic topic, Ledgers ledgers, SweepThreads shared) {
+    this.topic = topic;
+    this.ledgers = ledgers;
+    this.shared = shared;
+    this.thread = shared.next();
+  }
+
+  boolean isUsable() {
+    return System.nanoTime() - failedAt >= RETRY_NANOS;
+  }
+
+  void join(SweepFollower follower) {
+    followers.add(follower);
+    wake();
+  }
+
+  void leave(SweepFollower follower) {
+    followers.remove(follower);
+  }
+
+  void wake() {
+    if (woken.compareAndSet(false, true)) {
+      run(
+          () -> {
+            woken.set(false);
+            step();
+          });
+    }
+  }
+
+  private void run(Runnable task) {
+    thread.execute(
+        () -> {
+          try {
+            task.run();
+          } catch (RuntimeException | LinkageError fault) {
+            fail(fault);
+          }
+        });
+  }
+
+  private void step() {
+    Place last = ledgers.last();
+    Need chosen = null;
+    for (SweepFollower follower : followers) {
+      Need need = follower.advance(last);
+      // Followers far apart take turns.
+      if (need != null && (chosen == null || follower.lastRead < chosen.follower.lastRead)) {
+        chosen = need;
+      }
+    }
+    if (chosen != null && !reading && unanswered < WINDOWS_AHEAD) {
+      announceIdleSubscriptions(chosen.offers.answers);
+      read(chosen, last);
+    }
+  }
+
+  /**
+   * Subscriptions often start together, and a window that knows their selectors serves them all.
+   */
+  private void announceIdleSubscriptions(TopicAnswers answers) {
+    if (System.nanoTime() - announcedAt < RETRY_NANOS) {
+      return;
+    }
+    announcedAt = System.nanoTime();
+    for (Subscription subscription : topic.getSubscriptions().values()) {
+      if (Keys.hasActiveSelector(subscription)) {
+        answers.rules.rule(RuleKey.ofSubscription(subscription.getSubscriptionProperties(), null));
+      }
+    }
+  }
+
+  private void read(Need need, Place last) {
+    TopicAnswers answers = need.offers.answers;
+    long entries =
+        Math.min(
+            need.first.distanceTo(last) + 1, answers.gapAfter(need.first, need.offers.lastRule()));
+    if (!shared.windows.tryAcquire()) {
+      return; // the followers' ticks try again
+    }
+    reading = true;
+    need.follower.lastRead = ++reads;
+    CompletableFuture.completedFuture(null)
+        .thenCompose(
+            unused ->
+                ledgers.read(need.first, (int) Math.min(entries, WINDOW_ENTRIES), WINDOW_BYTES))
+        .thenApplyAsync(read -> send(answers, need.first, read), thread)
+        .whenComplete((window, failure) -> run(() -> sent(window, failure)));
+  }
+
+  private static Window send(TopicAnswers answers, Place first, LedgerEntries read) {
+    try (read) {
+      List<ByteBuf> entries = new ArrayList<>();
+      for (LedgerEntry entry : read) {
+        if (entry.getEntryId() != first.entry() + entries.size()) {
+          throw new IllegalStateException("a read from " + first + " has a gap");
+        }
+        entries.add(entry.getEntryBuffer());
+      }
+      if (entries.isEmpty()) {
+        throw new IllegalStateException("a read from " + first + " is empty");
+      }
+      return answers.sweep(first, entries);
+    }
+  }
+
+  private void sent(Window window, Throwable failure) {
+    reading = false;
+    if (failure != null) {
+      shared.windows.release();
+      fail(failure);
+      return;
+    }
+    unanswered++;
+    window.answers.whenComplete(
+        (answers, ended) -> {
+          shared.windows.release();
+          run(
+              () -> {
+                unanswered--;
+                step();
+              });
+        });
+    step();
+  }
+
+  /**
+   * The dispatchers go on by themselves, and report a lasting fault in storage as they always do.
+   */
+  private void fail(Throwable cause) {
+    failedAt = System.nanoTime();
+    followers.forEach(SweepFollower::stop);
+    LOG.warn(
+        "filterd: [{}] reading ahead pauses for a while: {}", topic.getName(), cause.toString());
+  }
+}

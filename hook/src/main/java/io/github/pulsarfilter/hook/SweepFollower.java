@@ -1,0 +1,253 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.hook.internals.Cursors;
+import io.github.pulsarfilter.hook.internals.Dispatchers;
+import io.github.pulsarfilter.hook.internals.Permits;
+import io.github.pulsarfilter.hook.internals.Place;
+import io.github.pulsarfilter.proto.Action;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.apache.pulsar.broker.service.Subscription;
+
+/**
+ * One subscription's progress through a sweep. It settles each judged window: final drops are
+ * acknowledged, so that the dispatcher never reads them, and the rest become ready. It also paces
+ * the dispatcher to the ready entries, or that would overtake the sweep and read everything again.
+ *
+ * <p>The dispatcher calls in holding its monitor, so nothing here takes that while holding ours.
+ */
+final class SweepFollower {
+  /** The backlog from which one bulk request beats a round trip for each entry. */
+  private static final int BACKLOG_TO_SAVE_CALLS = 16;
+
+  /** The backlog from which skipping reads pays even when the answers are known. */
+  private static final int BACKLOG_TO_SAVE_READS = 256;
+
+  /** With a smaller share of drops, skipping them breaks the dispatcher's reads into tiny ones. */
+  private static final double SHARE_WORTH_SKIPPING = 0.9;
+
+  /** A pause ends after this many ticks whatever the sweep does, so redeliveries keep moving. */
+  private static final int MAX_PAUSE_TICKS = 2;
+
+  /** What has been settled under one set of offers. */
+  private static final class Run {
+    final Offers offers;
+    final Deque<Place> ready = new ArrayDeque<>();
+    Place unsettled;
+    boolean waitsForConsumers;
+
+    /** Judged and not settled, kept safe from eviction. It belongs to the sweep's thread. */
+    List<Window> upcoming = List.of();
+
+    Run(Offers offers, Place unsettled) {
+      this.offers = offers;
+      this.unsettled = unsettled;
+    }
+
+    Window windowAt(Place place) {
+      for (Window window : upcoming) {
+        if (window.serves(place, offers.lastRule())) {
+          return window;
+        }
+      }
+      return offers.answers.sweptAt(place, offers.lastRule());
+    }
+  }
+
+  /** When the sweep last read for this follower. It belongs to the sweep's thread. */
+  long lastRead;
+
+  private final Subscription subscription;
+  private final Sweep sweep;
+  private final Permits permits;
+  private Run run;
+  private boolean following;
+  private Place furthestOffered = Place.START;
+  private int pausedTicks = -1;
+
+  SweepFollower(Subscription subscription, Sweep sweep) {
+    this.subscription = subscription;
+    this.sweep = sweep;
+    this.permits = new Permits(subscription);
+  }
+
+  /** Called by the dispatching thread for each entry that it has had decided. */
+  synchronized void offered(Place place, Offers offers, boolean asked) {
+    Place readPosition = Cursors.readPosition(subscription);
+    if (!furthestOffered.isBefore(readPosition)) { // the cursor has gone back
+      stop();
+      furthestOffered = Place.START;
+      run = null;
+    }
+    if (!furthestOffered.isBefore(place)) {
+      return; // a redelivery
+    }
+    furthestOffered = place;
+    Place next = place.plus(1);
+    if (run == null || run.offers != offers) {
+      stop();
+      run = new Run(offers, next);
+    }
+    while (!run.ready.isEmpty() && run.ready.peek().isBefore(next)) {
+      run.ready.remove();
+    }
+    if (run.unsettled.isBefore(next)) {
+      run.unsettled = next;
+    }
+    if (!following) {
+      long backlog = run.unsettled.distanceTo(sweep.ledgers.last());
+      if (backlog < (asked ? BACKLOG_TO_SAVE_CALLS : BACKLOG_TO_SAVE_READS)
+          || !offers.allowsSweeping()
+          || !sweep.isUsable()) {
+        return;
+      }
+      following = true;
+      sweep.join(this);
+    }
+    boolean paced =
+        Permits.isSupported() && Dispatchers.limitNextRead(subscription, run.ready.size());
+    boolean caughtUp = run.ready.isEmpty() && !run.unsettled.isBefore(readPosition);
+    if (paced && caughtUp) {
+      permits.borrow();
+      pausedTicks = 0;
+    }
+    if (caughtUp || (run.waitsForConsumers && hasRoom(run))) {
+      run.waitsForConsumers = false;
+      sweep.wake();
+    }
+  }
+
+  /**
+   * A stopped consumer's backlog is not settled early, and the holes in the acknowledgements stay
+   * few.
+   */
+  private boolean hasRoom(Run current) {
+    return current.ready.size() < permits.total();
+  }
+
+  /** Settles what has been judged, and returns what should be read next, or null. */
+  Sweep.Need advance(Place last) {
+    Run current;
+    Place place;
+    synchronized (this) {
+      if (!following) {
+        return null;
+      }
+      current = run;
+      place = current.unsettled;
+    }
+    List<Window> upcoming = new ArrayList<>();
+    Sweep.Need need = null;
+    while (upcoming.size() < Sweep.WINDOWS_AHEAD && isValid(current.offers)) {
+      place = sweep.ledgers.firstFrom(place, last);
+      Window window = place != null ? current.windowAt(place) : null;
+      if (window == null) {
+        // The dispatcher does better on the last few.
+        if (place != null && place.distanceTo(last) >= BACKLOG_TO_SAVE_CALLS / 2) {
+          need = new Sweep.Need(place, current.offers, this);
+        }
+        break;
+      }
+      if (!upcoming.isEmpty() || !window.answers.isDone() || !settle(current, window, place)) {
+        upcoming.add(window);
+      }
+      place = window.end();
+    }
+    current.upcoming = upcoming;
+    if (need == null && upcoming.isEmpty()) {
+      stop(current);
+    }
+    return need;
+  }
+
+  private static boolean isValid(Offers offers) {
+    return offers.answers.session.isAnswering() && offers.audience.isCurrent() && offers.areLive();
+  }
+
+  private boolean settle(Run current, Window window, Place from) {
+    synchronized (this) {
+      current.waitsForConsumers = !hasRoom(current);
+      if (run != current
+          || current.waitsForConsumers
+          || window.answers.isCompletedExceptionally()) {
+        return false;
+      }
+    }
+    List<Place> kept = new ArrayList<>();
+    List<Cursors.Drop> drops = new ArrayList<>();
+    Answer[] answers = window.answers.join();
+    Offer finalDrops = current.offers.finalDrops();
+    Place readPosition = Cursors.readPosition(subscription);
+    long now = System.currentTimeMillis();
+    int droppable = 0;
+    for (int i = window.indexOf(from); i < window.count; i++) {
+      Place place = window.first.plus(i);
+      boolean drop =
+          finalDrops != null
+              && !window.chunks.get(i)
+              && finalDrops.decide(answers[i], now, null) == Action.ACTION_REJECT;
+      droppable += drop ? 1 : 0;
+      if (drop && !place.isBefore(readPosition)) {
+        drops.add(new Cursors.Drop(place, answers[i].size));
+      } else {
+        kept.add(place);
+      }
+    }
+    if (droppable < SHARE_WORTH_SKIPPING * (kept.size() + drops.size())) {
+      drops.forEach(drop -> kept.add(drop.place()));
+      kept.sort(null);
+    } else if (isValid(current.offers)) { // the selector may have changed since it was judged
+      Metrics.SWEEP_DROPPED.inc(Cursors.acknowledge(subscription, drops));
+    }
+    makeReady(current, kept, window.end());
+    return true;
+  }
+
+  private synchronized void makeReady(Run current, List<Place> kept, Place end) {
+    for (Place place : kept) {
+      if (!place.isBefore(current.unsettled)) {
+        current.ready.add(place);
+      }
+    }
+    if (current.unsettled.isBefore(end)) {
+      current.unsettled = end;
+    }
+    if (following && run == current && !current.ready.isEmpty()) {
+      resume(current.ready.size());
+    }
+  }
+
+  private void resume(int entries) {
+    Dispatchers.limitNextRead(subscription, entries);
+    if (pausedTicks >= 0) {
+      pausedTicks = -1;
+      permits.giveBack();
+    }
+  }
+
+  private synchronized void stop(Run ended) {
+    if (run == ended) {
+      stop();
+    }
+  }
+
+  /** Leaves the dispatcher to itself. */
+  synchronized void stop() {
+    if (following) {
+      following = false;
+      sweep.leave(this);
+      resume(Integer.MAX_VALUE);
+    }
+  }
+
+  synchronized void tick() {
+    if (following) {
+      if (pausedTicks >= 0 && ++pausedTicks > MAX_PAUSE_TICKS) {
+        resume(1);
+      }
+      sweep.wake();
+    }
+  }
+}

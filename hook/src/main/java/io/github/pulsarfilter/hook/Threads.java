@@ -1,0 +1,27 @@
+package io.github.pulsarfilter.hook;
+
+import java.util.concurrent.ThreadFactory;
+import org.slf4j.LoggerFactory;
+
+/** The hook's own threads. They never keep the broker alive. */
+final class Threads {
+  private Threads() {}
+
+  static ThreadFactory named(String name) {
+    return task -> {
+      Thread thread = new Thread(task, name);
+      thread.setDaemon(true);
+      thread.setContextClassLoader(Threads.class.getClassLoader());
+      return thread;
+    };
+  }
+
+  /** Keeps one fault from ending a repeated task. */
+  static void logFaults(Runnable task) {
+    try {
+      task.run();
+    } catch (RuntimeException | LinkageError fault) {
+      LoggerFactory.getLogger(Threads.class).error("filterd: internal fault", fault);
+    }
+  }
+}

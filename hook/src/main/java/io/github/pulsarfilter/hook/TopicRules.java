@@ -1,0 +1,120 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.proto.AddRule;
+import io.github.pulsarfilter.proto.RuleStatus;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** One topic's rules in one session. */
+final class TopicRules {
+  /** Long enough for a consumer to reconnect and find its answers still cached. */
+  private static final long UNUSED_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  /**
+   * What holds for a request that is sent from now on.
+   *
+   * @param lastRule its answers cover every live rule up to this id
+   * @param ignoresPayload none of those rules needs a single message's payload
+   */
+  record Coverage(long lastRule, boolean ignoresPayload, Memo memo) {}
+
+  private final Session session;
+  private final String topic;
+  private final CacheBudget budget;
+  private final Map<RuleKey, Rule> rules = new LinkedHashMap<>(); // in order of id
+  private volatile Coverage coverage;
+
+  TopicRules(Session session, String topic, CacheBudget budget) {
+    this.session = session;
+    this.topic = topic;
+    this.budget = budget;
+  }
+
+  /** Returns the rule, and sends it if it is new. */
+  synchronized Rule rule(RuleKey key) {
+    Rule rule = rules.get(key);
+    if (rule == null) {
+      rule = new Rule(session.nextId());
+      rules.put(key, rule);
+      send(key, rule);
+    }
+    rule.neededAt = System.nanoTime();
+    return rule;
+  }
+
+  private void send(RuleKey key, Rule rule) {
+    AddRule request =
+        AddRule.newBuilder()
+            .setId(rule.id)
+            .setTopic(topic)
+            .setRole(key.role())
+            .setSubscriptionType(key.type())
+            .putAllSettings(key.settings())
+            .build();
+    session
+        .addRule(request)
+        .whenComplete(
+            (status, failure) -> {
+              if (failure != null) {
+                rule.status.completeExceptionally(failure);
+                return;
+              }
+              synchronized (this) {
+                coverage = null;
+                rule.status.complete(status);
+              }
+            });
+  }
+
+  /** Covers every rule whose status has come. */
+  Coverage coverage() {
+    Coverage current = coverage;
+    return current != null ? current : newCoverage();
+  }
+
+  private synchronized Coverage newCoverage() {
+    if (coverage == null) {
+      long lastRule = 0;
+      List<RuleStatus> usable = new ArrayList<>();
+      for (Rule rule : rules.values()) {
+        if (!rule.status.isDone() || rule.status.isCompletedExceptionally()) {
+          break;
+        }
+        lastRule = rule.id;
+        if (rule.status.join().getError().isEmpty()) {
+          usable.add(rule.status.join());
+        }
+      }
+      coverage =
+          new Coverage(
+              lastRule,
+              usable.stream().allMatch(RuleStatus::getIgnoresPayload),
+              new Memo(usable, budget));
+    }
+    return coverage;
+  }
+
+  void retireUnused() {
+    retireOlderThan(UNUSED_NANOS);
+  }
+
+  void retireAll() {
+    retireOlderThan(Long.MIN_VALUE);
+  }
+
+  private synchronized void retireOlderThan(long nanos) {
+    long now = System.nanoTime();
+    for (var each = rules.values().iterator(); each.hasNext(); ) {
+      Rule rule = each.next();
+      if (now - rule.neededAt > nanos) {
+        rule.retired = true;
+        each.remove();
+        coverage = null;
+        session.removeRule(rule.id);
+      }
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.hook.internals.Place;
+import java.util.BitSet;
+import java.util.concurrent.CompletableFuture;
+
+/** A run of entries in one ledger whose bytes have been sent, so that waiting for it is safe. */
+final class Window {
+  final Place first;
+  final int count;
+
+  /** The answers cover every live rule up to this id. */
+  final long lastRule;
+
+  final BitSet chunks = new BitSet(0);
+  final CompletableFuture<Answer[]> answers = new CompletableFuture<>();
+
+  Window(Place first, int count, long lastRule) {
+    this.first = first;
+    this.count = count;
+    this.lastRule = lastRule;
+  }
+
+  /** The place after the last entry. */
+  Place end() {
+    return first.plus(count);
+  }
+
+  boolean serves(Place place, long neededRule) {
+    return lastRule >= neededRule && !place.isBefore(first) && place.isBefore(end());
+  }
+
+  int indexOf(Place place) {
+    return (int) first.distanceTo(place);
+  }
+}

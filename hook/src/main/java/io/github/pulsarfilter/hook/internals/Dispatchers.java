@@ -1,0 +1,106 @@
+package io.github.pulsarfilter.hook.internals;
+
+import java.lang.reflect.Field;
+import java.util.concurrent.atomic.LongAdder;
+import org.apache.pulsar.broker.service.AbstractBaseDispatcher;
+import org.apache.pulsar.broker.service.Dispatcher;
+import org.apache.pulsar.broker.service.Subscription;
+import org.apache.pulsar.broker.service.persistent.PersistentDispatcherMultipleConsumers;
+import org.apache.pulsar.broker.service.persistent.PersistentDispatcherSingleActiveConsumer;
+import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
+
+/** A persistent subscription's dispatcher: its monitor, its counters and the size of its reads. */
+public final class Dispatchers {
+  private record Counters(Field processed, Field rejected, Field rescheduled) {}
+
+  private record ReadSizes(Field single, Field multiple) {}
+
+  // Subscription.getDispatcher() takes a lock that deadlocks inside a filter.
+  private static final Field DISPATCHER =
+      Probe.orNull(
+          "holding and sweeping",
+          () -> Probe.field(PersistentSubscription.class, "dispatcher", Dispatcher.class));
+
+  private static final Counters COUNTERS =
+      Probe.orNull(
+          "counting swept entries in the broker's statistics",
+          () ->
+              new Counters(
+                  counter("filterProcessedMsgs"),
+                  counter("filterRejectedMsgs"),
+                  counter("filterRescheduledMsgs")));
+
+  private static final ReadSizes READ_SIZES =
+      Probe.orNull(
+          "pacing the dispatcher",
+          () ->
+              new ReadSizes(
+                  Probe.field(
+                      PersistentDispatcherSingleActiveConsumer.class, "readBatchSize", int.class),
+                  Probe.field(
+                      PersistentDispatcherMultipleConsumers.class, "readBatchSize", int.class)));
+
+  private Dispatchers() {}
+
+  private static Field counter(String name) throws NoSuchFieldException {
+    return Probe.field(AbstractBaseDispatcher.class, name, LongAdder.class);
+  }
+
+  /** Returns null if the subscription has none, or if it cannot be reached. */
+  static Dispatcher of(Subscription subscription) {
+    return DISPATCHER != null && subscription instanceof PersistentSubscription
+        ? (Dispatcher) Probe.read(DISPATCHER, subscription)
+        : null;
+  }
+
+  /** Tells a real dispatch from a backlog analysis, which must have no side effects. */
+  public static boolean isDispatching(Subscription subscription) {
+    Dispatcher dispatcher = of(subscription);
+    return dispatcher != null && Thread.holdsLock(dispatcher);
+  }
+
+  /** Runs an action at a moment when no read is being filtered. */
+  public static void betweenReads(Subscription subscription, Runnable action) {
+    Object dispatcher = of(subscription);
+    synchronized (dispatcher != null ? dispatcher : new Object()) {
+      action.run();
+    }
+  }
+
+  /** Corrects the broker's filter counters for what it does not see, or misreads. */
+  static void count(Dispatcher dispatcher, boolean rejected, long messages) {
+    if (COUNTERS != null && dispatcher instanceof AbstractBaseDispatcher) {
+      Field outcome = rejected ? COUNTERS.rejected : COUNTERS.rescheduled;
+      ((LongAdder) Probe.read(COUNTERS.processed, dispatcher)).add(messages);
+      ((LongAdder) Probe.read(outcome, dispatcher)).add(messages);
+    }
+  }
+
+  /**
+   * Limits the dispatcher's next read; it doubles the limit back by itself. Returns false for a
+   * dispatcher that cannot be paced, such as Key_Shared's, which reorders each read.
+   */
+  public static boolean limitNextRead(Subscription subscription, int entries) {
+    Dispatcher dispatcher = of(subscription);
+    if (READ_SIZES == null || dispatcher == null) {
+      return false;
+    }
+    Field size;
+    if (dispatcher.getClass() == PersistentDispatcherSingleActiveConsumer.class) {
+      size = READ_SIZES.single;
+    } else if (dispatcher.getClass() == PersistentDispatcherMultipleConsumers.class) {
+      size = READ_SIZES.multiple;
+    } else {
+      return false;
+    }
+    int most =
+        subscription
+            .getTopic()
+            .getBrokerService()
+            .getPulsar()
+            .getConfiguration()
+            .getDispatcherMaxReadBatchSize();
+    Probe.write(size, dispatcher, Math.max(1, Math.min(entries, most)));
+    return true;
+  }
+}

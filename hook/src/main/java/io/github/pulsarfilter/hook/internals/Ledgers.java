@@ -1,0 +1,116 @@
+package io.github.pulsarfilter.hook.internals;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.bookkeeper.client.api.LedgerEntries;
+import org.apache.bookkeeper.client.api.LedgerMetadata;
+import org.apache.bookkeeper.client.api.ReadHandle;
+import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
+import org.apache.bookkeeper.mledger.proto.MLDataFormats.ManagedLedgerInfo.LedgerInfo;
+import org.apache.pulsar.broker.service.Topic;
+import org.apache.pulsar.broker.service.persistent.PersistentTopic;
+
+/** Reads a topic's entries in ranges. The broker itself asks its bookie for each entry apart. */
+public final class Ledgers {
+  private record Handles(Field currentLedger, Method openLedger) {}
+
+  private static final Handles HANDLES = Probe.orNull("sweeping", Ledgers::probe);
+
+  /** What the dispatcher reads at once, for a read that cannot be limited in bytes. */
+  private static final int PLAIN_READ_ENTRIES = 100;
+
+  private final PersistentTopic topic;
+  private final ManagedLedgerImpl ledgers;
+
+  private Ledgers(PersistentTopic topic) {
+    this.topic = topic;
+    this.ledgers = (ManagedLedgerImpl) topic.getManagedLedger();
+  }
+
+  private static Handles probe() throws ReflectiveOperationException {
+    ReadHandle.class.getMethod("batchReadAsync", long.class, int.class, long.class);
+    Place.START.position();
+    return new Handles(
+        Probe.field(ManagedLedgerImpl.class, "currentLedger", ReadHandle.class),
+        Probe.open(ManagedLedgerImpl.class.getDeclaredMethod("getLedgerHandle", long.class)));
+  }
+
+  /** Returns null for a topic whose stored bytes cannot be read, or are not what is dispatched. */
+  public static Ledgers of(Topic topic) {
+    if (HANDLES != null
+        && topic instanceof PersistentTopic persistent
+        && persistent.getManagedLedger().getClass() == ManagedLedgerImpl.class
+        && topic
+            .getBrokerService()
+            .getPulsar()
+            .getConfiguration()
+            .getBrokerEntryPayloadProcessors()
+            .isEmpty()) {
+      return new Ledgers(persistent);
+    }
+    return null;
+  }
+
+  /** Returns the last entry that may be dispatched. */
+  public Place last() {
+    return Place.of(topic.getMaxReadPosition());
+  }
+
+  /** Returns the first entry from this place on, or null if there is none up to the last. */
+  public Place firstFrom(Place place, Place last) {
+    if (place.ledger() < last.ledger()) {
+      for (Map.Entry<Long, LedgerInfo> ledger :
+          ledgers.getLedgersInfo().subMap(place.ledger(), last.ledger()).entrySet()) {
+        long first = ledger.getKey() == place.ledger() ? place.entry() : 0;
+        if (first < ledger.getValue().getEntries()) {
+          return new Place(ledger.getKey(), first);
+        }
+      }
+      place = new Place(last.ledger(), 0);
+    }
+    return last.isBefore(place) ? null : place;
+  }
+
+  /** Reads at least one entry, from a place that {@link #firstFrom} gave. Close the result. */
+  public CompletableFuture<LedgerEntries> read(Place first, int maxEntries, long maxBytes) {
+    return handle(first.ledger())
+        .thenCompose(handle -> read(handle, first.entry(), maxEntries, maxBytes));
+  }
+
+  private static CompletableFuture<LedgerEntries> read(
+      ReadHandle handle, long first, int maxEntries, long maxBytes) {
+    long stored = handle.getLastAddConfirmed() + 1;
+    int count = (int) Math.min(maxEntries, stored - first);
+    LedgerMetadata metadata = handle.getLedgerMetadata();
+    long usualSize = Math.max(1, handle.getLength() / Math.max(1, stored));
+    count = (int) Math.min(count, Math.max(1, maxBytes / usualSize));
+    // BookKeeper reads ranges only where each bookie has every entry, and an offloader never does.
+    if (handle instanceof org.apache.bookkeeper.client.LedgerHandle
+        && metadata.getEnsembleSize() == metadata.getWriteQuorumSize()) {
+      return handle.batchReadAsync(first, count, maxBytes);
+    }
+    return handle.readAsync(first, first + Math.min(count, PLAIN_READ_ENTRIES) - 1);
+  }
+
+  private CompletableFuture<ReadHandle> handle(long ledger) {
+    ReadHandle current = (ReadHandle) Probe.read(HANDLES.currentLedger, ledgers);
+    if (current != null && ledger == current.getId()) {
+      return CompletableFuture.completedFuture(current);
+    }
+    // Opening a ledger fences it, so it must be one that is no longer written.
+    if (current == null
+        || ledger > current.getId()
+        || !ledgers.getLedgersInfo().containsKey(ledger)) {
+      return CompletableFuture.failedFuture(
+          new IllegalStateException("ledger " + ledger + " is not a closed one of the topic"));
+    }
+    try {
+      return ((CompletableFuture<?>) HANDLES.openLedger.invoke(ledgers, ledger))
+          .thenApply(ReadHandle.class::cast);
+    } catch (ReflectiveOperationException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+}

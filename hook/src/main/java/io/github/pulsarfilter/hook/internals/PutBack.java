@@ -1,0 +1,101 @@
+package io.github.pulsarfilter.hook.internals;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import org.apache.bookkeeper.mledger.Entry;
+import org.apache.bookkeeper.mledger.ManagedCursor;
+import org.apache.bookkeeper.mledger.Position;
+import org.apache.bookkeeper.mledger.impl.EntryImpl;
+import org.apache.pulsar.broker.service.Consumer;
+import org.apache.pulsar.broker.service.Dispatcher;
+import org.apache.pulsar.broker.service.EntryAndMetadata;
+import org.apache.pulsar.broker.service.Subscription;
+import org.apache.pulsar.broker.service.persistent.PersistentDispatcherMultipleConsumers;
+import org.apache.pulsar.broker.service.persistent.PersistentDispatcherSingleActiveConsumer;
+import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
+import org.apache.pulsar.broker.service.plugin.EntryFilter.FilterResult;
+
+/**
+ * The verdict that Pulsar lacks: "not now". RESCHEDULE is no substitute, since it raises the
+ * redelivery count and lets later entries overtake. So the entry is put back where the dispatcher
+ * will find it, and its position is blanked, which makes the verdict returned apply to nothing.
+ */
+public final class PutBack {
+  private record Handles(
+      Field wrapped,
+      Field ledgerId,
+      Field entryId,
+      Field position,
+      Method addToReplay,
+      Method stickyKeyHash) {}
+
+  private static final Handles HANDLES = Probe.orNull("holding", PutBack::probe);
+
+  private PutBack() {}
+
+  private static Handles probe() throws ReflectiveOperationException {
+    Class<?> shared = PersistentDispatcherMultipleConsumers.class;
+    ManagedCursor.class.getMethod("seek", Position.class, boolean.class);
+    return new Handles(
+        Probe.field(EntryAndMetadata.class, "entry", Entry.class),
+        Probe.field(EntryImpl.class, "ledgerId", long.class),
+        Probe.field(EntryImpl.class, "entryId", long.class),
+        Probe.field(EntryImpl.class, "position", Position.class),
+        Probe.open(
+            shared.getDeclaredMethod("addMessageToReplay", long.class, long.class, long.class)),
+        Probe.open(shared.getDeclaredMethod("getStickyKeyHash", Entry.class)));
+  }
+
+  /** Returns what the filter must return, or null if nothing was done because it cannot be. */
+  public static FilterResult entry(
+      Subscription subscription, Consumer consumer, Entry entry, int messages) {
+    Dispatcher dispatcher = Dispatchers.of(subscription);
+    boolean shared = dispatcher instanceof PersistentDispatcherMultipleConsumers;
+    if (HANDLES == null
+        || !Permits.isSupported()
+        || !(shared || dispatcher instanceof PersistentDispatcherSingleActiveConsumer)) {
+      return null;
+    }
+    Entry inner = entry;
+    while (inner instanceof EntryAndMetadata) {
+      inner = (Entry) Probe.read(HANDLES.wrapped, inner);
+    }
+    if (!(inner instanceof EntryImpl)) {
+      return null;
+    }
+    Position position = entry.getPosition();
+    Place place = Place.of(position);
+    boolean done = false;
+    try {
+      move(inner, Place.START);
+      if (!Place.of(entry.getPosition()).equals(Place.START)) {
+        return null;
+      }
+      if (shared) {
+        long hash = ((Number) HANDLES.stickyKeyHash.invoke(dispatcher, entry)).longValue();
+        HANDLES.addToReplay.invoke(dispatcher, place.ledger(), place.entry(), hash);
+      } else {
+        ManagedCursor cursor = ((PersistentSubscription) subscription).getCursor();
+        if (place.isBefore(Place.of(cursor.getReadPosition()))) {
+          cursor.seek(position, consumer.readCompacted());
+        }
+      }
+      done = true;
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    } finally {
+      if (!done) {
+        move(inner, place);
+      }
+    }
+    Dispatchers.count(dispatcher, !shared, -messages);
+    // Off Shared, RESCHEDULE would rewind the cursor whatever position it names.
+    return shared ? FilterResult.RESCHEDULE : FilterResult.REJECT;
+  }
+
+  private static void move(Entry entry, Place place) {
+    Probe.write(HANDLES.ledgerId, entry, place.ledger());
+    Probe.write(HANDLES.entryId, entry, place.entry());
+    Probe.write(HANDLES.position, entry, null);
+  }
+}

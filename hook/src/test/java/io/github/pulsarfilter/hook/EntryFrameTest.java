@@ -1,0 +1,59 @@
+package io.github.pulsarfilter.hook;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.protocol.Commands;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class EntryFrameTest {
+  static List<Path> entries() throws IOException {
+    try (Stream<Path> files = Files.list(Path.of("../batch/testdata"))) {
+      return files.filter(file -> file.toString().endsWith(".bin")).sorted().toList();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("entries")
+  void agreesWithTheBrokersParser(Path file) throws IOException {
+    ByteBuf data = Unpooled.buffer().writeZero(3).writeBytes(Files.readAllBytes(file)).skipBytes(3);
+    EntryFrame frame = EntryFrame.of(data);
+    assertEquals(3, data.readerIndex());
+    MessageMetadata metadata = Commands.parseMessageMetadata(data);
+    assertEquals(data.readerIndex() - 3, frame.headLength());
+    assertEquals(metadata.hasNumMessagesInBatch(), frame.isBatched());
+    assertEquals(metadata.getNumMessagesInBatch(), frame.messages());
+    assertEquals(metadata.hasMarkerType(), frame.isMarker());
+    assertEquals(metadata.hasUuid(), frame.isChunk());
+    assertEquals(metadata.hasChunkId() && metadata.getChunkId() > 0, frame.isLaterChunk());
+  }
+
+  @ParameterizedTest
+  @MethodSource("entries")
+  void survivesDamage(Path file) throws IOException {
+    byte[] whole = Files.readAllBytes(file);
+    int head = EntryFrame.of(Unpooled.wrappedBuffer(whole)).headLength();
+    Memo memo = new Memo(List.of(), new CacheBudget(0));
+    Random random = new Random(1);
+    for (int at = 0; at < head; at++) {
+      assertNull(EntryFrame.of(Unpooled.wrappedBuffer(whole, 0, at)));
+      byte[] damaged = whole.clone();
+      damaged[at] = (byte) random.nextInt();
+      EntryFrame frame = EntryFrame.of(Unpooled.wrappedBuffer(damaged));
+      String key = memo.keyOf(frame);
+      assertTrue(
+          key == null || key.length() < frame.headLength() && frame.headLength() <= whole.length);
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package io.github.pulsarfilter.hook;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import org.junit.jupiter.api.Test;
+
+class SettingsTest {
+  private final List<String> complaints = new ArrayList<>();
+
+  private Settings read(Map<String, String> ours) {
+    Properties brokerConf = new Properties();
+    brokerConf.putAll(ours);
+    brokerConf.put("tokenSecretKey", "not for the daemon");
+    return Settings.read(brokerConf, complaints::add);
+  }
+
+  @Test
+  void readsEveryKey() {
+    Map<String, String> ours =
+        Map.of(
+            "filterdAddress", "[::1]:7650",
+            "filterdTimeoutMillis", "250",
+            "filterdOnFailure", "accept",
+            "filterdHoldEnabled", "false",
+            "filterdSweepEnabled", "FALSE",
+            "filterdCacheSizeMB", "2",
+            "jmsProcessingMode", "full");
+    assertEquals(new Settings("[::1]:7650", 250, true, false, false, 2 << 20, ours), read(ours));
+    assertEquals(List.of(), complaints);
+  }
+
+  @Test
+  void reportsBadValuesAndKeepsTheDefaults() {
+    Map<String, String> ours =
+        Map.of("filterdOnFailure", "drop", "filterdTimeoutMillis", "0", "filterdAdress", "x:1");
+    assertEquals(
+        new Settings("unix:///run/filterd/filterd.sock", 1000, false, true, true, 32 << 20, ours),
+        read(ours));
+    assertEquals(
+        List.of(
+            "filterdTimeoutMillis is \"0\", not a number from 1 to 999999; using 1000",
+            "filterdOnFailure is \"drop\", not hold or accept; using hold",
+            "filterdAdress is not a setting, and is ignored"),
+        complaints);
+  }
+}

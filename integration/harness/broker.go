@@ -1,0 +1,126 @@
+package harness
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+var (
+	//go:embed broker.conf
+	brokerConf string
+	//go:embed log4j2.properties
+	logConf []byte
+)
+
+// openedPackages are those that Pulsar's own start script opens.
+var openedPackages = []string{
+	"java.base/java.io", "java.base/java.util.zip", "java.base/java.nio", "java.base/jdk.internal.misc",
+	"java.base/jdk.internal.platform", "java.management/sun.management", "jdk.management/com.sun.management.internal",
+}
+
+func (c *Cluster) prepare() error {
+	for i := range c.ports {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return err
+		}
+		defer listener.Close() // open until both are chosen, so that they differ
+		c.ports[i] = listener.Addr().(*net.TCPAddr).Port
+	}
+	c.ServiceURL = fmt.Sprintf("pulsar://127.0.0.1:%d", c.ports[0])
+	c.Admin.URL = fmt.Sprintf("http://127.0.0.1:%d", c.ports[1])
+
+	filters := filepath.Join(c.folder, "filters")
+	err := errors.Join(os.Mkdir(filters, 0o700), os.WriteFile(filepath.Join(c.folder, "log4j2.properties"), logConf, 0o600))
+	for _, nar := range append([]string{filepath.Join(c.Root, "bin/filterd.nar")}, c.options.ExtraNARs...) {
+		err = errors.Join(err, os.Symlink(nar, filepath.Join(filters, filepath.Base(nar))))
+	}
+	return err
+}
+
+func (c *Cluster) writeConf(overrides map[string]string) error {
+	loopback, err := loopbackInterface()
+	if err != nil {
+		return err
+	}
+	settings := map[string]string{
+		"listeningInterface":     loopback,
+		"brokerServicePort":      strconv.Itoa(c.ports[0]),
+		"webServicePort":         strconv.Itoa(c.ports[1]),
+		"entryFiltersDirectory":  filepath.Join(c.folder, "filters"),
+		"narExtractionDirectory": filepath.Join(c.folder, "nar"),
+		"filterdAddress":         c.DaemonAddress(),
+	}
+	maps.Copy(settings, c.options.Settings)
+	maps.Copy(settings, overrides)
+	lines := []string{brokerConf} // of a repeated key, the last counts
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		lines = append(lines, key+"="+settings[key])
+	}
+	return os.WriteFile(filepath.Join(c.folder, "broker.conf"), []byte(strings.Join(lines, "\n")), 0o600)
+}
+
+// loopbackInterface is for the bookie, which would listen on every interface.
+func loopbackInterface() (string, error) {
+	interfaces, err := net.Interfaces()
+	for _, each := range interfaces {
+		if each.Flags&net.FlagLoopback != 0 {
+			return each.Name, nil
+		}
+	}
+	return "", errors.Join(errors.New("no loopback interface"), err)
+}
+
+func (c *Cluster) startBroker(ctx context.Context, overrides map[string]string) error {
+	classPath, err := os.ReadFile(filepath.Join(c.Root, "build/broker.classpath"))
+	if err := errors.Join(err, c.writeConf(overrides)); err != nil {
+		return err
+	}
+	args := []string{
+		"-Xmx1g", "-XX:MaxDirectMemorySize=1g", "-Dio.netty.tryReflectionSetAccessible=true", "-Djava.net.preferIPv4Stack=true",
+		"-Dlog4j.configurationFile=log4j2.properties", "-Djava.io.tmpdir=" + c.folder,
+	}
+	for _, name := range openedPackages {
+		args = append(args, "--add-opens", name+"=ALL-UNNAMED")
+	}
+	args = append(append(args, c.options.JavaFlags...),
+		"-cp", string(classPath), "org.apache.pulsar.PulsarStandaloneStarter", "--config", "broker.conf",
+		"--no-functions-worker", "--no-stream-storage", "--metadata-dir", "metadata", "--bookkeeper-dir", "bookie",
+		"--advertised-address", "127.0.0.1")
+	if c.broker, err = launch(c.folder, "broker.log", "java", args...); err != nil {
+		return err
+	}
+	return c.broker.awaitReady(ctx, func() error {
+		// The namespace is created after the ports open.
+		var namespaces []string
+		err := c.Admin.Call(ctx, http.MethodGet, "/namespaces/public", nil, &namespaces)
+		if err == nil && !slices.Contains(namespaces, "public/default") {
+			return errors.New("public/default does not exist yet")
+		}
+		return err
+	})
+}
+
+// RestartBroker stops the broker cleanly, and starts it on the same ports and data with some settings changed.
+func (c *Cluster) RestartBroker(ctx context.Context, overrides map[string]string) error {
+	if err := c.broker.stop(ctx, syscall.SIGTERM); err != nil {
+		return err
+	}
+	return c.startBroker(ctx, overrides)
+}
+
+// ProcessIDs returns those of the broker and the daemon.
+func (c *Cluster) ProcessIDs() (broker, daemon int) {
+	return c.broker.command.Process.Pid, c.daemon.command.Process.Pid
+}

@@ -1,0 +1,147 @@
+// Package harness runs a real standalone Pulsar broker with the plugin, and the
+// daemon beside it, on free loopback ports. "make build nar broker" makes what it needs.
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+)
+
+// ErrUnavailable means that this machine or checkout lacks something that the broker needs.
+var ErrUnavailable = errors.New("no broker can be started")
+
+// Options adjusts the broker.
+type Options struct {
+	Settings   map[string]string // broker.conf keys, over the harness's own
+	JavaFlags  []string
+	ExtraNARs  []string // paths of further filters to install
+	DaemonArgs []string
+}
+
+// Cluster is a running broker and daemon.
+type Cluster struct {
+	ServiceURL string
+	Admin      admin.Client
+	Root       string // the checkout
+
+	options        Options
+	folder         string
+	ports          [2]int
+	broker, daemon *process
+}
+
+// Start returns when the broker is ready. Call [Cluster.Stop] afterwards.
+func Start(ctx context.Context, options Options) (*Cluster, error) {
+	root, err := findCheckout()
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Root: root, options: options}
+	if c.folder, err = os.MkdirTemp("", "filterd-"); err != nil {
+		return nil, err
+	}
+	if err = c.prepare(); err == nil {
+		if err = c.StartDaemon(ctx); err == nil {
+			err = c.startBroker(ctx, nil)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Stop())
+	}
+	return c, nil
+}
+
+func findCheckout() (string, error) {
+	if _, err := exec.LookPath("java"); err != nil {
+		return "", fmt.Errorf("%w: java is not on the PATH", ErrUnavailable)
+	}
+	root, err := os.Getwd()
+	for err == nil {
+		if _, missing := os.Stat(filepath.Join(root, "go.mod")); missing == nil {
+			break
+		}
+		if parent := filepath.Dir(root); parent != root {
+			root = parent
+		} else {
+			err = errors.New("run this inside the checkout")
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	for _, product := range []string{"bin/filterd", "bin/filterd.nar", "build/broker.classpath"} {
+		if _, err := os.Stat(filepath.Join(root, product)); err != nil {
+			return "", fmt.Errorf(`%w: %s is missing; "make build nar broker" makes it`, ErrUnavailable, product)
+		}
+	}
+	return root, nil
+}
+
+// Stop ends the broker and the daemon, and removes their files.
+func (c *Cluster) Stop() error {
+	c.broker.kill()
+	c.daemon.kill()
+	return os.RemoveAll(c.folder)
+}
+
+// Log returns all that the broker has logged.
+func (c *Cluster) Log() string { return readLog(filepath.Join(c.folder, "broker.log")) }
+
+// Metrics returns the broker's metrics page.
+func (c *Cluster) Metrics(ctx context.Context) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Admin.URL+"/metrics/", nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	var page strings.Builder
+	_, err = io.Copy(&page, response.Body)
+	return page.String(), err
+}
+
+// SubscriptionStats is the part of the broker's statistics that shows filtering.
+// The filter counters count whole batches, and start again when the topic is loaded.
+type SubscriptionStats struct {
+	Accepted    int `json:"filterAcceptedMsgCount"`
+	Rejected    int `json:"filterRejectedMsgCount"`
+	Rescheduled int `json:"filterRescheduledMsgCount"`
+	Backlog     int `json:"msgBacklog"` // in entries
+	Sent        int `json:"msgOutCounter"`
+	SentBytes   int `json:"bytesOutCounter"`
+}
+
+// Stats returns the statistics of each subscription of one topic or partition.
+func (c *Cluster) Stats(ctx context.Context, topic string) (map[string]SubscriptionStats, error) {
+	var stats struct{ Subscriptions map[string]SubscriptionStats }
+	err := c.Admin.Call(ctx, http.MethodGet, admin.TopicPath(topic)+"/stats?getPreciseBacklog=true", nil, &stats)
+	return stats.Subscriptions, err
+}
+
+// Until tries a condition until it gives no error, and returns its last error if ctx ends first.
+func Until(ctx context.Context, condition func() error) error {
+	for {
+		err := condition()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}

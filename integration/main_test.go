@@ -1,0 +1,110 @@
+package integration
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+	"github.com/apache/pulsar-client-go/pulsar/log"
+
+	"github.com/pulsar-filter/pulsar-filter/integration/harness"
+)
+
+var (
+	cluster *harness.Cluster
+	library pulsar.Client
+	// settingsChanged says that a test has left the broker with settings of its own.
+	settingsChanged bool
+)
+
+// start runs once, when the first test needs the broker.
+var start = sync.OnceValue(func() (err error) {
+	cluster, err = harness.Start(context.Background(), harness.Options{
+		Settings: map[string]string{
+			// Short ledgers, so that every backlog spans several.
+			"managedLedgerMaxEntriesPerLedger":             "700",
+			"managedLedgerMinLedgerRolloverTimeMinutes":    "0",
+			"defaultRetentionTimeInMinutes":                "-1",
+			"defaultRetentionSizeInMB":                     "-1",
+			"dispatcherEntryFilterRescheduledMessageDelay": "20",
+			"activeConsumerFailoverDelayTimeMillis":        "0",
+			"exposeTopicLevelMetricsInPrometheus":          "false",
+			// A busy test machine must not look like a late daemon.
+			"filterdTimeoutMillis": "3000",
+		},
+		JavaFlags: []string{"-Dio.netty.leakDetection.level=advanced"},
+	})
+	if err == nil {
+		library, err = pulsar.NewClient(pulsar.ClientOptions{URL: cluster.ServiceURL, Logger: log.DefaultNopLogger()})
+	}
+	return err
+})
+
+func TestMain(m *testing.M) {
+	status := m.Run()
+	if library != nil {
+		library.Close()
+	}
+	if cluster != nil {
+		brokerLog := cluster.Log()
+		if strings.Contains(brokerLog, "internal fault") || strings.Contains(brokerLog, "LEAK:") || strings.Contains(brokerLog, "broker differs") {
+			fmt.Println("FAIL: the broker logged a fault of the plugin, or a leaked buffer")
+			status = 1
+		}
+		if status != 0 {
+			fmt.Printf("The broker's log ends:\n%s", brokerLog[max(0, len(brokerLog)-8000):])
+		}
+		if err := cluster.Stop(); err != nil {
+			fmt.Println(err)
+			status = 1
+		}
+	}
+	os.Exit(status)
+}
+
+// scene is one test's topic on the shared broker.
+type scene struct {
+	*testing.T
+	ctx   context.Context
+	topic string
+	sent  int
+}
+
+var topicCount int
+
+func newScene(t *testing.T) *scene {
+	if err := start(); errors.Is(err, harness.ErrUnavailable) && os.Getenv("FILTERD_REQUIRE_BROKER") == "" {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 90*time.Second)
+	t.Cleanup(cancel)
+	if settingsChanged {
+		if err := cluster.RestartBroker(ctx, nil); err != nil {
+			t.Fatal(err)
+		}
+		settingsChanged = false
+	}
+	topicCount++
+	name := strings.NewReplacer("/", "-", "'", "", ",", "").Replace(t.Name())
+	return &scene{T: t, ctx: ctx, topic: fmt.Sprintf("persistent://public/default/%s-%d", name, topicCount)}
+}
+
+func (s *scene) check(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s *scene) until(condition func() error) {
+	s.Helper()
+	s.check(harness.Until(s.ctx, condition))
+}

@@ -1,0 +1,103 @@
+// Package admin makes the calls to Pulsar's admin API that pulsaradmin lacks.
+package admin
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const callTimeout = 30 * time.Second
+
+// Client calls one cluster's admin API.
+type Client struct {
+	URL string // such as http://localhost:8080
+}
+
+// StatusError is a refusal by the broker.
+type StatusError struct {
+	Status int
+	Reason string
+}
+
+func (e *StatusError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.Status, e.Reason) }
+
+// HasStatus reports whether err is a refusal with that HTTP status.
+func HasStatus(err error, status int) bool {
+	refusal, ok := errors.AsType[*StatusError](err)
+	return ok && refusal.Status == status
+}
+
+// TopicPath turns a topic's full name into its path under /admin/v2.
+func TopicPath(topic string) string {
+	domain, name, _ := strings.Cut(topic, "://")
+	parts := strings.SplitN(name, "/", 3)
+	parts[len(parts)-1] = url.QueryEscape(parts[len(parts)-1])
+	return "/" + domain + "/" + strings.Join(parts, "/")
+}
+
+// subscriptionPath escapes the name twice, because the broker decodes it twice.
+func subscriptionPath(topic, subscription string) string {
+	return TopicPath(topic) + "/subscription/" + url.PathEscape(url.QueryEscape(subscription))
+}
+
+// Call sends a request under /admin/v2. The request's and the response's bodies are JSON, or nil.
+func (c Client) Call(ctx context.Context, method, path string, body, response any) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	var encoded bytes.Buffer
+	if body != nil {
+		if err := json.NewEncoder(&encoded).Encode(body); err != nil {
+			return err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.URL, "/")+"/admin/v2"+path, &encoded)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	content, err := io.ReadAll(reply.Body)
+	switch {
+	case err != nil:
+		return err
+	case reply.StatusCode >= http.StatusMultipleChoices:
+		return fmt.Errorf("%s %s: %w", method, path, &StatusError{reply.StatusCode, fmt.Sprintf("%.300s", content)})
+	case response == nil || len(content) == 0:
+		return nil
+	}
+	return json.Unmarshal(content, response)
+}
+
+// EnsureSubscription creates a subscription at the topic's first message, unless it exists.
+func (c Client) EnsureSubscription(ctx context.Context, topic, subscription string, properties map[string]string) error {
+	start := map[string]any{"ledgerId": -1, "entryId": -1, "properties": properties}
+	if err := c.Call(ctx, http.MethodPut, subscriptionPath(topic, subscription), start, nil); !HasStatus(err, http.StatusConflict) {
+		return err
+	}
+	return nil
+}
+
+// SubscriptionProperties reads a subscription's properties. Name one partition:
+// for a partitioned topic the broker merges the partitions' maps.
+func (c Client) SubscriptionProperties(ctx context.Context, topic, subscription string) (map[string]string, error) {
+	var properties map[string]string
+	err := c.Call(ctx, http.MethodGet, subscriptionPath(topic, subscription)+"/properties", nil, &properties)
+	return properties, err
+}
+
+// SetSubscriptionProperties replaces all of a subscription's properties.
+func (c Client) SetSubscriptionProperties(ctx context.Context, topic, subscription string, properties map[string]string) error {
+	return c.Call(ctx, http.MethodPut, subscriptionPath(topic, subscription)+"/properties", properties, nil)
+}
