@@ -3,6 +3,8 @@ MVN := mvn --batch-mode --quiet -Dstyle.color=never
 FETCH := $(MVN) org.apache.maven.plugins:maven-dependency-plugin:2.8:copy -DoutputDirectory=build/tools -Dmdep.stripClassifier=true
 
 GOLANGCI_VERSION := v2.15.0
+BENCHSTAT_VERSION := v0.0.0-20260908200009-22c9c6c9d4da
+PEER_VERSION := 3.2.1
 JAVA_FORMAT_VERSION := 1.28.0
 PROTOC_VERSION := 3.25.5
 PROTOC_PLATFORM := $(shell uname -sm | sed 's/Linux /linux-/; s/Darwin /osx-/; s/aarch64/aarch_64/; s/arm64/aarch_64/')
@@ -12,10 +14,11 @@ JAVA_FORMAT := build/tools/google-java-format-$(JAVA_FORMAT_VERSION).jar
 PROTOC := build/tools/protoc-$(PROTOC_VERSION).exe
 
 GO_FOLDERS := $(filter-out bin/ build/,$(wildcard */))
+CONTESTANTS := build/bench/peer.nar build/bench/oracle.nar
 JAVA_SOURCES := $(shell find hook integration -name '*.java' -not -path '*/target/*')
 HOOK_INPUTS := $(shell find hook/src/main -type f) hook/pom.xml hook/parent/pom.xml proto/filterd.proto
 
-.PHONY: build nar broker demo test lint format generate clean
+.PHONY: build nar broker demo test bench bench-engines lint format generate clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/filterd ./cmd/filterd
@@ -41,13 +44,45 @@ build/broker.classpath: integration/broker/pom.xml hook/parent/pom.xml
 demo: build nar broker
 	go run ./integration/demo
 
-test: build nar broker
+test: build nar broker $(CONTESTANTS)
 	$(MVN) -f hook/pom.xml test
 	FILTERD_REQUIRE_BROKER=1 go test -count=1 -timeout=15m ./...
+	go test -run='^$$' -bench=. -benchtime=1x ./selector ./subscription >/dev/null
+	go test -C integration/engines -short -bench=/equality -benchtime=1x >/dev/null
+	go run ./integration/bench -smoke >/dev/null
+
+# Through a real broker. BENCH_FLAGS=-help lists the options.
+bench: build nar broker $(CONTESTANTS)
+	go run ./integration/bench $(BENCH_FLAGS)
+
+# In process. The rounds take turns, so that noise falls on all alike.
+bench-engines: $(CONTESTANTS)
+	rm -f build/engines.txt
+	for round in 1 2 3 4 5 6; do \
+		go test -C integration/engines -bench=. -benchmem -benchtime=300ms >>build/engines.txt && \
+		go test -p=1 -run='^$$' -bench='Batch|Many|Compile' -benchmem -benchtime=300ms ./selector ./subscription >>build/engines.txt || exit 1; \
+		echo "round $$round of 6" >&2; \
+	done
+	go run golang.org/x/perf/cmd/benchstat@$(BENCHSTAT_VERSION) -col /engine build/engines.txt
+
+# Starlight for JMS's filter, under another name so that one broker can hold both.
+build/bench/peer.nar:
+	$(FETCH) -Dartifact=com.datastax.oss:pulsar-jms-filters:$(PEER_VERSION):nar:nar
+	mkdir -p build/bench/peer
+	cd build/bench/peer && jar --extract --file ../../tools/pulsar-jms-filters-$(PEER_VERSION).nar
+	sed -i.jms 's/^name: jms/name: peer/' build/bench/peer/META-INF/services/entry_filter.yml
+	jar --create --file $@ -C build/bench/peer .
+
+build/bench/oracle.nar: $(shell find integration/java -type f) build/broker.classpath
+	$(MVN) -f integration/java/pom.xml dependency:copy-dependencies -DoutputDirectory="$(CURDIR)/build/bench/jars"
+	@javac --release 17 -Xlint:all,-processing,-path -Werror -d build/bench/classes -processorpath "$$(printf '%s:' build/bench/jars/*)" \
+		-cp "build/bench/jars/*:$$(cat build/broker.classpath)" integration/java/*.java
+	jar --create --file $@ -C build/bench/classes bench/OracleFilter.class -C integration/java/oracle .
 
 lint: $(GOLANGCI) $(JAVA_FORMAT) $(PROTOC)
 	@unformatted=$$(gofmt -l $(GO_FOLDERS)) && test -z "$$unformatted" || { echo "Run make format for: $$unformatted" >&2; exit 1; }
 	$(GOLANGCI) run
+	cd integration/engines && ../../$(GOLANGCI) run
 	$(call generate,build/_generated)
 	for file in build/_generated/*.go; do diff -u proto/$${file##*/} $$file || { echo "Run make generate" >&2; exit 1; }; done
 	@java -jar $(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA_SOURCES)

@@ -1,0 +1,22 @@
+package selector
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func BenchmarkCompile(b *testing.B) {
+	for _, kilobytes := range []int{10, 100} {
+		var source strings.Builder
+		for i := 0; source.Len() < kilobytes*1000; i++ {
+			fmt.Fprintf(&source, "(region IN ('r%d', 'eu') AND total * 2 > %d AND sku LIKE 'S%d-%%') OR ", i, i, i)
+		}
+		source.WriteString("rush")
+		b.Run(fmt.Sprint(kilobytes, "kB"), func(b *testing.B) {
+			for b.Loop() {
+				mustCompile(b, source.String())
+			}
+		})
+	}
+}

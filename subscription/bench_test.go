@@ -1,0 +1,91 @@
+package subscription
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/workload"
+)
+
+func singles() (entries []Entry) {
+	for _, order := range workload.Orders(1024, 200) {
+		entries = append(entries, Entry{Data: entrytest.Single(order), Verified: true})
+	}
+	return entries
+}
+
+func BenchmarkMessage(b *testing.B) {
+	entries := singles()
+	for _, c := range workload.Cases() {
+		b.Run(c.Name, func(b *testing.B) {
+			f := mustFilter(b, Settings{Subscription: selecting(c.JMS)})
+			for i := 0; b.Loop(); i++ {
+				f.Entry(entries[i%1024], 0, nil)
+			}
+		})
+	}
+}
+
+// BenchmarkBatch alternates decompressing alone with judging, and reports the difference.
+func BenchmarkBatch(b *testing.B) {
+	const members, batches = 100, 16
+	orders := workload.Orders(members*batches, 1024)
+	for _, codec := range entrytest.Codecs {
+		b.Run(codec.String(), func(b *testing.B) {
+			var entries []Entry
+			for i := range batches {
+				entries = append(entries, Entry{Data: entrytest.Batch(codec, orders[i*members:(i+1)*members]...), Verified: true})
+			}
+			f := mustFilter(b, Settings{Subscription: selecting(workload.Cases()[0].JMS)})
+			var reader batch.Reader
+			var decompressing, judging time.Duration
+			for b.Loop() {
+				start := time.Now()
+				for _, entry := range entries {
+					if err := reader.Open(entry.Data, nil); err != nil { // decompresses, and reads no member
+						b.Fatal(err)
+					}
+				}
+				middle := time.Now()
+				for _, entry := range entries {
+					if _, d := f.Entry(entry, 0, nil); d.Verdict != Partial {
+						b.Fatal(d.Verdict)
+					}
+				}
+				decompressing, judging = decompressing+middle.Sub(start), judging+time.Since(middle)
+			}
+			messages := float64(b.N * batches * members)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(decompressing)/messages, "decompress-ns/msg")
+			b.ReportMetric(float64(judging-decompressing)/messages, "extra-ns/msg")
+		})
+	}
+}
+
+func BenchmarkManySelectors(b *testing.B) {
+	entries := singles()
+	for _, count := range []int{1, 1000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			set := NewRuleSet(orders)
+			for i := range count {
+				// Together they name most customers, so most messages find a selector to try.
+				lead := fmt.Sprintf("customer IN ('c%d', 'c%d', 'c%d', 'c%d', 'c%d')", 4*i, 4*i+1, 4*i+2, 4*i+3, 4*i+5)
+				if i%2 == 0 {
+					lead = fmt.Sprintf("customer = 'c%d'", 4*i)
+				}
+				rule, err := NewSubscriptionRule(Scope{}, selecting(lead+" AND quantity > 100"))
+				if err != nil {
+					b.Fatal(err)
+				}
+				set.Add(uint64(i), rule)
+			}
+			var judge Judge
+			for i := 0; b.Loop(); i++ {
+				judge.Entry(set, entries[i%1024])
+			}
+		})
+	}
+}
