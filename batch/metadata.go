@@ -27,6 +27,7 @@ const (
 	tagMemberCompactedOut = 4<<3 | wireVarint
 	tagMemberEventTime    = 5<<3 | wireVarint
 	tagMemberOrderingKey  = 7<<3 | wireBytes
+	tagMemberSequenceID   = 8<<3 | wireVarint
 	tagMemberNullValue    = 9<<3 | wireVarint
 )
 
@@ -44,7 +45,7 @@ func (r *Reader) readMetadata(meta []byte) (batchSize uint64, ok bool) {
 	r.message.reset(0)
 	for at := 0; at < len(meta); {
 		if meta[at] == tagProperty {
-			if end := r.propertyRun(meta, at, tagProperty); end > at {
+			if end := r.shortProperties(meta, at, tagProperty); end > at {
 				at = end
 				continue
 			}
@@ -90,15 +91,15 @@ func (r *Reader) readMetadata(meta []byte) (batchSize uint64, ok bool) {
 // readMemberMetadata replaces the message: nothing of the outer metadata carries over.
 func (r *Reader) readMemberMetadata(meta []byte) (payloadSize uint64, ok bool) {
 	r.message.reset(r.next)
-	for at := 0; at < len(meta); {
-		if meta[at] == tagMemberProperty {
-			if end := r.propertyRun(meta, at, tagMemberProperty); end > at {
-				at = end
-				continue
-			}
-		}
+	for at := r.shortProperties(meta, 0, tagMemberProperty); at < len(meta); {
 		var f field
-		if at = f.read(meta, at); at < 0 {
+		if tag := meta[at]; tag == tagMemberPayloadSize || tag == tagMemberSequenceID { // every member has both
+			f.tag = uint64(tag)
+			f.value, at = varint(meta, at+1)
+		} else {
+			at = f.read(meta, at)
+		}
+		if at < 0 {
 			return 0, false
 		}
 		switch f.tag {
@@ -106,6 +107,7 @@ func (r *Reader) readMemberMetadata(meta []byte) (payloadSize uint64, ok bool) {
 			if !r.property(f.bytes(meta, at)) {
 				return 0, false
 			}
+			at = r.shortProperties(meta, at, tagMemberProperty)
 		case tagMemberKey:
 			r.message.Key = f.bytes(meta, at)
 		case tagMemberPayloadSize:

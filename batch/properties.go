@@ -1,35 +1,51 @@
 package batch
 
+import (
+	"encoding/binary"
+	"slices"
+)
+
 // The tags of a KeyValue's two fields.
 const (
 	tagPropertyName  = 1<<3 | wireBytes
 	tagPropertyValue = 2<<3 | wireBytes
 )
 
-// propertyRun reads the properties that start at meta[at], while they are laid
-// out as every client writes short ones: tag, size, name tag, name size, name,
-// value tag, value size, value. It returns where it stopped.
-func (r *Reader) propertyRun(meta []byte, at int, tag byte) int {
-	names := r.names
-	if names == nil {
-		return at
+// passUnwanted passes properties from meta[at] on, and returns where it stopped.
+// It is the hottest loop here, so it knows only how every client writes a short
+// property: tag, size, name tag, name size, name, value tag, value size, value.
+// wanted says that it stopped at such a property, whose name may be in the set.
+func (n *Names) passUnwanted(meta []byte, at int, tag uint64) (stop int, wanted bool) {
+	tag |= tagPropertyName << 16
+	for last := len(meta) - 8; uint(at) <= uint(last) && last >= 0; {
+		head := binary.LittleEndian.Uint64(meta[at : at+8 : at+8])
+		size, nameSize := int(byte(head>>8)), int(byte(head>>24))
+		end, valueSize := at+2+size, size-nameSize-4
+		if head&0xff80ff != tag || valueSize < 0 || end > len(meta) {
+			break
+		}
+		if value := end - valueSize; int(binary.LittleEndian.Uint16(meta[value-2:value:value])) != valueSize<<8|tagPropertyValue {
+			break
+		}
+		if n.sizesByInitial[byte(head>>32)]>>(nameSize&63)&1 != 0 {
+			return at, true
+		}
+		at = end
 	}
-	for at+6 <= len(meta) {
-		head := (*[5]byte)(meta[at:])
-		size, nameSize := int(head[1]), int(head[3])
-		nameEnd, end := at+4+nameSize, at+2+size
-		if head[0] != tag || head[2] != tagPropertyName || size >= 0x80 || nameSize == 0 || nameEnd+2 > end || end > len(meta) {
+	return at, false
+}
+
+// shortProperties reads the short properties from meta[at] on, and returns where it stopped.
+func (r *Reader) shortProperties(meta []byte, at int, tag uint64) int {
+	for r.names != nil {
+		var wanted bool
+		if at, wanted = r.names.passUnwanted(meta, at, tag); !wanted {
 			break
 		}
-		middle := (*[3]byte)(meta[nameEnd-1:])
-		if middle[1] != tagPropertyValue || int(middle[2]) != end-nameEnd-2 {
-			break
-		}
-		if occupant := names.buckets[mix(head[3], head[4], middle[0])]; occupant != 0 {
-			name := meta[at+4 : nameEnd]
-			if number := names.find(name, occupant); number >= 0 {
-				r.keep(name, meta[nameEnd+2:end], number)
-			}
+		nameEnd, end := at+4+int(meta[at+3]), at+2+int(meta[at+1])
+		name := meta[at+4 : nameEnd]
+		if number := r.names.find(name); number >= 0 {
+			r.keep(name, meta[nameEnd+2:end], number)
 		}
 		at = end
 	}
@@ -37,7 +53,10 @@ func (r *Reader) propertyRun(meta []byte, at int, tag byte) int {
 }
 
 func (r *Reader) keep(name, value []byte, number int) {
-	r.message.Properties = append(r.message.Properties, Property{name, value, number})
+	m := &r.message
+	m.Properties = slices.Grow(m.Properties, 1)[:len(m.Properties)+1]
+	p := &m.Properties[len(m.Properties)-1]
+	p.Name, p.Value, p.Number = name, value, number
 }
 
 // property reads one KeyValue of any layout.
@@ -60,7 +79,7 @@ func (r *Reader) property(pair []byte) bool {
 	}
 	if r.names == nil {
 		r.keep(name, value, -1)
-	} else if number := r.names.find(name, r.names.buckets[bucketOf(name)]); number >= 0 {
+	} else if number := r.names.find(name); number >= 0 {
 		r.keep(name, value, number)
 	}
 	return true

@@ -2,6 +2,7 @@ package subscription
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -33,8 +34,13 @@ func BenchmarkMessage(b *testing.B) {
 func BenchmarkBatch(b *testing.B) {
 	const members, batches = 100, 16
 	orders := workload.Orders(members*batches, 1024)
-	for _, codec := range entrytest.Codecs {
-		b.Run(codec.String(), func(b *testing.B) {
+	for i := range 2 * len(entrytest.Codecs) {
+		codec, properties := entrytest.Codecs[i/2], []int{10, 2}[i%2]
+		b.Run(fmt.Sprintf("%v/properties=%d", codec, properties), func(b *testing.B) {
+			orders := slices.Clone(orders)
+			for i := range orders {
+				orders[i].Properties = orders[i].Properties[2*(10-properties):]
+			}
 			var entries []Entry
 			for i := range batches {
 				entries = append(entries, Entry{Data: entrytest.Batch(codec, orders[i*members:(i+1)*members]...), Verified: true})
