@@ -13,8 +13,10 @@ public final class OracleFilter implements EntryFilter {
     if (!properties.containsKey("oracle.period")) {
       return FilterResult.ACCEPT;
     }
-    long number = context.getMsgMetadata().getSequenceId() / context.getMsgMetadata().getNumMessagesInBatch();
-    return number % Long.parseLong(properties.get("oracle.period")) == Long.parseLong(properties.get("oracle.lane"))
+    long number =
+        context.getMsgMetadata().getSequenceId() / context.getMsgMetadata().getNumMessagesInBatch();
+    return number % Long.parseLong(properties.get("oracle.period"))
+            == Long.parseLong(properties.get("oracle.lane"))
         ? FilterResult.ACCEPT
         : FilterResult.REJECT;
   }

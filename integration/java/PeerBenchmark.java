@@ -28,7 +28,9 @@ import org.openjdk.jmh.annotations.State;
 /** Starlight for JMS's filter on one stored message, parsing included. */
 @State(Scope.Thread)
 public class PeerBenchmark {
-  /** Holds a selector, how many of the entries it selects, and the entries in Base64, a line each. */
+  /**
+   * Holds a selector, how many of the entries it selects, and the entries in Base64, a line each.
+   */
   @Param("")
   public String file;
 
@@ -41,15 +43,27 @@ public class PeerBenchmark {
   @Setup
   public void setUp() throws IOException, ReflectiveOperationException {
     List<String> lines = Files.readAllLines(Path.of(file));
-    entries = lines.stream().skip(2).map(line -> EntryImpl.create(0, 0, Unpooled.wrappedBuffer(Base64.getDecoder().decode(line)))).toArray(Entry[]::new);
-    filter = (EntryFilter) Class.forName("com.datastax.oss.pulsar.jms.selectors.JMSFilter").getConstructor().newInstance();
+    entries =
+        lines.stream()
+            .skip(2)
+            .map(
+                line ->
+                    EntryImpl.create(
+                        0, 0, Unpooled.wrappedBuffer(Base64.getDecoder().decode(line))))
+            .toArray(Entry[]::new);
+    filter =
+        (EntryFilter)
+            Class.forName("com.datastax.oss.pulsar.jms.selectors.JMSFilter")
+                .getConstructor()
+                .newInstance();
     context.setConsumer(consumer(Map.of("jms.filtering", "true", "jms.selector", lines.get(0))));
     context.setSubscription(
         (Subscription)
             Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {Subscription.class},
-                (proxy, method, arguments) -> method.getReturnType() == SubType.class ? SubType.Exclusive : "orders"));
+                (proxy, method, arguments) ->
+                    method.getReturnType() == SubType.class ? SubType.Exclusive : "orders"));
     int selected = 0;
     for (int i = 0; i < entries.length; i++) {
       selected += judge() == FilterResult.ACCEPT ? 1 : 0;
@@ -59,8 +73,10 @@ public class PeerBenchmark {
     }
   }
 
-  private static Consumer consumer(Map<String, String> metadata) throws ReflectiveOperationException {
-    Constructor<Consumer> constructor = Consumer.class.getDeclaredConstructor(String.class, int.class);
+  private static Consumer consumer(Map<String, String> metadata)
+      throws ReflectiveOperationException {
+    Constructor<Consumer> constructor =
+        Consumer.class.getDeclaredConstructor(String.class, int.class);
     constructor.setAccessible(true);
     Consumer consumer = constructor.newInstance("bench", 0);
     Field field = Consumer.class.getDeclaredField("metadata");

@@ -18,6 +18,10 @@ final class CacheBudget {
     this.limit = limit;
   }
 
+  synchronized long used() {
+    return used;
+  }
+
   boolean isEnabled() {
     return limit > 0;
   }

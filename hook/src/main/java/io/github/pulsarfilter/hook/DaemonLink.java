@@ -3,6 +3,7 @@ package io.github.pulsarfilter.hook;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.netty.buffer.PooledByteBufAllocator;
 import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
 import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioDomainSocketChannel;
@@ -23,6 +24,9 @@ final class DaemonLink {
   private static final int MAX_RESPONSE_BYTES = 64 << 20;
   private static final int FLOW_WINDOW_BYTES = 4 << 20;
   private static final int SOCKET_BUFFER_BYTES = 1 << 20;
+
+  private static final int PAGE_BYTES = 8192;
+  private static final int PAGES_IN_CHUNK_LOG2 = 8;
 
   private final Settings settings;
   private final CountDownLatch firstAttempt = new CountDownLatch(1);
@@ -92,6 +96,13 @@ final class DaemonLink {
 
   private static ManagedChannel newChannel(String address) {
     NettyChannelBuilder builder;
+    // One small arena: the default has two for each core, and caches for each of the broker's
+    // threads.
+    var allocator =
+        new PooledByteBufAllocator(true, 1, 1, PAGE_BYTES, PAGES_IN_CHUNK_LOG2, 0, 0, false);
+    Metrics.memory(
+        "transport",
+        () -> allocator.metric().usedDirectMemory() + allocator.metric().usedHeapMemory());
     if (address.startsWith("unix:")) {
       var path = UnixDomainSocketAddress.of(address.replaceFirst("^unix:(//)?", ""));
       builder =
@@ -109,6 +120,7 @@ final class DaemonLink {
     // A loop of our own: the broker's may be waiting for the monitor that a filter call holds.
     return builder
         .eventLoopGroup(new NioEventLoopGroup(1, Threads.named("filterd-grpc")))
+        .withOption(ChannelOption.ALLOCATOR, allocator)
         .directExecutor()
         .disableRetry()
         .proxyDetector(target -> null)

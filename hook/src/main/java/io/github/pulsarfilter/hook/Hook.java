@@ -33,6 +33,7 @@ final class Hook {
     this.settings = settings;
     this.link = new DaemonLink(settings);
     this.budget = new CacheBudget(settings.cacheBytes());
+    Metrics.memory("cache", budget::used);
   }
 
   static Hook of(Subscription subscription) {

@@ -1,6 +1,9 @@
 package io.github.pulsarfilter.hook;
 
+import io.prometheus.client.Collector;
 import io.prometheus.client.Counter;
+import io.prometheus.client.Gauge;
+import java.util.function.LongSupplier;
 import org.slf4j.LoggerFactory;
 
 /** The hook's counters, which appear on the broker's own metrics page. */
@@ -18,6 +21,11 @@ final class Metrics {
           "filterd_hook_undecided_total",
           "Entries that could not be decided, by reason.",
           "reason");
+  private static final Gauge MEMORY =
+      register(
+          Gauge.build("filterd_hook_memory_bytes", "Memory that the hook holds.")
+              .labelNames("area")
+              .create());
 
   static final Counter.Child ASKED = ANSWERS.labels("daemon");
   static final Counter.Child SHARED = ANSWERS.labels("same_entry");
@@ -31,14 +39,28 @@ final class Metrics {
     UNDECIDED.labels(reason).inc();
   }
 
+  static void memory(String area, LongSupplier bytes) {
+    MEMORY.setChild(
+        new Gauge.Child() {
+          @Override
+          public double get() {
+            return bytes.getAsLong();
+          }
+        },
+        area);
+  }
+
   private static Counter counter(String name, String help, String label) {
-    Counter counter = Counter.build(name, help).labelNames(label).create();
+    return register(Counter.build(name, help).labelNames(label).create());
+  }
+
+  private static <T extends Collector> T register(T collector) {
     try {
-      counter.register();
+      collector.register();
     } catch (IllegalArgumentException e) {
       LoggerFactory.getLogger(Metrics.class)
-          .warn("filterd: {} belongs to another copy of this plugin", name);
+          .warn("filterd: another copy of this plugin has the metrics: {}", e.getMessage());
     }
-    return counter;
+    return collector;
   }
 }

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+)
+
+// result holds a workload's samples, by contestant.
+type result struct {
+	workload
+	samples map[string][]sample
+}
+
+func (b *bench) newTopic() string {
+	b.serial++
+	return fmt.Sprint("persistent://public/default/bench-", b.serial)
+}
+
+func (b *bench) deleteTopic(ctx context.Context, topic string) error {
+	return b.cluster.Admin.Call(ctx, http.MethodDelete, admin.TopicPath(topic)+"?force=true", nil, nil)
+}
+
+// race gives the contestants their rounds in turn, so that noise falls on all alike.
+func (b *bench) race(ctx context.Context, w workload, field []contestant) (r result, err error) {
+	first, rounds := 0, b.rounds // round 0 warms up
+	if w.mode == memory {
+		first, rounds, field = 1, 1, contestants[:1]
+	}
+	if b.smoke {
+		first, rounds, w = 1, 1, w.tiny()
+	}
+	var backlog string
+	if w.mode != live && w.mode != tail {
+		progress("%s: publishing %d messages\n", w.name, w.messages())
+		if backlog, err = b.publishBacklog(ctx, w); err != nil {
+			return r, err
+		}
+		defer func() { err = errors.Join(err, b.deleteTopic(context.WithoutCancel(ctx), backlog)) }()
+	}
+	r = result{w, map[string][]sample{}}
+	for round := first; round <= rounds; round++ {
+		progress("%s, round %d of %d:", w.name, round, rounds)
+		for i := range field {
+			c := field[(i+round)%len(field)] // nobody always follows the same rival
+			limit := b.limit
+			switch {
+			case w.mode == memory || w.mode == tail || b.smoke:
+				limit = 10 * time.Minute
+			case round == 0 && c.name != ours:
+				limit = min(limit, 3*time.Second)
+			}
+			s, err := b.round(ctx, w, c, backlog, limit)
+			if err != nil {
+				return r, fmt.Errorf("%s: %w", c.name, err)
+			}
+			progress("  %s %s", c.name, s.headline(w))
+			if round > 0 {
+				r.samples[c.name] = append(r.samples[c.name], s)
+			}
+		}
+		progress("\n")
+	}
+	return r, nil
+}
+
+func (b *bench) publishBacklog(ctx context.Context, w workload) (string, error) {
+	topic := b.newTopic()
+	p, err := b.newPublisher(w, topic)
+	if err != nil {
+		return "", err
+	}
+	defer p.producer.Close()
+	return topic, p.publish(ctx)
+}
+
+// install makes the contestant the namespace's filter. A topic takes it up when it is next loaded.
+func (b *bench) install(ctx context.Context, c contestant) error {
+	const policy = "/namespaces/public/default/entryFilters"
+	if c.filter == "" {
+		return b.cluster.Admin.Call(ctx, http.MethodDelete, policy, nil, nil)
+	}
+	return b.cluster.Admin.Call(ctx, http.MethodPost, policy, map[string]string{"entryFilterNames": c.filter}, nil)
+}

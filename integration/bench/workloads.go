@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+)
+
+type mode int
+
+const (
+	drain     mode = iota // published first, and read from the bookie
+	live                  // published while the consumers read
+	tail                  // published at a steady rate; latency is measured
+	bystander             // as drain; a subscription with no selector is measured
+	memory                // as drain, for filterd alone; its memory is measured
+)
+
+// workload is a stream of entries in lanes: entry e is in lane e % period, and
+// holds one message that the subscriptions of that lane select.
+type workload struct {
+	name                  string
+	mode                  mode
+	entries, batch, bytes int
+	codec                 pulsar.CompressionType
+	period, subscriptions int
+	neverRepeats          bool // no two messages have the same value of the property
+	exact                 bool
+	target                float64 // times the peer's rate; 0 if there is none
+}
+
+var workloads = []workload{
+	{name: "single", entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, target: 5},
+	{name: "single-unique", entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, neverRepeats: true, target: 5},
+	{name: "single-dense", entries: 100_000, batch: 1, bytes: 200, period: 2, subscriptions: 1, target: 1},
+	{name: "single-dense-unique", entries: 100_000, batch: 1, bytes: 200, period: 2, subscriptions: 1, neverRepeats: true, target: 1},
+	{name: "batched-lz4", entries: 10_000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 100, subscriptions: 1, target: 3},
+	{name: "batched-zstd", entries: 10_000, batch: 100, bytes: 1024, codec: pulsar.ZSTD, period: 100, subscriptions: 1, target: 3},
+	{name: "batched-dense", entries: 5000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 2, subscriptions: 1, target: 1},
+	{name: "mixed", entries: 3000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 1, subscriptions: 1, exact: true},
+	fanOut("fan-out-1", drain, 4000, 1, 0),
+	fanOut("fan-out-10", drain, 4000, 10, 0),
+	fanOut("fan-out", drain, 4000, 100, 10),
+	{name: "needle", entries: 10_000, batch: 1000, bytes: 12, period: 1000, subscriptions: 1, target: 10},
+	{name: "live", mode: live, entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, target: 1},
+	{name: "live-unique", mode: live, entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, neverRepeats: true, target: 1},
+	fanOut("live-fan-out", live, 1000, 100, 5),
+	fanOut("bystander", bystander, 4000, 100, 1),
+	{name: "tail", mode: tail, entries: 3000, batch: 1, bytes: 200, period: 2, subscriptions: 1},
+	{name: "tail-unique", mode: tail, entries: 3000, batch: 1, bytes: 200, period: 2, subscriptions: 1, neverRepeats: true},
+	fanOut("memory", memory, 4000, 100, 0),
+	fanOut("memory-10x", memory, 40_000, 100, 0),
+}
+
+func fanOut(name string, m mode, entries, subscriptions int, target float64) workload {
+	return workload{name: name, mode: m, entries: entries, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 100, subscriptions: subscriptions, target: target}
+}
+
+// tiny keeps the workload's kind and little of its size.
+func (w workload) tiny() workload {
+	w.period, w.batch = min(w.period, 10), min(w.batch, 10)
+	w.entries, w.subscriptions = 50, min(w.subscriptions, 3)
+	return w
+}
+
+func (w workload) messages() int { return w.entries * w.batch }
+
+// lane counts down from the last, so that the first subscription's last match ends the stream.
+func (w workload) lane(subscription int) int { return w.period - 1 - subscription%w.period }
+
+// match returns the number of the message that an entry's lane selects.
+func (w workload) match(entry int) int { return entry*w.batch + entry/w.period%w.batch }
+
+func (w workload) properties(number int) map[string]string {
+	lane := "none"
+	if entry := number / w.batch; number == w.match(entry) {
+		lane = strconv.Itoa(entry % w.period)
+	}
+	if w.neverRepeats {
+		lane = strconv.Itoa(number) + "-" + lane
+	}
+	return map[string]string{"lane": lane}
+}
+
+func (w workload) selector(lane int) string {
+	if w.neverRepeats {
+		return fmt.Sprintf("lane LIKE '%%-%d'", lane)
+	}
+	return fmt.Sprintf("lane = '%d'", lane)
+}
+
+// contestant is a way to filter. filter is its name in the broker, or empty if the consumer filters.
+type contestant struct{ name, filter string }
+
+const ours, peer = "filterd", "Starlight"
+
+var contestants = []contestant{{ours, "jms"}, {peer, "peer"}, {"oracle", "oracle"}, {"client-side", ""}}
