@@ -16,6 +16,8 @@ const (
 	maxUncompressed = 64 << 20
 	// maxMembers is over a hundred times the clients' default batch.
 	maxMembers = 1 << 17
+	// maxProperties bounds those kept of one message, since a name can repeat without end.
+	maxProperties = 1 << 15
 )
 
 // Every error of this package wraps one of these.

@@ -54,6 +54,9 @@ func (r *Reader) shortProperties(meta []byte, at int, tag uint64) int {
 
 func (r *Reader) keep(name, value []byte, number int) {
 	m := &r.message
+	if len(m.Properties) > maxProperties {
+		return // Next reports it
+	}
 	m.Properties = slices.Grow(m.Properties, 1)[:len(m.Properties)+1]
 	p := &m.Properties[len(m.Properties)-1]
 	p.Name, p.Value, p.Number = name, value, number

@@ -91,6 +91,10 @@ func (r *Reader) Next() *Message {
 			return r.fail("bytes follow message %d, the last of the batch")
 		}
 	}
+	if len(r.message.Properties) > maxProperties {
+		r.err, r.end = fmt.Errorf("%w: a message has over %d properties", ErrTooLarge, maxProperties), 0
+		return nil
+	}
 	r.next++
 	return &r.message
 }

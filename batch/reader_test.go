@@ -161,6 +161,16 @@ func TestFalseClaimsAreRefusedInLittleMemory(t *testing.T) {
 	}
 }
 
+func TestRepeatedPropertiesAreBounded(t *testing.T) {
+	m := entrytest.With(slices.Repeat([]string{"a", ""}, 4*maxProperties)...)
+	for _, data := range [][]byte{entrytest.Single(m), entrytest.Batch(entrytest.Zstd, m)} {
+		var r Reader
+		if err := drain(&r, data, NewNames([]string{"a"})); !errors.Is(err, ErrTooLarge) || cap(r.message.Properties) > 2*maxProperties {
+			t.Errorf("got %v, with room for %d properties", err, cap(r.message.Properties))
+		}
+	}
+}
+
 func TestTheMostCompressibleBatchesOpen(t *testing.T) {
 	for _, codec := range entrytest.Codecs {
 		if err := drain(new(Reader), entrytest.Batch(codec, entrytest.Message{Payload: make([]byte, 16<<20)}), nil); err != nil {

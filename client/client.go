@@ -3,8 +3,8 @@
 // send only what a consumer selects.
 //
 // It checks every message again with the broker's own rules, so an application
-// gets the same messages whether or not the plugin is there. Delivery is at
-// least once: what is not acknowledged comes again.
+// gets the same messages whether or not the plugin is there. On queues and
+// durable subscriptions delivery is at least once: what is not acknowledged comes again.
 package client
 
 import (

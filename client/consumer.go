@@ -24,7 +24,7 @@ type Consumer struct {
 	session  *Session
 	pulsar   pulsar.Consumer
 	filters  *filters
-	entries  entryTracker
+	batches  *batchTracker
 	screened chan *delivery
 	closing  <-chan struct{}
 	stop     context.CancelFunc
@@ -32,10 +32,9 @@ type Consumer struct {
 	once     sync.Once
 }
 
-func startConsumer(s *Session, library pulsar.Consumer, f *filters) *Consumer {
+func startConsumer(s *Session, library pulsar.Consumer, f *filters, batches *batchTracker) *Consumer {
 	ctx, stop := context.WithCancel(context.Background())
-	c := &Consumer{session: s, pulsar: library, filters: f, screened: make(chan *delivery, screenedQueue), closing: ctx.Done(), stop: stop}
-	c.entries.handBack = library.NackID
+	c := &Consumer{session: s, pulsar: library, filters: f, batches: batches, screened: make(chan *delivery, screenedQueue), closing: ctx.Done(), stop: stop}
 	c.stopped.Go(func() {
 		for group := c.gather(nil); len(group) > 0; group = c.gather(group[:0]) {
 			c.screen(ctx, group)
@@ -63,13 +62,8 @@ func (c *Consumer) gather(group []pulsar.Message) []pulsar.Message {
 
 func (c *Consumer) screen(ctx context.Context, group []pulsar.Message) {
 	arrivedBy := time.Now()
-	deliveries := make([]delivery, len(group))
-	for i, m := range group {
-		d := &deliveries[i]
-		d.consumer, d.received, d.entry = c, m, c.entries.hold(m)
-	}
-	for i := range deliveries {
-		d := &deliveries[i]
+	for _, m := range group {
+		d := &delivery{consumer: c, received: m}
 		result, err := c.filters.judge(ctx, d.received, arrivedBy)
 		switch {
 		case err != nil:

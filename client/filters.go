@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	firstRetry = 50 * time.Millisecond
-	lastRetry  = 2 * time.Second
+	firstRetry     = 50 * time.Millisecond
+	lastRetry      = 2 * time.Second
+	refreshTimeout = time.Second
 	// downloadSpacing keeps a stream of mixed batches from flooding the admin API.
 	downloadSpacing = 20 * time.Millisecond
 )
@@ -38,8 +39,9 @@ type filters struct {
 type partitionFilter struct {
 	properties map[string]string
 	filter     *subscription.Filter
-	askedAt    time.Time // when the last good download began
-	triedAt    time.Time
+	own        *subscription.Filter // the consumer's wishes alone
+	askedAt    time.Time            // when the last good download began
+	triedAt    time.Time            // when the last download ended
 }
 
 func newFilters(c *Connection, p *plan) *filters {
@@ -60,7 +62,8 @@ func (f *filters) verify(ctx context.Context, wanted string) error {
 }
 
 func (f *filters) download(ctx context.Context, partition string, p *partitionFilter) (err error) {
-	p.triedAt = time.Now()
+	began := time.Now()
+	defer func() { p.triedAt = time.Now() }()
 	properties := f.plan.properties
 	if f.plan.downloads() {
 		if properties, err = f.connection.admin.SubscriptionProperties(ctx, partition, f.plan.name); err != nil {
@@ -79,8 +82,12 @@ func (f *filters) download(ctx context.Context, partition string, p *partitionFi
 		if p.filter, err = subscription.NewFilter(settings); err != nil {
 			return err
 		}
+		settings.Subscription = nil
+		if p.own, err = subscription.NewFilter(settings); err != nil {
+			return err
+		}
 	}
-	p.properties, p.askedAt = properties, p.triedAt
+	p.properties, p.askedAt = properties, began
 	return nil
 }
 
@@ -92,14 +99,12 @@ func (f *filters) judge(ctx context.Context, m pulsar.Message, arrivedBy time.Ti
 		f.partitions[m.Topic()] = p
 	}
 	if p.filter != nil && arrivedBy.Sub(p.triedAt) > f.connection.config.SelectorRefresh {
-		if err := f.download(ctx, m.Topic(), p); err != nil && ctx.Err() == nil {
-			f.warn("cannot refresh the subscription's selector", m, err)
-		}
+		f.refresh(ctx, m, p)
 	}
 	if p.filter != nil {
-		// The selector may have been widened, so a drop needs a copy that is newer than the message.
-		result := p.judge(m, arrivedBy)
-		if result != drop || !f.plan.downloads() || p.properties[jms.KeyFiltering] != "true" || !p.askedAt.Before(arrivedBy) {
+		// The selector may have been widened, so a drop for its sake needs a copy that is newer than the message.
+		result := outcomeOf(p.filter, m, arrivedBy)
+		if result != drop || !f.plan.downloads() || !p.askedAt.Before(arrivedBy) || outcomeOf(p.own, m, arrivedBy) == drop {
 			return result, nil
 		}
 	}
@@ -111,7 +116,7 @@ func (f *filters) judge(ctx context.Context, m pulsar.Message, arrivedBy time.Ti
 		}
 		err := f.download(ctx, m.Topic(), p)
 		if err == nil {
-			return p.judge(m, arrivedBy), nil
+			return outcomeOf(p.filter, m, arrivedBy), nil
 		}
 		if failures == 0 && ctx.Err() == nil {
 			f.warn("delivery waits until the subscription's selector can be used", m, err)
@@ -120,13 +125,22 @@ func (f *filters) judge(ctx context.Context, m pulsar.Message, arrivedBy time.Ti
 	}
 }
 
+// refresh goes on with the old copy if a new one cannot be had quickly.
+func (f *filters) refresh(ctx context.Context, m pulsar.Message, p *partitionFilter) {
+	hurried, cancel := context.WithTimeout(ctx, refreshTimeout)
+	defer cancel()
+	if err := f.download(hurried, m.Topic(), p); err != nil && ctx.Err() == nil {
+		f.warn("cannot refresh the subscription's selector", m, err)
+	}
+}
+
 func (f *filters) warn(what string, m pulsar.Message, err error) {
 	f.connection.config.Logger.Warn(what, "topic", m.Topic(), "subscription", f.plan.name, "error", err)
 }
 
-func (p *partitionFilter) judge(m pulsar.Message, now time.Time) outcome {
+func outcomeOf(filter *subscription.Filter, m pulsar.Message, now time.Time) outcome {
 	id := m.ID()
-	_, decision := p.filter.Message(subscription.Message{
+	_, decision := filter.Message(subscription.Message{
 		Properties: m.Properties(),
 		Key:        m.Key(),
 		EventTime:  m.EventTime().UnixMilli(),

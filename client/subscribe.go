@@ -60,8 +60,10 @@ type plan struct {
 // downloads reports whether someone else could have given the subscription a selector.
 func (p *plan) downloads() bool { return p.durable && isPersistent(p.topic) }
 
-// Subscribe opens a consumer. With no option, one on a topic gets what is sent
-// from now on, until it closes. A bad selector fails here, as a [*selector.Error].
+// Subscribe opens a consumer. A bad selector fails here, as a [*selector.Error].
+//
+// Unless it is [Durable], a consumer on a topic gets only what is sent while it is
+// connected: it misses what is under way when the topic moves or the broker restarts.
 func (s *Session) Subscribe(ctx context.Context, destination Destination, options ...SubscribeOption) (*Consumer, error) {
 	var o subscribeOptions
 	for _, option := range options {
@@ -75,7 +77,9 @@ func (s *Session) Subscribe(ctx context.Context, destination Destination, option
 	if err != nil {
 		return nil, err
 	}
-	library, err := open(ctx, func() (pulsar.Consumer, error) { return c.pulsar.Subscribe(c.consumerOptions(p, destination)) })
+	batches, settings := &batchTracker{open: map[entryKey]*arrival{}}, c.consumerOptions(p, destination)
+	settings.Interceptors = pulsar.ConsumerInterceptors{batches}
+	library, err := open(ctx, func() (pulsar.Consumer, error) { return c.pulsar.Subscribe(settings) })
 	if err != nil {
 		return nil, fmt.Errorf("client: subscribe to %s: %w", p.topic, err)
 	}
@@ -84,7 +88,7 @@ func (s *Session) Subscribe(ctx context.Context, destination Destination, option
 		library.Close()
 		return nil, fmt.Errorf("client: subscription %s of %s: %w", p.name, p.topic, err)
 	}
-	consumer := startConsumer(s, library, filters)
+	consumer := startConsumer(s, library, filters, batches)
 	if err := s.members.adopt(consumer); err != nil {
 		return nil, err
 	}

@@ -18,7 +18,8 @@ import (
 func isHeader(name string) bool {
 	switch name {
 	case jms.MessageType, jms.ConnectionID, jms.MessageID, jms.DeliveryTime, jms.Expiration, jms.Priority,
-		jms.DeliveryMode, jms.CorrelationID, jms.Type, jms.ReplyTo, jms.ReplyToType, jms.GroupID:
+		jms.DeliveryMode, jms.CorrelationID, jms.Type, jms.ReplyTo, jms.ReplyToType, jms.GroupID,
+		"JMSMessageID", "JMSTimestamp", "JMSDestination", "JMSRedelivered", "JMSXDeliveryCount":
 		return true
 	}
 	return strings.HasSuffix(name, jms.TypeSuffix)
@@ -70,22 +71,24 @@ func (c *Connection) encode(m *Message, options sendOptions, now time.Time) (*pu
 
 func decode(received pulsar.Message) *Message {
 	stored, id := received.Properties(), received.ID()
-	_, fromJMS := stored[jms.MessageType]
 	m := &Message{
 		Body:          received.Payload(),
 		BodyType:      cmp.Or(BodyType(stored[jms.MessageType]), BytesBody),
 		Properties:    map[string]any{},
-		CorrelationID: string(jms.AppendCorrelationID(nil, []byte(stored[jms.CorrelationID]), fromJMS)),
+		CorrelationID: stored[jms.CorrelationID],
 		Type:          stored[jms.Type],
 		GroupID:       cmp.Or(received.Key(), stored[jms.GroupID]),
-		ID:            stored[jms.MessageID],
+		ID:            cmp.Or(stored[jms.MessageID], stored["JMSMessageID"]),
 		Timestamp:     timeOf(received.EventTime().UnixMilli()),
 		Expiration:    timeOf(jms.ReadTime(stored[jms.Expiration], 0)),
 		Priority:      jms.ReadPriority(stored[jms.Priority]),
 		DeliveryCount: int(received.RedeliveryCount()) + 1,
 	}
+	if _, fromJMS := stored[jms.MessageType]; fromJMS && m.CorrelationID != "" {
+		m.CorrelationID = string(jms.AppendCorrelationID(nil, []byte(m.CorrelationID)))
+	}
 	if m.ID == "" {
-		m.ID = string(jms.AppendMessageID(nil, id.LedgerID(), id.EntryID(), jms.Partition(received.Topic()), int(id.BatchIdx()), int(id.BatchSize())))
+		m.ID = string(jms.AppendMessageID(nil, id.LedgerID(), id.EntryID(), jms.Partition(received.Topic()), int(id.BatchIdx()), id.BatchSize() > 1))
 	}
 	if name := stored[jms.ReplyTo]; name != "" {
 		m.ReplyTo = Destination{name, stored[jms.ReplyToType] != "topic"}

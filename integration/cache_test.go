@@ -159,11 +159,7 @@ var cacheScenarios = map[string]func(*scene){
 		}
 	},
 	"chunks in a backlog": func(s *scene) {
-		producer := s.producer(pulsar.ProducerOptions{DisableBatching: true, EnableChunking: true, ChunkMaxMessageSize: 100})
-		for i, properties := range everyNth(20, 100) {
-			_, err := producer.Send(s.ctx, &pulsar.ProducerMessage{Payload: fmt.Appendf(nil, "%500d", i), Properties: properties})
-			s.check(err)
-		}
+		s.sendChunked(500, everyNth(20, 100)...)
 		s.expect(s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)}), steps(0, 100, 20)...)
 		s.expectCounts("sub", 25, 475)
 	},

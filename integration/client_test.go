@@ -117,6 +117,40 @@ func TestClientQueueSharesMixedBatches(t *testing.T) {
 	}
 }
 
+// The broker stops sending to a consumer at this many unacknowledged messages, so it must count none too many.
+func TestClientIsNotBlockedByBatchesThatCameInPart(t *testing.T) {
+	s := newScene(t)
+	const limit = "/namespaces/public/default/maxUnackedMessagesPerConsumer"
+	s.check(cluster.Admin.Call(s.ctx, http.MethodPost, limit, 200, nil))
+	defer func() { s.check(cluster.Admin.Call(s.ctx, http.MethodDelete, limit, nil, nil)) }()
+	queue := client.Queue(s.topic)
+	europe := s.consume(s.session(serverSide), queue, client.Selector(inEU))
+	batches := s.producer(pulsar.ProducerOptions{BatchingMaxMessages: 10})
+	s.send(batches, everyNth(2, 1000)...)
+	s.same(sorted(s.take(europe, 500)), steps(0, 1000, 2))
+	s.check(europe.Close())
+	america := s.consume(s.session(serverSide), queue, client.Selector("region = 'us'"))
+	s.same(sorted(s.take(america, 500)), steps(1, 1000, 2))
+	s.statsWhen("jms-queue", func(stats subscriptionStats) bool { return stats.Backlog == 0 && stats.Unacknowledged == 0 })
+}
+
+func TestClientKeepsADurableSubscriptionThroughAnUnload(t *testing.T) {
+	s := newScene(t)
+	consumer := s.consume(s.session(serverSide), client.Topic(s.topic), client.Durable("d"), client.SubscriptionSelector(inEU))
+	s.send(s.producer(pulsar.ProducerOptions{BatchingMaxMessages: 5}), everyNth(10, 10_000)...)
+	seen := map[int]bool{}
+	for len(seen) < 1000 {
+		number := s.take(consumer, 1)[0]
+		if number%10 != 0 {
+			t.Fatalf("got %d", number)
+		}
+		if !seen[number] && number == 1000 {
+			s.unload()
+		}
+		seen[number] = true
+	}
+}
+
 func TestClientSharedSubscription(t *testing.T) {
 	s := newScene(t)
 	options := []client.SubscribeOption{client.SharedDurable("a b+c/d"), client.Selector(inEU)}

@@ -3,8 +3,11 @@ package integration
 import (
 	"context"
 	"errors"
+	"net/http"
+	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 )
@@ -153,6 +156,44 @@ func TestOffSharedAMessageToLeaveHoldsUntilItsConsumerComes(t *testing.T) {
 	s.statsWhen("sub", func(stats subscriptionStats) bool { return stats.Backlog == 2 })
 	europe.Close()
 	s.expect(s.subscribe(pulsar.ConsumerOptions{Type: pulsar.Failover}), 1, 2)
+}
+
+func TestAHoldForAnotherConsumerEndsWhenTheMessageExpires(t *testing.T) {
+	s := newScene(t)
+	europe := s.subscribe(pulsar.ConsumerOptions{Type: pulsar.Failover, Properties: selecting(inEU)})
+	s.publish(expiringIn(time.Second), eu)
+	s.expect(europe, 1)
+	s.drained("sub")
+}
+
+func TestARejectedFirstChunkOutlastsItsMessageOnShared(t *testing.T) {
+	s := newScene(t)
+	// The rate lets the topic be unloaded between two chunks.
+	const rate = "/namespaces/public/default/subscriptionDispatchRate"
+	s.check(cluster.Admin.Call(s.ctx, http.MethodPost, rate, map[string]int{"dispatchThrottlingRateInMsg": 10, "dispatchThrottlingRateInByte": -1, "ratePeriodInSecond": 1}, nil))
+	unthrottle := sync.OnceFunc(func() { s.check(cluster.Admin.Call(s.ctx, http.MethodDelete, rate, nil, nil)) })
+	defer unthrottle()
+	s.sendChunked(30_000, us)
+	s.publish(eu)
+	consumer := s.subscribe(pulsar.ConsumerOptions{Type: pulsar.Shared, SubscriptionProperties: selecting(inEU)})
+	s.statsWhen("sub", func(stats subscriptionStats) bool { return stats.Rejected > 0 })
+	s.unload()
+	unthrottle()
+	s.expect(consumer, 1)
+	s.drained("sub")
+}
+
+func TestChunksOnSharedComeWholeAfterAHold(t *testing.T) {
+	s := newScene(t)
+	arrivals := make(chan pulsar.ConsumerMessage, 100)
+	options := pulsar.ConsumerOptions{Type: pulsar.Shared, SubscriptionProperties: selecting(inEU), MessageChannel: arrivals}
+	first, _ := s.subscribe(options), s.subscribe(options)
+	restore := s.interruptDaemon(syscall.SIGKILL)
+	s.sendChunked(700, everyNth(2, 60)...)
+	s.awaitLog("delivery is paused")
+	restore()
+	_, got := s.receive(first, 30) // the two share one channel
+	s.same(sorted(got), steps(0, 60, 2))
 }
 
 func TestWithTheDaemonAwayHarmlessEntriesStillFlow(t *testing.T) {

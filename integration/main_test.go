@@ -34,6 +34,7 @@ var start = sync.OnceValue(func() (err error) {
 			"defaultRetentionSizeInMB":                     "-1",
 			"dispatcherEntryFilterRescheduledMessageDelay": "20",
 			"activeConsumerFailoverDelayTimeMillis":        "0",
+			"dispatchThrottlingForFilteredEntriesEnabled":  "true",
 			"exposeTopicLevelMetricsInPrometheus":          "false",
 			// A busy test machine must not look like a late daemon.
 			"filterdTimeoutMillis": "3000",

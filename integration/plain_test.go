@@ -118,16 +118,26 @@ func TestDropSparesWhatAnotherConsumerWants(t *testing.T) {
 	s.awaitLog("use reschedule")
 }
 
-func TestChunksShareTheFirstVerdict(t *testing.T) {
-	s := newScene(t)
-	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)})
+func (s *scene) sendChunked(bytes int, messages ...props) {
+	s.Helper()
 	producer := s.producer(pulsar.ProducerOptions{DisableBatching: true, EnableChunking: true, ChunkMaxMessageSize: 100})
-	for i, properties := range []props{us, eu, us} {
-		_, err := producer.Send(s.ctx, &pulsar.ProducerMessage{Payload: fmt.Appendf(nil, "%3000d", i), Properties: properties})
+	for _, properties := range messages {
+		_, err := producer.Send(s.ctx, &pulsar.ProducerMessage{Payload: fmt.Appendf(nil, "%*d", bytes, s.sent), Properties: properties})
 		s.check(err)
+		s.sent++
 	}
-	s.expect(consumer, 1)
-	s.expectCounts("sub", 30, 60)
+}
+
+func TestChunksShareTheFirstVerdict(t *testing.T) {
+	for name, kind := range subscriptionTypes {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			consumer := s.subscribe(pulsar.ConsumerOptions{Type: kind, SubscriptionProperties: selecting(inEU)})
+			s.sendChunked(3000, us, eu, us)
+			s.expect(consumer, 1)
+			s.expectCounts("sub", 30, 60)
+		})
+	}
 }
 
 func TestWhatCannotBeDecidedIsDelivered(t *testing.T) {

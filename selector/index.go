@@ -1,6 +1,9 @@
 package selector
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Index evaluates many selectors on one message. A selector that needs a name to
 // equal a literal, or to be IN a list, costs nothing on messages with another value.
@@ -51,9 +54,13 @@ func (x *Index) Add(id int, s *Selector, slots []int) {
 		x.unguarded = append(x.unguarded, m)
 		return
 	}
-	m.guard = slices.MinFunc(guards, func(a, b guard) int {
-		return x.crowding(a, slots) - x.crowding(b, slots)
-	}).withoutRepeats()
+	least := math.MaxInt
+	for _, g := range guards {
+		if crowding := x.crowding(g, slots); crowding < least {
+			m.guard, least = g, crowding
+		}
+	}
+	m.guard = m.guard.withoutRepeats()
 	slot := slots[m.guard.name]
 	for len(x.guarded) <= slot {
 		x.guarded = append(x.guarded, nil)

@@ -60,7 +60,7 @@ func endOfNumber(source string, start int) int {
 
 // Each text is the hint for a literal that the scanner passed and that has no value.
 var (
-	errOctalDigit = errors.New("a leading 0 means octal, which has no 8 or 9: drop the zero")
+	errOctalDigit = errors.New("a leading 0 means octal, which has no 8 or 9: drop the zero, or put a date or a code in single quotes")
 	errLongRange  = errors.New("integers run from -9223372036854775808 to 9223372036854775807; add .0 for a double")
 	errFloatRange = errors.New("a double lies between 4.9e-324 and 1.79e308 in size, a float between 1.4e-45 and 3.4e38")
 )

@@ -28,7 +28,7 @@ func always(value selector.Value) header {
 const destinationHeader = "JMSDestination"
 
 var headers = map[string]header{
-	"JMSMessageID":     {Reads{Properties: []string{jms.MessageID}, Position: true}, (*view).messageID},
+	"JMSMessageID":     {Reads{Properties: []string{jms.MessageID, "JMSMessageID"}, Position: true}, (*view).messageID},
 	"JMSCorrelationID": {property(jms.CorrelationID), (*view).correlationID},
 	"JMSType":          {property(jms.Type), (*view).messageType},
 	"JMSTimestamp":     {Reads{EventTime: true}, (*view).timestamp},
@@ -45,15 +45,20 @@ var headers = map[string]header{
 }
 
 func (v *view) messageID(h *boundHeader) selector.Value {
-	switch id, present := v.property(h.properties[0]); {
-	case present:
-		return selector.String(id)
+	for _, spelling := range h.properties {
+		if id, present := v.property(spelling); present {
+			return selector.String(id)
+		}
+	}
+	switch {
 	case v.isCopy():
 		return v.unavailable("a retry copy or dead letter has lost its JMSMessageID")
 	case v.chunked:
 		return v.unavailable("a chunked message has no JMSMessageID until its last chunk")
 	case v.position != nil:
-		return v.spelt(jms.AppendMessageID(v.scratch, v.position.Ledger, v.position.Entry, v.layout.partition, v.message.Index, v.batchSize))
+		// Java's client gives a batch of one an index. Go's cannot tell it from a single message.
+		indexed := v.batchSize > 1 || v.batched && v.takesSecondReading()
+		return v.spelt(jms.AppendMessageID(v.scratch, v.position.Ledger, v.position.Entry, v.layout.partition, v.message.Index, indexed))
 	case v.stored:
 		return v.unavailable("JMSMessageID comes from the entry's position, which is not known")
 	}
@@ -61,10 +66,17 @@ func (v *view) messageID(h *boundHeader) selector.Value {
 }
 
 func (v *view) correlationID(h *boundHeader) selector.Value {
-	if stored, present := v.property(h.properties[0]); present {
-		return v.spelt(jms.AppendCorrelationID(v.scratch, bytesOf(stored), v.isFromJMS()))
+	stored, present := v.property(h.properties[0])
+	if !present {
+		return selector.Value{}
 	}
-	return selector.Value{}
+	// Another producer may or may not have followed the JMS convention, and "REQ1" decodes too.
+	scratch := jms.AppendCorrelationID(v.scratch, bytesOf(stored))
+	if v.isFromJMS() || string(scratch[len(v.scratch):]) == stored || v.takesSecondReading() {
+		return v.spelt(scratch)
+	}
+	v.scratch = scratch[:len(v.scratch)]
+	return selector.String(stored)
 }
 
 func (v *view) messageType(h *boundHeader) selector.Value {
@@ -97,7 +109,10 @@ func (v *view) expiration(h *boundHeader) selector.Value {
 }
 
 func (v *view) deliveryTime(h *boundHeader) selector.Value {
-	return selector.Long(jms.ReadTime(v.text(h.properties[0]), v.message.EventTime))
+	if at := jms.ReadTime(v.text(h.properties[0]), 0); at != 0 {
+		return selector.Long(at)
+	}
+	return v.timestamp(h)
 }
 
 func (v *view) replyTo(h *boundHeader) selector.Value {

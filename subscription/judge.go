@@ -2,6 +2,7 @@ package subscription
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
 	"github.com/pulsar-filter/pulsar-filter/selector"
@@ -72,14 +73,15 @@ func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
 			return &j.answer
 		}
 	}
-	err := j.reader.Open(entry.Data, rules.layout.names)
+	layout := rules.currentLayout()
+	err := j.reader.Open(entry.Data, layout.names)
 	header := j.reader.Header()
 	j.answer.Size, j.answer.Unreadable = header.Size, err
 	if j.answer.LaterChunk = header.Chunked && header.Chunk != 0; j.answer.LaterChunk || err != nil {
 		return &j.answer
 	}
-	j.view.begin(rules.layout, entry.Position, header.Size)
-	j.view.stored, j.view.chunked = true, header.Chunked
+	j.view.begin(layout, entry.Position, header.Size)
+	j.view.stored, j.view.chunked, j.view.batched = true, header.Chunked, header.Batched
 	for m := j.reader.Next(); m != nil; m = j.reader.Next() {
 		if m.CompactedOut {
 			j.answer.Absent.add(m.Index)
@@ -98,15 +100,15 @@ func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
 func (j *Judge) Message(rules *RuleSet, m Message) *Answer {
 	j.reset(rules)
 	j.answer.Size = 1
-	properties := j.decoded.Properties[:0]
-	for number, name := range rules.layout.list {
+	layout, properties := rules.currentLayout(), j.decoded.Properties[:0]
+	for number, name := range layout.list {
 		if value, present := m.Properties[name]; present {
 			properties = append(properties, batch.Property{Name: bytesOf(name), Value: bytesOf(value), Number: number})
 		}
 	}
 	j.decoded = batch.Message{Index: m.Index, Properties: properties, Key: bytesOf(m.Key), EventTime: m.EventTime}
-	j.view.begin(rules.layout, m.Position, m.BatchSize)
-	j.view.stored, j.view.chunked = false, false
+	j.view.begin(layout, m.Position, m.BatchSize)
+	j.view.stored, j.view.chunked, j.view.batched = false, false, false
 	j.message(rules, &j.decoded, 0)
 	return &j.answer
 }
@@ -134,6 +136,12 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 		a.ExpiresAt = append(a.ExpiresAt, expiresAt)
 	}
 	j.hits = rules.index.Match(&v.row, j.hits[:0])
+	if v.ambiguous {
+		v.secondReading = true
+		v.load(m)
+		j.hits = rules.index.Match(&v.row, j.hits)
+		v.secondReading = false
+	}
 	doubted := false
 	for _, hit := range j.hits {
 		member := &rules.members[hit.ID]
@@ -151,7 +159,7 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 		}
 	}
 	if doubted {
-		a.Doubts = append(a.Doubts, Doubt{index, v.doubt})
+		a.Doubts = append(a.Doubts, Doubt{index, strings.Join(v.doubts, "; ")})
 	}
 }
 

@@ -1,6 +1,10 @@
 package subscription
 
-import "github.com/pulsar-filter/pulsar-filter/selector"
+import (
+	"sync/atomic"
+
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
 
 // RuleSet holds the rules of one topic, so that one pass over an entry serves
 // them all. Judges may share it, but not while it changes.
@@ -12,7 +16,7 @@ type RuleSet struct {
 	slots   map[identifier]*slotUse
 	slotIDs numberPool
 	index   selector.Index
-	layout  *layout
+	layout  atomic.Pointer[layout] // nil when the identifiers have changed
 }
 
 type member struct {
@@ -46,7 +50,6 @@ func NewRuleSet(topic string) *RuleSet {
 		topic:   topic,
 		handles: map[uint64]int{},
 		slots:   map[identifier]*slotUse{},
-		layout:  newLayout(topic, nil, 0),
 	}
 }
 
@@ -106,6 +109,16 @@ func (s *RuleSet) Remove(id uint64) {
 
 func (s *RuleSet) updateLayout(identifiersBefore int) {
 	if len(s.slots) != identifiersBefore {
-		s.layout = newLayout(s.topic, s.slots, s.slotIDs.limit)
+		s.layout.Store(nil)
 	}
+}
+
+// currentLayout waits until it is needed, so that many rules added together cost one layout.
+func (s *RuleSet) currentLayout() *layout {
+	l := s.layout.Load()
+	if l == nil { // judges that race here make equal ones
+		l = newLayout(s.topic, s.slots, s.slotIDs.limit)
+		s.layout.Store(l)
+	}
+	return l
 }

@@ -18,13 +18,17 @@ type view struct {
 	batchSize int
 	stored    bool // so it has a topic and a position, even if we were not told them
 	chunked   bool
+	batched   bool
 
 	message *batch.Message
 	serial  uint64       // counts messages, so that found needs no clearing
 	found   []occurrence // by property number
 	row     selector.Row
 	scratch []byte
-	doubt   string // why a value was unavailable
+	doubts  []string // why values are unavailable
+
+	// A header with two possible spellings is judged in both, and either may select.
+	ambiguous, secondReading bool
 }
 
 type occurrence struct {
@@ -46,6 +50,7 @@ func (v *view) begin(l *layout, position *Position, batchSize int) {
 func (v *view) load(m *batch.Message) {
 	v.message = m
 	v.serial++
+	v.doubts, v.ambiguous = v.doubts[:0], false
 	v.row.Reset(v.layout.slots)
 	for at := range m.Properties {
 		v.found[m.Properties[at].Number] = occurrence{v.serial, at}
@@ -125,6 +130,14 @@ func (v *view) spelt(scratch []byte) selector.Value {
 }
 
 func (v *view) unavailable(reason string) selector.Value {
-	v.doubt = reason
+	const maxDoubts = 3
+	if len(v.doubts) < maxDoubts {
+		v.doubts = append(v.doubts, reason)
+	}
 	return selector.Unavailable()
+}
+
+func (v *view) takesSecondReading() bool {
+	v.ambiguous = true
+	return v.secondReading
 }

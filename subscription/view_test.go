@@ -62,6 +62,11 @@ func TestJMSView(t *testing.T) {
 		{"JMSCorrelationID = 'req-4'", with("JMSCorrelationID", "cmVxLTQ", mark, "text"), "selected"},
 		{"JMSCorrelationID = 'order-1'", with("JMSCorrelationID", "order-1", mark, "text"), "selected"},
 		{"JMSCorrelationID = 'order123'", with("JMSCorrelationID", "order123"), "selected"},
+		{"JMSCorrelationID = 'REQ1'", with("JMSCorrelationID", "REQ1"), "selected"},
+		{"JMSCorrelationID = 'REQ2'", with("JMSCorrelationID", "REQ1"), "missed"},
+		{"JMSCorrelationID = 'REQ1'", with("JMSCorrelationID", "REQ1", mark, "text"), "missed"},
+		{"JMSMessageID = 'ID:mine'", with("JMSMessageID", "ID:mine"), "selected"},
+		{"JMSDeliveryTime > 5", with("REAL_TOPIC", orders), "undecided"},
 		{"JMSCorrelationID = 'ab'", with("JMSCorrelationID", "ab"), "selected"},
 		{"JMSReplyTo = 'queue://a' AND JMSCorrelationID = 'x-y'", with("JMSReplyTo", "a", "JMSCorrelationID", "x-y"), "selected"},
 		{"JMSReplyTo = 'topic://a'", with("JMSReplyTo", "a", "JMSReplyToType", "topic"), "selected"},
@@ -94,6 +99,15 @@ func TestJMSView(t *testing.T) {
 		m.Position = at
 		answer, d = f.Message(m, 1000)
 		check("decoded", 0, answer, d)
+	}
+}
+
+func TestABatchOfOneAnswersToBothSpellingsOfItsID(t *testing.T) {
+	entry := Entry{Data: entrytest.Batch(entrytest.None, entrytest.With()), Position: &Position{5, 6}}
+	for id, want := range map[string]string{"ID:5:6:-1": "selected", "ID:5:6:-1:0": "selected", "ID:5:6:-1:1": "missed"} {
+		if _, d := mustFilter(t, Settings{Subscription: selecting("JMSMessageID = '" + id + "'")}).Entry(entry, 0, nil); outcomeOf(d, 0) != want {
+			t.Errorf("%s: %s", id, outcomeOf(d, 0))
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,9 @@ const (
 	exitFailure  = 1 // eval selected nothing, or the daemon could not go on
 	exitBadInput = 2
 )
+
+// maxQuoted bounds how much of a bad argument an error repeats.
+const maxQuoted = 60
 
 // exitError ends the program with a status other than exitBadInput, or with nothing more to say.
 type exitError struct {
@@ -37,6 +41,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		Short:         "Server-side message filtering for Apache Pulsar",
 		SilenceErrors: true,
 		SilenceUsage:  true,
+	}
+	if len(args) > 0 && len(args[0]) > maxQuoted {
+		args = append([]string{strings.ToValidUTF8(args[0][:maxQuoted], "")}, args[1:]...) // no command is that long
 	}
 	root.AddCommand(serveCommand(), checkCommand(), evalCommand(), inspectCommand())
 	root.SetArgs(args)
@@ -69,7 +76,7 @@ func arguments(least, most int) cobra.PositionalArgs {
 		case len(args) < least:
 			return fmt.Errorf("an argument is missing\nusage: %s", command.UseLine())
 		case len(args) > most:
-			return fmt.Errorf("unexpected argument %.40q; a selector needs quotes around all of it\nusage: %s", args[most], command.UseLine())
+			return fmt.Errorf("unexpected argument %.40q\nusage: %s\nfor example:\n%s", args[most], command.UseLine(), command.Example)
 		}
 		return nil
 	}

@@ -55,7 +55,9 @@ func TestCommands(t *testing.T) {
 		{"-- ends the flags", []string{"check", "--", "-a < 0"}, "", 0, "", ""},
 		{"without it, a hint", []string{"check", "-a < 0"}, "", 2, "", "Put -- before"},
 		{"no selector", []string{"check"}, "", 2, "", "usage: filterd check SELECTOR"},
-		{"an unquoted one", []string{"check", "a", "=", "1"}, "", 2, "", "needs quotes"},
+		{"an unquoted one", []string{"check", "a", "=", "1"}, "", 2, "", `filterd check "region`},
+		{"an address without its flag", []string{"serve", ":7650"}, "", 2, "", "--listen"},
+		{"a long unknown command", []string{strings.Repeat("x", 3000)}, "", 2, "", `"` + strings.Repeat("x", maxQuoted) + `"`},
 		{"an unknown command", []string{"evl"}, "", 2, "", "eval"},
 		{"a bad address", []string{"serve", "--listen", "nowhere"}, "", 2, "", "HOST:PORT"},
 

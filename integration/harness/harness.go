@@ -116,12 +116,13 @@ func (c *Cluster) Metrics(ctx context.Context) (string, error) {
 // SubscriptionStats is the part of the broker's statistics that shows filtering.
 // The filter counters count whole batches, and start again when the topic is loaded.
 type SubscriptionStats struct {
-	Accepted    int `json:"filterAcceptedMsgCount"`
-	Rejected    int `json:"filterRejectedMsgCount"`
-	Rescheduled int `json:"filterRescheduledMsgCount"`
-	Backlog     int `json:"msgBacklog"` // in entries
-	Sent        int `json:"msgOutCounter"`
-	SentBytes   int `json:"bytesOutCounter"`
+	Accepted       int `json:"filterAcceptedMsgCount"`
+	Rejected       int `json:"filterRejectedMsgCount"`
+	Rescheduled    int `json:"filterRescheduledMsgCount"`
+	Backlog        int `json:"msgBacklog"` // in entries
+	Unacknowledged int `json:"unackedMessages"`
+	Sent           int `json:"msgOutCounter"`
+	SentBytes      int `json:"bytesOutCounter"`
 }
 
 // Stats returns the statistics of each subscription of one topic or partition.

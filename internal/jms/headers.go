@@ -1,11 +1,9 @@
 package jms
 
 import (
-	"bytes"
 	"encoding/base64"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -34,17 +32,15 @@ func ReadTime(text string, fallback int64) int64 {
 	return fallback
 }
 
-// AppendCorrelationID decodes a stored correlation id. JMS producers store it in
-// Base64 and others as it is, and a plain id such as "order123" is valid Base64
-// too. So the decoding counts only if it gives text.
-func AppendCorrelationID(dst, stored []byte, fromJMS bool) []byte {
+// AppendCorrelationID decodes a correlation id from Base64. A plain id such as
+// "order123" is valid Base64 too, so the decoding counts only if it gives text.
+func AppendCorrelationID(dst, stored []byte) []byte {
 	encoding := base64.StdEncoding
-	if fromJMS && len(stored)%4 != 0 {
+	if len(stored)%4 != 0 {
 		encoding = base64.RawStdEncoding
 	}
 	decoded, err := encoding.AppendDecode(dst, stored)
-	id := decoded[len(dst):]
-	if err == nil && utf8.Valid(id) && (fromJMS || !bytes.ContainsFunc(id, unicode.IsControl)) {
+	if err == nil && utf8.Valid(decoded[len(dst):]) {
 		return decoded
 	}
 	return append(decoded[:len(dst)], stored...)
@@ -61,13 +57,12 @@ func Partition(topic string) int {
 	return -1
 }
 
-// AppendMessageID spells the id of a message that carries none. A batch of one
-// gets no index, because Pulsar's Go client cannot tell it from a single message.
-func AppendMessageID(dst []byte, ledger, entry int64, partition, index, batchSize int) []byte {
+// AppendMessageID spells the id of a message that carries none.
+func AppendMessageID(dst []byte, ledger, entry int64, partition, index int, indexed bool) []byte {
 	dst = strconv.AppendInt(append(dst, "ID:"...), ledger, 10)
 	dst = strconv.AppendInt(append(dst, ':'), entry, 10)
 	dst = strconv.AppendInt(append(dst, ':'), int64(partition), 10)
-	if batchSize > 1 {
+	if indexed {
 		dst = strconv.AppendInt(append(dst, ':'), int64(index), 10)
 	}
 	return dst

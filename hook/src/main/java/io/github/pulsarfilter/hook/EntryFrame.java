@@ -29,7 +29,7 @@ final class EntryFrame {
   private int messages = 1;
   private boolean batched;
   private boolean marker;
-  private boolean chunked;
+  private int chunkCount;
   private int chunk;
   private String uuid = "";
   private long publishTime;
@@ -71,7 +71,7 @@ final class EntryFrame {
         case PUBLISH_TIME -> publishTime = in.readUInt64();
         case BATCH_SIZE -> messages = in.readInt32();
         case UUID -> uuid = new String(in.readByteArray(), StandardCharsets.ISO_8859_1);
-        case CHUNK_COUNT -> chunked = in.readInt32() > 1;
+        case CHUNK_COUNT -> chunkCount = in.readInt32();
         case CHUNK_ID -> chunk = in.readInt32();
         default -> {
           if (WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_START_GROUP
@@ -109,11 +109,15 @@ final class EntryFrame {
   }
 
   boolean isChunk() {
-    return chunked;
+    return chunkCount > 1;
   }
 
   boolean isLaterChunk() {
-    return chunked && chunk != 0;
+    return isChunk() && chunk != 0;
+  }
+
+  boolean isLastChunk() {
+    return isChunk() && chunk == chunkCount - 1;
   }
 
   /** Names the message that a chunk belongs to. A restarted producer can repeat a uuid alone. */

@@ -19,6 +19,7 @@ final class Hold {
   private final Permits permits;
   // Changed only under the dispatcher's monitor, so it holds for the rest of a read.
   private volatile Latch latch;
+  private volatile boolean stopped;
 
   Hold(Subscription subscription) {
     this.subscription = subscription;
@@ -47,7 +48,7 @@ final class Hold {
         IN_FORCE.incrementAndGet();
         latch = new Latch(cause, audience);
       }
-      permits.borrow();
+      stopped = !PutBack.isAmongChunks(entry) && borrowPermits(true);
     }
     return result;
   }
@@ -57,7 +58,17 @@ final class Hold {
     Latch current = latch;
     if (current != null && (!current.audience.isCurrent() || current.cause.isWorthRetrying())) {
       release();
+    } else if (current != null && !stopped) {
+      Dispatchers.betweenReads(subscription, () -> stopped = borrowPermits(false));
     }
+  }
+
+  private boolean borrowPermits(boolean filtering) {
+    boolean safe = Dispatchers.stopReading(subscription, filtering);
+    if (safe) {
+      permits.borrow();
+    }
+    return safe;
   }
 
   /** Ends a hold that is in force. Runs on the same thread as {@link #tick}. */
@@ -68,6 +79,7 @@ final class Hold {
           latch = null;
           IN_FORCE.decrementAndGet();
           permits.giveBack();
+          Dispatchers.wake(subscription);
         });
   }
 }

@@ -4,7 +4,9 @@ import io.github.pulsarfilter.hook.TopicAnswers.Found;
 import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Dispatchers;
 import io.github.pulsarfilter.hook.internals.Place;
+import io.github.pulsarfilter.hook.internals.PutBack;
 import io.github.pulsarfilter.proto.Action;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.broker.service.Consumer;
@@ -16,6 +18,7 @@ import org.apache.pulsar.common.api.proto.CommandSubscribe.SubType;
 final class SubscriptionFilter {
   private static final int RETIRED = Integer.MIN_VALUE;
   private static final int IDLE_TICKS = 40;
+  private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(2);
 
   private final Subscription subscription;
   private final TopicState topic;
@@ -23,7 +26,7 @@ final class SubscriptionFilter {
   private final DaemonLink link;
   private final Hold hold;
   private final Notices notices;
-  private final ChunkVerdicts chunks = new ChunkVerdicts();
+  private final ChunkVerdicts chunks;
   private final SweepFollower follower; // null if the topic cannot be swept
   private final AtomicInteger callers = new AtomicInteger();
   private volatile Offers offers;
@@ -36,6 +39,7 @@ final class SubscriptionFilter {
     this.settings = settings;
     this.link = link;
     this.hold = new Hold(subscription);
+    this.chunks = new ChunkVerdicts(subscription);
     this.notices = new Notices(subscription);
     this.follower = topic.sweep != null ? new SweepFollower(subscription, topic.sweep) : null;
   }
@@ -66,6 +70,9 @@ final class SubscriptionFilter {
       FilterResult ofFirst = chunks.ofFirst(frame);
       // A Shared dispatcher never replays a chunk without the first, so a hold must not part them.
       if (cause == null || (ofFirst != null && subscription.getType() == SubType.Shared)) {
+        if (dispatching && ofFirst == FilterResult.REJECT && frame.isLastChunk()) {
+          chunks.rejectedLast(entry, frame);
+        }
         return ofFirst != null ? ofFirst : FilterResult.ACCEPT;
       }
     }
@@ -95,26 +102,30 @@ final class SubscriptionFilter {
       }
     }
     if (result == null) {
-      // Only Shared can postpone an entry without a hold and lose nothing.
-      boolean postpone = mustWait && subscription.getType() == SubType.Shared;
+      // Elsewhere a cumulative acknowledgement would swallow a postponed entry.
+      boolean postpone =
+          mustWait
+              && (subscription.getType() == SubType.Shared
+                  || subscription.getType() == SubType.Key_Shared);
       notices.trouble(
           cause, postpone ? "entries are rescheduled" : "entries are delivered unfiltered");
       result = postpone ? FilterResult.RESCHEDULE : FilterResult.ACCEPT;
     }
-    if (firstChunk) {
-      chunks.remember(frame, result);
-    }
-    return result;
+    return firstChunk
+        ? chunks.remember(
+            entry, frame, result, dispatching && subscription.getType() == SubType.Shared)
+        : result;
   }
 
   private static Undecided nobodyCanTakeIt() {
     Metrics.undecided("no_taker");
+    long retryAt = System.nanoTime() + RETRY_NANOS; // it may expire, or an operator may skip it
     return new Undecided(
         "no_taker",
         "a message that this consumer does not select must stay for another, and only a Shared"
             + " subscription can pass it on; use Shared, or give the consumer"
             + " jms.selector.reject.action=drop",
-        () -> false);
+        () -> System.nanoTime() - retryAt > 0);
   }
 
   private Audience audience() {
@@ -155,7 +166,7 @@ final class SubscriptionFilter {
     if (result != null) {
       report(found.answer(), offer, result, place, frame);
       if (follower != null && dispatching) {
-        follower.offered(place, current, found.asked());
+        follower.offered(place, current, found.asked(), !PutBack.isAmongChunks(entry));
       }
     }
     return result;
@@ -215,6 +226,7 @@ final class SubscriptionFilter {
   /** Returns true once, when the subscription has had no consumer for a while. */
   boolean tickAndRetireIfIdle() {
     hold.tick();
+    chunks.tick();
     if (follower != null) {
       follower.tick();
     }

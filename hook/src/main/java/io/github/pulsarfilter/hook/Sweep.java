@@ -27,6 +27,14 @@ final class Sweep {
   private static final int WINDOW_BYTES = 1 << 20;
   private static final int WINDOW_ENTRIES = 4096;
 
+  /** A plain read is sized by the ledger's average, and can bring far more than was meant. */
+  private static final int MAX_REQUEST_BYTES = 8 << 20;
+
+  /** An answer grows with entries times the rules that match. This bounds it if all of them do. */
+  private static final int MAX_MATCHES = 1 << 17;
+
+  private static final long READ_TIMEOUT_SECONDS = 10;
+
   /** Keeps the daemon's cores busy. */
   static final int WINDOWS_AHEAD = 4;
 
@@ -47,6 +55,7 @@ final class Sweep {
   private boolean reading;
   private int unanswered;
   private long reads;
+  private long entriesPerWindow = WINDOW_ENTRIES; // so that its answers take about WINDOW_BYTES
   private long announcedAt = System.nanoTime() - RETRY_NANOS;
 
   Sweep(Topic topic, Ledgers ledgers, SweepThreads shared) {
@@ -126,6 +135,8 @@ final class Sweep {
     long entries =
         Math.min(
             need.first.distanceTo(last) + 1, answers.gapAfter(need.first, need.offers.lastRule()));
+    long affordable =
+        Math.max(1, Math.min(entriesPerWindow, MAX_MATCHES / Math.max(1, answers.rules.count())));
     if (!shared.windows.tryAcquire()) {
       return; // the followers' ticks try again
     }
@@ -133,16 +144,22 @@ final class Sweep {
     need.follower.lastRead = ++reads;
     CompletableFuture.completedFuture(null)
         .thenCompose(
-            unused ->
-                ledgers.read(need.first, (int) Math.min(entries, WINDOW_ENTRIES), WINDOW_BYTES))
+            unused -> ledgers.read(need.first, (int) Math.min(entries, affordable), WINDOW_BYTES))
         .thenApplyAsync(read -> send(answers, need.first, read), thread)
+        .copy() // a timeout must not keep a late read from being closed
+        .orTimeout(READ_TIMEOUT_SECONDS, TimeUnit.SECONDS)
         .whenComplete((window, failure) -> run(() -> sent(window, failure)));
   }
 
   private static Window send(TopicAnswers answers, Place first, LedgerEntries read) {
     try (read) {
       List<ByteBuf> entries = new ArrayList<>();
+      long bytes = 0;
       for (LedgerEntry entry : read) {
+        bytes += entry.getEntryBuffer().readableBytes();
+        if (bytes > MAX_REQUEST_BYTES && !entries.isEmpty()) {
+          break;
+        }
         if (entry.getEntryId() != first.entry() + entries.size()) {
           throw new IllegalStateException("a read from " + first + " has a gap");
         }
@@ -169,6 +186,12 @@ final class Sweep {
           run(
               () -> {
                 unanswered--;
+                // A window whose answer was too large ends the session, so start small after any
+                // end.
+                long fitting =
+                    ended == null ? WINDOW_BYTES * (long) window.count / window.bytes : 1;
+                entriesPerWindow =
+                    Math.min(WINDOW_ENTRIES, Math.min(fitting, 4 * entriesPerWindow + 4));
                 step();
               });
         });

@@ -28,8 +28,11 @@ final class SweepFollower {
   /** With a smaller share of drops, skipping them breaks the dispatcher's reads into tiny ones. */
   private static final double SHARE_WORTH_SKIPPING = 0.9;
 
-  /** A pause ends after this many ticks whatever the sweep does, so redeliveries keep moving. */
-  private static final int MAX_PAUSE_TICKS = 2;
+  /** After a pause this long the dispatcher goes on by itself, so a slow sweep holds up nothing. */
+  private static final int MAX_PAUSE_TICKS = 4;
+
+  /** After this long with no progress, as with a stopped consumer, its windows are let go. */
+  private static final int MAX_IDLE_TICKS = 20;
 
   /** What has been settled under one set of offers. */
   private static final class Run {
@@ -38,8 +41,8 @@ final class SweepFollower {
     Place unsettled;
     boolean waitsForConsumers;
 
-    /** Judged and not settled, kept safe from eviction. It belongs to the sweep's thread. */
-    List<Window> upcoming = List.of();
+    /** Judged and not settled, kept safe from eviction while the follower moves. */
+    volatile List<Window> upcoming = List.of();
 
     Run(Offers offers, Place unsettled) {
       this.offers = offers;
@@ -66,6 +69,8 @@ final class SweepFollower {
   private boolean following;
   private Place furthestOffered = Place.START;
   private int pausedTicks = -1;
+  private int idleTicks;
+  private boolean sweepIsSlow;
 
   SweepFollower(Subscription subscription, Sweep sweep) {
     this.subscription = subscription;
@@ -74,7 +79,7 @@ final class SweepFollower {
   }
 
   /** Called by the dispatching thread for each entry that it has had decided. */
-  synchronized void offered(Place place, Offers offers, boolean asked) {
+  synchronized void offered(Place place, Offers offers, boolean asked, boolean mayPause) {
     Place readPosition = Cursors.readPosition(subscription);
     if (!furthestOffered.isBefore(readPosition)) { // the cursor has gone back
       stop();
@@ -85,6 +90,7 @@ final class SweepFollower {
       return; // a redelivery
     }
     furthestOffered = place;
+    idleTicks = 0;
     Place next = place.plus(1);
     if (run == null || run.offers != offers) {
       stop();
@@ -107,7 +113,10 @@ final class SweepFollower {
       sweep.join(this);
     }
     boolean paced =
-        Permits.isSupported() && Dispatchers.limitNextRead(subscription, run.ready.size());
+        mayPause
+            && !sweepIsSlow
+            && Permits.isSupported()
+            && Dispatchers.limitNextRead(subscription, run.ready.size());
     boolean caughtUp = run.ready.isEmpty() && !run.unsettled.isBefore(readPosition);
     if (paced && caughtUp) {
       permits.borrow();
@@ -206,6 +215,8 @@ final class SweepFollower {
   }
 
   private synchronized void makeReady(Run current, List<Place> kept, Place end) {
+    idleTicks = 0;
+    sweepIsSlow = false;
     for (Place place : kept) {
       if (!place.isBefore(current.unsettled)) {
         current.ready.add(place);
@@ -237,6 +248,7 @@ final class SweepFollower {
   synchronized void stop() {
     if (following) {
       following = false;
+      run.upcoming = List.of();
       sweep.leave(this);
       resume(Integer.MAX_VALUE);
     }
@@ -245,9 +257,14 @@ final class SweepFollower {
   synchronized void tick() {
     if (following) {
       if (pausedTicks >= 0 && ++pausedTicks > MAX_PAUSE_TICKS) {
-        resume(1);
+        sweepIsSlow = true;
+        resume(Integer.MAX_VALUE);
       }
-      sweep.wake();
+      if (++idleTicks > MAX_IDLE_TICKS) {
+        stop();
+      } else {
+        sweep.wake();
+      }
     }
   }
 }

@@ -149,12 +149,13 @@ final class TopicAnswers {
                 window.answers.completeExceptionally(failure);
                 return;
               }
+              long bytes = 8L * answers.length;
+              for (Answer answer : answers) {
+                bytes += answer.bytes();
+              }
+              window.bytes = bytes;
               window.answers.complete(answers);
               if (home != null) {
-                long bytes = 8L * answers.length;
-                for (Answer answer : answers) {
-                  bytes += answer.bytes();
-                }
                 budget.add(bytes, () -> home.remove(window.first, window));
               }
             });

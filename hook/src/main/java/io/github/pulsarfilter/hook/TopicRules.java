@@ -69,6 +69,10 @@ final class TopicRules {
             });
   }
 
+  synchronized int count() {
+    return rules.size();
+  }
+
   /** Covers every rule whose status has come. */
   Coverage coverage() {
     Coverage current = coverage;

@@ -15,6 +15,9 @@ final class Window {
   final BitSet chunks = new BitSet(0);
   final CompletableFuture<Answer[]> answers = new CompletableFuture<>();
 
+  /** The heap that the answers take. It is set before they are. */
+  volatile long bytes;
+
   Window(Place first, int count, long lastRule) {
     this.first = first;
     this.count = count;

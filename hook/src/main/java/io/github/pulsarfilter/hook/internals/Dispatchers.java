@@ -1,6 +1,7 @@
 package io.github.pulsarfilter.hook.internals;
 
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.pulsar.broker.service.AbstractBaseDispatcher;
 import org.apache.pulsar.broker.service.Dispatcher;
@@ -40,6 +41,19 @@ public final class Dispatchers {
                   Probe.field(
                       PersistentDispatcherMultipleConsumers.class, "readBatchSize", int.class)));
 
+  private record SharedReads(Method cancel, Field pending, Field sending) {}
+
+  private static final SharedReads SHARED_READS =
+      Probe.orNull(
+          "stopping a Shared dispatcher",
+          () -> {
+            Class<?> shared = PersistentDispatcherMultipleConsumers.class;
+            return new SharedReads(
+                Probe.open(shared.getDeclaredMethod("cancelPendingRead")),
+                Probe.field(shared, "havePendingRead", boolean.class),
+                Probe.field(shared, "sendInProgress", boolean.class));
+          });
+
   private Dispatchers() {}
 
   private static Field counter(String name) throws NoSuchFieldException {
@@ -64,6 +78,39 @@ public final class Dispatchers {
     Object dispatcher = of(subscription);
     synchronized (dispatcher != null ? dispatcher : new Object()) {
       action.run();
+    }
+  }
+
+  /**
+   * Whether permits may be taken now, from under the dispatcher's monitor. A Shared dispatcher that
+   * finds none forgets a read that holds chunks, so a read that is waiting is cancelled, and one
+   * that is under way must finish first.
+   *
+   * @param filtering the caller is inside a filter call, and so is itself the send in progress
+   */
+  public static boolean stopReading(Subscription subscription, boolean filtering) {
+    Dispatcher dispatcher = of(subscription);
+    if (dispatcher == null
+        || dispatcher.getClass() != PersistentDispatcherMultipleConsumers.class) {
+      return true;
+    }
+    if (SHARED_READS == null) {
+      return filtering;
+    }
+    try {
+      SHARED_READS.cancel.invoke(dispatcher);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    }
+    return !(boolean) Probe.read(SHARED_READS.pending, dispatcher)
+        && (filtering || !(boolean) Probe.read(SHARED_READS.sending, dispatcher));
+  }
+
+  /** Has the dispatcher read, if it has permits. */
+  public static void wake(Subscription subscription) {
+    Dispatcher dispatcher = of(subscription);
+    if (dispatcher != null) {
+      subscription.getConsumers().forEach(consumer -> dispatcher.consumerFlow(consumer, 0));
     }
   }
 

@@ -23,10 +23,13 @@ public final class Ledgers {
 
   private final PersistentTopic topic;
   private final ManagedLedgerImpl ledgers;
+  private final boolean protocolHasRanges;
 
   private Ledgers(PersistentTopic topic) {
     this.topic = topic;
     this.ledgers = (ManagedLedgerImpl) topic.getManagedLedger();
+    this.protocolHasRanges =
+        topic.getBrokerService().getPulsar().getConfiguration().isBookkeeperUseV2WireProtocol();
   }
 
   private static Handles probe() throws ReflectiveOperationException {
@@ -79,7 +82,7 @@ public final class Ledgers {
         .thenCompose(handle -> read(handle, first.entry(), maxEntries, maxBytes));
   }
 
-  private static CompletableFuture<LedgerEntries> read(
+  private CompletableFuture<LedgerEntries> read(
       ReadHandle handle, long first, int maxEntries, long maxBytes) {
     long stored = handle.getLastAddConfirmed() + 1;
     int count = (int) Math.min(maxEntries, stored - first);
@@ -87,7 +90,8 @@ public final class Ledgers {
     long usualSize = Math.max(1, handle.getLength() / Math.max(1, stored));
     count = (int) Math.min(count, Math.max(1, maxBytes / usualSize));
     // BookKeeper reads ranges only where each bookie has every entry, and an offloader never does.
-    if (handle instanceof org.apache.bookkeeper.client.LedgerHandle
+    if (protocolHasRanges
+        && handle instanceof org.apache.bookkeeper.client.LedgerHandle
         && metadata.getEnsembleSize() == metadata.getWriteQuorumSize()) {
       return handle.batchReadAsync(first, count, maxBytes);
     }

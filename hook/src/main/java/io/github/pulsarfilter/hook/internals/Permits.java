@@ -28,7 +28,10 @@ public final class Permits {
     return PERMITS != null;
   }
 
-  /** Takes every permit. Only the dispatching thread may, or the dispatcher loses its place. */
+  /**
+   * Takes every permit. The caller must hold the dispatcher's monitor, or the dispatcher loses its
+   * place.
+   */
   public synchronized void borrow() {
     for (Consumer consumer : subscription.getConsumers()) {
       int permits = consumer.getAvailablePermits();

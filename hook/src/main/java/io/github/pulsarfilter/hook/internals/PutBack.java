@@ -56,21 +56,13 @@ public final class PutBack {
         || !(shared || dispatcher instanceof PersistentDispatcherSingleActiveConsumer)) {
       return null;
     }
-    Entry inner = entry;
-    while (inner instanceof EntryAndMetadata) {
-      inner = (Entry) Probe.read(HANDLES.wrapped, inner);
-    }
-    if (!(inner instanceof EntryImpl)) {
-      return null;
-    }
     Position position = entry.getPosition();
     Place place = Place.of(position);
+    if (!blank(entry)) {
+      return null;
+    }
     boolean done = false;
     try {
-      move(inner, Place.START);
-      if (!Place.of(entry.getPosition()).equals(Place.START)) {
-        return null;
-      }
       if (shared) {
         long hash = ((Number) HANDLES.stickyKeyHash.invoke(dispatcher, entry)).longValue();
         HANDLES.addToReplay.invoke(dispatcher, place.ledger(), place.entry(), hash);
@@ -85,12 +77,42 @@ public final class PutBack {
       throw new IllegalStateException(e);
     } finally {
       if (!done) {
-        move(inner, place);
+        move(unwrap(entry), place);
       }
     }
     Dispatchers.count(dispatcher, !shared, -messages);
     // Off Shared, RESCHEDULE would rewind the cursor whatever position it names.
     return shared ? FilterResult.RESCHEDULE : FilterResult.REJECT;
+  }
+
+  /** Makes the filter's verdict on this entry apply to nothing, and returns whether that took. */
+  public static boolean blank(Entry entry) {
+    if (HANDLES == null || !(unwrap(entry) instanceof EntryImpl inner)) {
+      return false;
+    }
+    Place place = new Place(entry.getLedgerId(), entry.getEntryId());
+    move(inner, Place.START);
+    if (Place.of(entry.getPosition()).equals(Place.START)) {
+      return true;
+    }
+    move(inner, place);
+    return false;
+  }
+
+  /**
+   * Whether the entry is part of a Shared dispatcher's read that holds chunks, which shows in a
+   * second wrapper. Taking permits in the middle of one parts a last chunk from its first for good.
+   */
+  public static boolean isAmongChunks(Entry entry) {
+    return entry instanceof EntryAndMetadata
+        && (HANDLES == null || Probe.read(HANDLES.wrapped, entry) instanceof EntryAndMetadata);
+  }
+
+  private static Entry unwrap(Entry entry) {
+    while (entry instanceof EntryAndMetadata) {
+      entry = (Entry) Probe.read(HANDLES.wrapped, entry);
+    }
+    return entry;
   }
 
   private static void move(Entry entry, Place place) {
