@@ -19,8 +19,17 @@ func judgeAll(request *pb.Judge, rules *subscription.RuleSet, offer *subscriptio
 	defer judges.Put(judge)
 	judgement := &pb.Judgement{Id: request.GetId(), Answers: make([]*pb.Answer, len(request.GetEntries()))}
 	var position subscription.Position
+	var bare *pb.Answer
 	for i, entry := range request.GetEntries() {
 		answer := judge.Entry(rules, entryOf(entry, &position))
+		// Most entries of a backlog match nothing, and a run of those can share one message.
+		if request.GetOffer() == nil && isBare(answer) {
+			if bare == nil || int(bare.GetSize()) != answer.Size {
+				bare = answerMessage(answer)
+			}
+			judgement.Answers[i] = bare
+			continue
+		}
 		judgement.Answers[i] = answerMessage(answer)
 		if offer != nil {
 			var decision subscription.Decision
@@ -31,6 +40,10 @@ func judgeAll(request *pb.Judge, rules *subscription.RuleSet, offer *subscriptio
 		}
 	}
 	return judgement
+}
+
+func isBare(a *subscription.Answer) bool {
+	return len(a.Matches)+len(a.Absent)+len(a.ExpiresAt) == 0 && a.Unreadable == nil && !a.LaterChunk
 }
 
 func clock(brokerTime int64) int64 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
@@ -24,6 +25,8 @@ const (
 	// flowWindow lets a few bulk requests travel at once. Fixing it also stops
 	// gRPC from pinging after every message to estimate one.
 	flowWindow = 4 << 20
+	// readBufferSize takes many frames in one system call.
+	readBufferSize = 256 << 10
 	// stopGrace bounds the wait for a peer that does not read its last answers.
 	stopGrace = 5 * time.Second
 )
@@ -49,6 +52,9 @@ func Serve(ctx context.Context, listener net.Listener, options Options) error {
 		s.log = slog.Default()
 	}
 	server := grpc.NewServer(
+		grpc.ForceServerCodecV2(newCodec()),
+		experimental.BufferPool(new(framePool)),
+		grpc.ReadBufferSize(readBufferSize),
 		grpc.MaxRecvMsgSize(maxRequestSize),
 		grpc.StaticStreamWindowSize(flowWindow),
 		grpc.StaticConnWindowSize(flowWindow),

@@ -55,9 +55,10 @@ func (s *service) Session(stream pb.Filter_SessionServer) error {
 
 func (s *session) receive() error {
 	for {
-		request, err := s.stream.Recv()
+		r := requests.Get().(*request)
+		err := s.stream.RecvMsg(r)
 		if err == nil {
-			err = s.handle(request)
+			err = s.handle(r)
 		}
 		if err != nil {
 			return err
@@ -65,7 +66,8 @@ func (s *session) receive() error {
 	}
 }
 
-func (s *session) handle(request *pb.Request) error {
+func (s *session) handle(r *request) error {
+	request := &r.message
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	switch isHello := request.GetHello() != nil; {
@@ -87,12 +89,14 @@ func (s *session) handle(request *pb.Request) error {
 	case *pb.Request_RemoveRule:
 		s.rules.remove(kind.RemoveRule.GetId())
 	case *pb.Request_Judge:
-		s.startJudging(kind.Judge)
+		s.startJudging(kind.Judge, r)
+		return nil
 	}
+	r.release()
 	return nil
 }
 
-func (s *session) startJudging(request *pb.Judge) {
+func (s *session) startJudging(request *pb.Judge, storage *request) {
 	s.room <- struct{}{}
 	// Both are taken here, so that the request sees the rules as they stand in stream order.
 	topic, offer := s.rules.topic(request.GetTopic()), s.rules.offer(request)
@@ -100,6 +104,7 @@ func (s *session) startJudging(request *pb.Judge) {
 	s.judging.Go(func() {
 		judgement := judgeAll(request, topic.rules, offer)
 		topic.RUnlock()
+		storage.release()
 		s.send(&pb.Response{Kind: &pb.Response_Judgement{Judgement: judgement}})
 		<-s.room
 	})

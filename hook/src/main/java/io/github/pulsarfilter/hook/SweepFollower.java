@@ -28,7 +28,7 @@ final class SweepFollower {
   /** With a smaller share of drops, skipping them breaks the dispatcher's reads into tiny ones. */
   private static final double SHARE_WORTH_SKIPPING = 0.9;
 
-  /** After a pause this long the dispatcher goes on by itself, so a slow sweep holds up nothing. */
+  /** No pause lasts longer, so neither redeliveries nor a slow sweep's entries are held up. */
   private static final int MAX_PAUSE_TICKS = 4;
 
   /** After this long with no progress, as with a stopped consumer, its windows are let go. */
@@ -257,8 +257,8 @@ final class SweepFollower {
   synchronized void tick() {
     if (following) {
       if (pausedTicks >= 0 && ++pausedTicks > MAX_PAUSE_TICKS) {
-        sweepIsSlow = true;
-        resume(Integer.MAX_VALUE);
+        sweepIsSlow = idleTicks >= MAX_PAUSE_TICKS;
+        resume(sweepIsSlow ? Integer.MAX_VALUE : 1);
       }
       if (++idleTicks > MAX_IDLE_TICKS) {
         stop();

@@ -1,0 +1,165 @@
+package filterd
+
+import (
+	"slices"
+	"sync"
+
+	"google.golang.org/grpc/encoding"
+	grpcproto "google.golang.org/grpc/encoding/proto"
+	"google.golang.org/grpc/mem"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/pulsar-filter/pulsar-filter/proto"
+)
+
+// Field numbers in filterd.proto.
+const (
+	requestJudge     = 4
+	judgeEntries     = 3
+	entryData        = 1
+	entryPosition    = 2
+	entryVerified    = 3
+	positionLedgerID = 1
+	positionEntryID  = 2
+)
+
+// keptRequest is the largest buffer that is used again.
+const keptRequest = 4 << 20
+
+// request is a Request whose entries point into its own reused buffer. The
+// generated decoder would allocate and copy each, at the cost of decompressing it.
+type request struct {
+	message   pb.Request
+	buffer    []byte
+	entries   []pb.Entry
+	positions []pb.Position
+}
+
+var requests = sync.Pool{New: func() any { return new(request) }}
+
+// release ends the use of the message and all that it points to.
+func (r *request) release() {
+	if cap(r.buffer) <= keptRequest {
+		requests.Put(r)
+	}
+}
+
+// codec is gRPC's protobuf codec, but for a request.
+type codec struct{ encoding.CodecV2 }
+
+func newCodec() codec { return codec{encoding.GetCodecV2(grpcproto.Name)} }
+
+func (c codec) Unmarshal(data mem.BufferSlice, target any) error {
+	r, ok := target.(*request)
+	if !ok {
+		return c.CodecV2.Unmarshal(data, target)
+	}
+	r.buffer = slices.Grow(r.buffer[:0], data.Len())[:data.Len()]
+	data.CopyTo(r.buffer)
+	if r.decodeInPlace() {
+		return nil
+	}
+	return proto.Unmarshal(r.buffer, &r.message)
+}
+
+// decodeInPlace knows a Judge request as the hook writes it, and gives false for anything else.
+func (r *request) decodeInPlace() bool {
+	var body, others []byte
+	isJudge := eachField(r.buffer, func(f wireField) bool {
+		first := body == nil
+		body = f.bytes
+		return first && f.number == requestJudge && body != nil
+	})
+	count := 0
+	if !isJudge || body == nil || !eachField(body, func(f wireField) bool {
+		if f.number == judgeEntries && f.bytes != nil {
+			count++
+		} else {
+			others = append(others, f.whole...)
+		}
+		return true
+	}) {
+		return false
+	}
+	judge := &pb.Judge{}
+	if proto.Unmarshal(others, judge) != nil {
+		return false
+	}
+	if count > len(r.entries) {
+		r.entries, r.positions = make([]pb.Entry, count), make([]pb.Position, count)
+	}
+	judge.Entries = make([]*pb.Entry, 0, count)
+	r.message.Reset()
+	r.message.Kind = &pb.Request_Judge{Judge: judge}
+	return eachField(body, func(f wireField) bool {
+		if f.number != judgeEntries || f.bytes == nil {
+			return true
+		}
+		i := len(judge.Entries)
+		judge.Entries = append(judge.Entries, &r.entries[i])
+		return decodeEntry(f.bytes, &r.entries[i], &r.positions[i])
+	})
+}
+
+func decodeEntry(data []byte, entry *pb.Entry, position *pb.Position) bool {
+	entry.Data, entry.Position, entry.Verified = nil, nil, false
+	position.LedgerId, position.EntryId = 0, 0
+	return eachField(data, func(f wireField) bool {
+		switch {
+		case f.number == entryData && f.bytes != nil:
+			entry.Data = f.bytes
+		case f.number == entryVerified && f.bytes == nil:
+			entry.Verified = f.value != 0
+		case f.number == entryPosition && f.bytes != nil:
+			entry.Position = position
+			return decodePosition(f.bytes, position)
+		default:
+			return false
+		}
+		return true
+	})
+}
+
+func decodePosition(data []byte, position *pb.Position) bool {
+	return eachField(data, func(f wireField) bool {
+		switch f.number {
+		case positionLedgerID:
+			position.LedgerId = int64(f.value)
+		case positionEntryID:
+			position.EntryId = int64(f.value)
+		default:
+			return false
+		}
+		return f.bytes == nil
+	})
+}
+
+type wireField struct {
+	number protowire.Number
+	value  uint64
+	bytes  []byte // nil for a varint
+	whole  []byte // with its tag
+}
+
+// eachField gives false if visit does, or if a field is neither a varint nor a run of bytes.
+func eachField(data []byte, visit func(wireField) bool) bool {
+	for len(data) > 0 {
+		number, kind, tagSize := protowire.ConsumeTag(data)
+		f, size := wireField{number: number}, -1
+		switch {
+		case tagSize < 0:
+		case kind == protowire.VarintType:
+			f.value, size = protowire.ConsumeVarint(data[tagSize:])
+		case kind == protowire.BytesType:
+			f.bytes, size = protowire.ConsumeBytes(data[tagSize:])
+		}
+		if size < 0 {
+			return false
+		}
+		if f.whole, data = data[:tagSize+size], data[tagSize+size:]; !visit(f) {
+			return false
+		}
+	}
+	return true
+}
