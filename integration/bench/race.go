@@ -10,6 +10,9 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 )
 
+// warmUp is how long each contestant repeats a workload before it is measured.
+const warmUp = 4 * time.Second
+
 // result holds a workload's samples, by contestant.
 type result struct {
 	workload
@@ -51,10 +54,14 @@ func (b *bench) race(ctx context.Context, w workload, field []contestant) (r res
 			switch {
 			case w.mode == memory || w.mode == tail || b.smoke:
 				limit = 10 * time.Minute
-			case round == 0 && c.name != ours:
-				limit = min(limit, 3*time.Second)
+			case round == 0:
+				limit = min(limit, warmUp)
 			}
+			began := time.Now()
 			s, err := b.round(ctx, w, c, backlog, limit)
+			for err == nil && round == 0 && time.Since(began) < warmUp {
+				s, err = b.round(ctx, w, c, backlog, limit)
+			}
 			if err != nil {
 				return r, fmt.Errorf("%s: %w", c.name, err)
 			}

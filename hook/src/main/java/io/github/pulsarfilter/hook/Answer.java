@@ -73,6 +73,10 @@ final class Answer {
     return size > 0 && unreadable.isEmpty() && !laterChunk;
   }
 
+  boolean isMissedByAll() {
+    return isJudged() && rules.length == 0;
+  }
+
   /** Returns a bitmap of the messages that a rule selects or cannot decide. */
   long[] possibleFor(long rule) {
     int at = Arrays.binarySearch(rules, rule);

@@ -4,6 +4,7 @@ import io.github.pulsarfilter.hook.internals.Ledgers;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -148,31 +149,70 @@ final class Sweep {
         .thenApplyAsync(read -> send(answers, need.first, read), thread)
         .copy() // a timeout must not keep a late read from being closed
         .orTimeout(READ_TIMEOUT_SECONDS, TimeUnit.SECONDS)
-        .whenComplete((window, failure) -> run(() -> sent(window, failure)));
+        .whenComplete((sent, failure) -> run(() -> sent(sent, failure)));
   }
 
-  private static Window send(TopicAnswers answers, Place first, LedgerEntries read) {
-    try (read) {
-      List<ByteBuf> entries = new ArrayList<>();
-      long bytes = 0;
-      for (LedgerEntry entry : read) {
-        bytes += entry.getEntryBuffer().readableBytes();
-        if (bytes > MAX_REQUEST_BYTES && !entries.isEmpty()) {
-          break;
-        }
-        if (entry.getEntryId() != first.entry() + entries.size()) {
-          throw new IllegalStateException("a read from " + first + " has a gap");
-        }
-        entries.add(entry.getEntryBuffer());
+  /** A window that has been sent, and the moment after its entries have been let go. */
+  private record Sent(Window window, CompletableFuture<Answer[]> done) {}
+
+  private Sent send(TopicAnswers answers, Place first, LedgerEntries read) {
+    Sent sent = null;
+    try {
+      List<ByteBuf> entries = buffersOf(first, read);
+      Window window = answers.sweep(first, entries);
+      sent =
+          new Sent(
+              window,
+              window.answers.whenCompleteAsync(
+                  (judged, failure) -> {
+                    try (read) {
+                      if (judged != null) {
+                        cacheWanted(first, entries, judged);
+                      }
+                    }
+                  },
+                  thread));
+      return sent;
+    } finally {
+      if (sent == null) {
+        read.close();
       }
-      if (entries.isEmpty()) {
-        throw new IllegalStateException("a read from " + first + " is empty");
-      }
-      return answers.sweep(first, entries);
     }
   }
 
-  private void sent(Window window, Throwable failure) {
+  private static List<ByteBuf> buffersOf(Place first, LedgerEntries read) {
+    List<ByteBuf> entries = new ArrayList<>();
+    long bytes = 0;
+    for (LedgerEntry entry : read) {
+      bytes += entry.getEntryBuffer().readableBytes();
+      if (bytes > MAX_REQUEST_BYTES && !entries.isEmpty()) {
+        break;
+      }
+      if (entry.getEntryId() != first.entry() + entries.size()) {
+        throw new IllegalStateException("a read from " + first + " has a gap");
+      }
+      entries.add(entry.getEntryBuffer());
+    }
+    if (entries.isEmpty()) {
+      throw new IllegalStateException("a read from " + first + " is empty");
+    }
+    return entries;
+  }
+
+  /** Saves the dispatchers a request to the bookie for each entry that they are about to read. */
+  private void cacheWanted(Place first, List<ByteBuf> entries, Answer[] answers) {
+    long missed = Arrays.stream(answers).filter(Answer::isMissedByAll).count();
+    boolean all =
+        missed < SweepFollower.SHARE_WORTH_SKIPPING * answers.length
+            || followers.stream().anyMatch(follower -> follower.readsEverything);
+    for (int i = 0; i < answers.length; i++) {
+      if (all || !answers[i].isMissedByAll()) {
+        ledgers.cache(first.plus(i), entries.get(i));
+      }
+    }
+  }
+
+  private void sent(Sent sent, Throwable failure) {
     reading = false;
     if (failure != null) {
       shared.windows.release();
@@ -180,21 +220,19 @@ final class Sweep {
       return;
     }
     unanswered++;
-    window.answers.whenComplete(
+    sent.done.whenComplete(
         (answers, ended) -> {
           shared.windows.release();
-          run(
-              () -> {
-                unanswered--;
-                // A window whose answer was too large ends the session, so start small after any
-                // end.
-                long fitting =
-                    ended == null ? WINDOW_BYTES * (long) window.count / window.bytes : 1;
-                entriesPerWindow =
-                    Math.min(WINDOW_ENTRIES, Math.min(fitting, 4 * entriesPerWindow + 4));
-                step();
-              });
+          run(() -> answered(sent.window, ended == null));
         });
+    step();
+  }
+
+  private void answered(Window window, boolean succeeded) {
+    unanswered--;
+    // An answer that is too large ends the session, so start small after any end.
+    long fitting = succeeded ? WINDOW_BYTES * (long) window.count / window.bytes : 1;
+    entriesPerWindow = Math.min(WINDOW_ENTRIES, Math.min(fitting, 4 * entriesPerWindow + 4));
     step();
   }
 

@@ -26,10 +26,15 @@ final class SweepFollower {
   private static final int BACKLOG_TO_SAVE_READS = 256;
 
   /** With a smaller share of drops, skipping them breaks the dispatcher's reads into tiny ones. */
-  private static final double SHARE_WORTH_SKIPPING = 0.9;
+  static final double SHARE_WORTH_SKIPPING = 0.9;
 
   /** No pause lasts longer, so neither redeliveries nor a slow sweep's entries are held up. */
   private static final int MAX_PAUSE_TICKS = 4;
+
+  /**
+   * Where nothing is skipped, to be further ahead only lets entries age out of the broker's cache.
+   */
+  private static final int ENOUGH_READY = 200;
 
   /** After this long with no progress, as with a stopped consumer, its windows are let go. */
   private static final int MAX_IDLE_TICKS = 20;
@@ -61,6 +66,9 @@ final class SweepFollower {
 
   /** When the sweep last read for this follower. It belongs to the sweep's thread. */
   long lastRead;
+
+  /** Whether the last window had too few drops to skip them. */
+  volatile boolean readsEverything;
 
   private final Subscription subscription;
   private final Sweep sweep;
@@ -133,7 +141,8 @@ final class SweepFollower {
    * few.
    */
   private boolean hasRoom(Run current) {
-    return current.ready.size() < permits.total();
+    return current.ready.size()
+        < Math.min(permits.total(), readsEverything ? ENOUGH_READY : Long.MAX_VALUE);
   }
 
   /** Settles what has been judged, and returns what should be read next, or null. */
@@ -204,7 +213,8 @@ final class SweepFollower {
         kept.add(place);
       }
     }
-    if (droppable < SHARE_WORTH_SKIPPING * (kept.size() + drops.size())) {
+    readsEverything = droppable < SHARE_WORTH_SKIPPING * (kept.size() + drops.size());
+    if (readsEverything) {
       drops.forEach(drop -> kept.add(drop.place()));
       kept.sort(null);
     } else if (isValid(current.offers)) { // the selector may have changed since it was judged

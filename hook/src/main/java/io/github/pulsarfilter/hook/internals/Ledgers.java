@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook.internals;
 
+import io.netty.buffer.ByteBuf;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.Map;
@@ -7,16 +8,28 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.bookkeeper.client.api.LedgerEntries;
 import org.apache.bookkeeper.client.api.LedgerMetadata;
 import org.apache.bookkeeper.client.api.ReadHandle;
+import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
+import org.apache.bookkeeper.mledger.impl.cache.EntryCache;
 import org.apache.bookkeeper.mledger.proto.MLDataFormats.ManagedLedgerInfo.LedgerInfo;
 import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
+import org.apache.pulsar.common.allocator.PulsarByteBufAllocator;
 
 /** Reads a topic's entries in ranges. The broker itself asks its bookie for each entry apart. */
 public final class Ledgers {
   private record Handles(Field currentLedger, Method openLedger) {}
 
   private static final Handles HANDLES = Probe.orNull("sweeping", Ledgers::probe);
+
+  private static final Field ENTRY_CACHE =
+      Probe.orNull(
+          "handing swept entries to the dispatcher",
+          () -> {
+            EntryCache.class.getMethod("insert", EntryImpl.class);
+            EntryImpl.class.getMethod("create", long.class, long.class, ByteBuf.class);
+            return Probe.field(ManagedLedgerImpl.class, "entryCache", EntryCache.class);
+          });
 
   /** What the dispatcher reads at once, for a read that cannot be limited in bytes. */
   private static final int PLAIN_READ_ENTRIES = 100;
@@ -96,6 +109,29 @@ public final class Ledgers {
       return handle.batchReadAsync(first, count, maxBytes);
     }
     return handle.readAsync(first, first + Math.min(count, PLAIN_READ_ENTRIES) - 1);
+  }
+
+  /**
+   * Puts an entry in the broker's own cache, so that the dispatcher need not read it again. The
+   * broker bounds that cache, and by default keeps an entry for a second.
+   */
+  public void cache(Place place, ByteBuf data) {
+    if (ENTRY_CACHE == null) {
+      return;
+    }
+    // A copy, since a slice would keep its whole range in memory and be counted as one entry.
+    int size = data.readableBytes();
+    ByteBuf copy =
+        PulsarByteBufAllocator.DEFAULT
+            .directBuffer(size, size)
+            .writeBytes(data, data.readerIndex(), size);
+    EntryImpl entry = EntryImpl.create(place.ledger(), place.entry(), copy);
+    try {
+      ((EntryCache) Probe.read(ENTRY_CACHE, ledgers)).insert(entry);
+    } finally {
+      entry.release();
+      copy.release();
+    }
   }
 
   private CompletableFuture<ReadHandle> handle(long ledger) {
