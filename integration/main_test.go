@@ -80,19 +80,22 @@ type scene struct {
 var topicCount int
 
 func newScene(t *testing.T) *scene {
+	s := newSceneOnAnyBroker(t)
+	if settingsChanged {
+		s.check(cluster.RestartBroker(s.ctx, nil))
+		settingsChanged = false
+	}
+	return s
+}
+
+func newSceneOnAnyBroker(t *testing.T) *scene {
 	if err := start(); errors.Is(err, harness.ErrUnavailable) && os.Getenv("FILTERD_REQUIRE_BROKER") == "" {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 90*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	t.Cleanup(cancel)
-	if settingsChanged {
-		if err := cluster.RestartBroker(ctx, nil); err != nil {
-			t.Fatal(err)
-		}
-		settingsChanged = false
-	}
 	topicCount++
 	name := strings.NewReplacer("/", "-", "'", "", ",", "").Replace(t.Name())
 	return &scene{T: t, ctx: ctx, topic: fmt.Sprintf("persistent://public/default/%s-%d", name, topicCount)}

@@ -43,7 +43,7 @@ func main() {
 	flag.StringVar(&o.workloads, "workloads", "", "a regular expression for whole workload names (default all)")
 	flag.StringVar(&o.contestants, "contestants", "", "the same for contestants (default all)")
 	flag.IntVar(&o.rounds, "rounds", 5, "measured rounds, after one to warm up")
-	flag.DurationVar(&o.limit, "limit", 8*time.Second, "stop a slow contestant's round after this long, and take its rate so far")
+	flag.DurationVar(&o.limit, "limit", 5*time.Second, "stop a slow contestant's round after this long, and take its rate so far")
 	flag.StringVar(&o.chart, "chart", "build/fan-out.svg", "where to draw throughput against subscriptions")
 	flag.StringVar(&o.javaFlags, "java", "", "more flags for the broker's JVM, such as a flight recording")
 	flag.BoolVar(&o.smoke, "smoke", false, "one tiny round of each, only to show that the benchmark runs")

@@ -20,7 +20,7 @@ type sample struct {
 	rate      float64 // messages judged a second
 	cpu       float64 // seconds of the broker and the daemon, for the whole workload
 	sentBytes float64 // likewise
-	p99       time.Duration
+	p50, p99  time.Duration
 	cut       bool    // stopped at the limit
 	share     float64 // of the workload that was done; cpu and sentBytes are scaled up by it
 
@@ -30,7 +30,7 @@ type sample struct {
 func (s sample) headline(w workload) string {
 	switch w.mode {
 	case tail:
-		return s.p99.Round(10 * time.Microsecond).String()
+		return fmt.Sprintf("p50 %v, p99 %v", s.p50.Round(10*time.Microsecond), s.p99.Round(10*time.Microsecond))
 	case memory:
 		return fmt.Sprintf("daemon %.0f MB, hook %.0f MB", s.daemonBytes/1e6, s.hookBytes/1e6)
 	}
@@ -153,6 +153,7 @@ func (r *round) measure(ctx context.Context, limit time.Duration) (s sample, err
 	}
 	if latencies := slices.Sorted(slices.Values(r.timed[0].latencies)); len(latencies) > 0 {
 		s.p99 = latencies[len(latencies)*99/100]
+		s.p50 = latencies[len(latencies)/2]
 	}
 	return s, errors.Join(err, ctx.Err())
 }

@@ -7,6 +7,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.apache.bookkeeper.mledger.Entry;
+import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.Topic;
@@ -43,21 +44,33 @@ final class Hook {
 
   private static synchronized Hook start(Subscription subscription) {
     if (instance == null) {
-      var brokerConf =
-          subscription.getTopic().getBrokerService().getPulsar().getConfiguration().getProperties();
+      PulsarService broker = subscription.getTopic().getBrokerService().getPulsar();
       Hook hook =
-          new Hook(Settings.read(brokerConf, complaint -> LOG.error("filterd: {}", complaint)));
-      every("filterd-link", 4 * TICK_MILLIS, hook.link::maintain);
-      every("filterd-upkeep", TICK_MILLIS, hook::tick);
+          new Hook(
+              Settings.read(
+                  broker.getConfiguration().getProperties(),
+                  complaint -> LOG.error("filterd: {}", complaint)));
+      every("filterd-link", 4 * TICK_MILLIS, broker, hook.link::maintain);
+      every("filterd-upkeep", TICK_MILLIS, broker, hook::tick);
       instance = hook;
     }
     return instance;
   }
 
-  private static void every(String threadName, long millis, Runnable task) {
+  private static void every(String threadName, long millis, PulsarService broker, Runnable task) {
     ScheduledExecutorService timer =
         Executors.newSingleThreadScheduledExecutor(Threads.named(threadName));
-    timer.scheduleWithFixedDelay(() -> Threads.logFaults(task), 0, millis, TimeUnit.MILLISECONDS);
+    Runnable untilShutdown =
+        () -> {
+          // A broker that is stopping closes our class loader.
+          if (broker.getState() == PulsarService.State.Closing
+              || broker.getState() == PulsarService.State.Closed) {
+            timer.shutdown();
+          } else {
+            Threads.logFaults(task);
+          }
+        };
+    timer.scheduleWithFixedDelay(untilShutdown, 0, millis, TimeUnit.MILLISECONDS);
   }
 
   FilterResult filter(Subscription subscription, Consumer consumer, Entry entry) {

@@ -11,6 +11,7 @@ import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 
@@ -69,10 +70,7 @@ final class TopicAnswers {
       return shared(window, place);
     }
     Metrics.ASKED.inc();
-    send(
-        own,
-        Judge.newBuilder().addEntries(entry(place, data, frame, coverage)),
-        byPlace ? singles : null);
+    send(own, List.of(data), coverage, byPlace ? singles : null);
     Answer answer = session.await(own.answers)[0];
     if (key != null) {
       coverage.memo().put(key, answer);
@@ -111,16 +109,10 @@ final class TopicAnswers {
   Window sweep(Place first, List<ByteBuf> entries) {
     Coverage coverage = rules.coverage();
     Window window = new Window(first, entries.size(), coverage.lastRule());
-    Judge.Builder request = Judge.newBuilder();
-    for (int i = 0; i < entries.size(); i++) {
-      EntryFrame frame = EntryFrame.of(entries.get(i));
-      window.chunks.set(i, frame != null && frame.isChunk());
-      request.addEntries(entry(first.plus(i), entries.get(i), frame, coverage));
-    }
     swept.subMap(first, window.end()).clear();
     swept.put(first, window);
     Metrics.SWEEP_JUDGED.inc(entries.size());
-    send(window, request, swept);
+    send(window, entries, coverage, swept);
     return window;
   }
 
@@ -139,26 +131,45 @@ final class TopicAnswers {
   }
 
   /** The home is the map that holds the window, if one does. */
-  private void send(Window window, Judge.Builder request, Map<Place, Window> home) {
-    session
-        .judge(request.setTopic(topic))
+  private void send(
+      Window window, List<ByteBuf> entries, Coverage coverage, Map<Place, Window> home) {
+    // Others may already wait on the window, so any fault must end up in it.
+    CompletableFuture.completedFuture(null)
+        .thenCompose(unused -> session.judge(request(window, entries, coverage)))
         .thenApply(judgement -> unpack(judgement, window.count))
         .whenComplete(
             (answers, failure) -> {
-              if (failure != null) {
-                window.answers.completeExceptionally(failure);
+              if (failure == null) {
+                keep(window, answers, home);
                 return;
               }
-              long bytes = 8L * answers.length;
-              for (Answer answer : answers) {
-                bytes += answer.bytes();
-              }
-              window.bytes = bytes;
-              window.answers.complete(answers);
               if (home != null) {
-                budget.add(bytes, () -> home.remove(window.first, window));
+                home.remove(window.first, window);
               }
+              window.answers.completeExceptionally(failure);
             });
+  }
+
+  private Judge.Builder request(Window window, List<ByteBuf> entries, Coverage coverage) {
+    Judge.Builder request = Judge.newBuilder().setTopic(topic);
+    for (int i = 0; i < entries.size(); i++) {
+      EntryFrame frame = EntryFrame.of(entries.get(i));
+      window.chunks.set(i, frame != null && frame.isChunk());
+      request.addEntries(entry(window.first.plus(i), entries.get(i), frame, coverage));
+    }
+    return request;
+  }
+
+  private void keep(Window window, Answer[] answers, Map<Place, Window> home) {
+    long bytes = 8L * answers.length;
+    for (Answer answer : answers) {
+      bytes += answer.bytes();
+    }
+    window.bytes = bytes;
+    window.answers.complete(answers);
+    if (home != null) {
+      budget.add(bytes, () -> home.remove(window.first, window));
+    }
   }
 
   private Answer[] unpack(Judgement judgement, int count) {
