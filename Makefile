@@ -46,7 +46,7 @@ demo: build nar broker
 
 test: build nar broker $(CONTESTANTS)
 	$(MVN) -f hook/pom.xml test
-	FILTERD_REQUIRE_BROKER=1 go test -count=1 -timeout=15m ./...
+	FILTERD_REQUIRE_BROKER=1 go test -p=1 -count=1 -timeout=15m ./...
 	go test -run='^$$' -bench=. -benchtime=1x ./selector ./subscription >/dev/null
 	go test -C integration/engines -short -bench=/equality -benchtime=1x >/dev/null
 	go run ./integration/bench -smoke >/dev/null

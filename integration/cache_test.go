@@ -210,6 +210,27 @@ func TestSubscriptionsShareOneAnswer(t *testing.T) {
 	}
 }
 
+func TestSubscriptionsFarApartShareOnePass(t *testing.T) {
+	s := newScene(t)
+	const total = 10_000
+	var messages []props
+	for i := range total {
+		messages = append(messages, props{"lane": strconv.Itoa(i % 100)})
+	}
+	s.publish(messages...)
+	for lane := range 2 {
+		s.check(cluster.Admin.EnsureSubscription(s.ctx, s.topic, fmt.Sprint("lane", lane), selecting(fmt.Sprint("lane = ", lane))))
+	}
+	judged := s.counting(swept, "judged")
+	for lane := range 2 { // the second starts when the first has finished
+		s.expect(s.subscribe(pulsar.ConsumerOptions{SubscriptionName: fmt.Sprint("lane", lane)}), steps(lane, total, 100)...)
+		s.drained(fmt.Sprint("lane", lane))
+	}
+	if judged() < total/2 || judged() > total*3/2 {
+		t.Errorf("two subscriptions had %d of %d entries judged", judged(), total)
+	}
+}
+
 func TestKnownPropertiesTakeNoCall(t *testing.T) {
 	s := newScene(t)
 	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)})

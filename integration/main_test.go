@@ -49,6 +49,9 @@ var start = sync.OnceValue(func() (err error) {
 
 func TestMain(m *testing.M) {
 	status := m.Run()
+	if skipped > 0 {
+		announce(fmt.Sprintf("integration: skipped %d tests that need a real broker: %v\n", skipped, start()))
+	}
 	if library != nil {
 		library.Close()
 	}
@@ -69,6 +72,24 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
+// announce reaches the user even from "go test ./...", which hides the output of a package that passes.
+func announce(text string) {
+	fmt.Print(text)
+	if testing.Verbose() {
+		return
+	}
+	for _, path := range []string{fmt.Sprintf("/proc/%d/fd/2", os.Getppid()), "/dev/tty"} {
+		if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() { // the go command would write over it
+			continue
+		}
+		if stderr, err := os.OpenFile(path, os.O_WRONLY, 0); err == nil {
+			fmt.Fprint(stderr, text)
+			stderr.Close()
+			return
+		}
+	}
+}
+
 // scene is one test's topic on the shared broker.
 type scene struct {
 	*testing.T
@@ -77,7 +98,7 @@ type scene struct {
 	sent  int
 }
 
-var topicCount int
+var topicCount, skipped int
 
 func newScene(t *testing.T) *scene {
 	s := newSceneOnAnyBroker(t)
@@ -90,6 +111,7 @@ func newScene(t *testing.T) *scene {
 
 func newSceneOnAnyBroker(t *testing.T) *scene {
 	if err := start(); errors.Is(err, harness.ErrUnavailable) && os.Getenv("FILTERD_REQUIRE_BROKER") == "" {
+		skipped++
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)
