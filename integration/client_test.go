@@ -120,17 +120,20 @@ func TestClientQueueSharesMixedBatches(t *testing.T) {
 // The broker stops sending to a consumer at this many unacknowledged messages, so it must count none too many.
 func TestClientIsNotBlockedByBatchesThatCameInPart(t *testing.T) {
 	s := newScene(t)
+	earlier := s.subscribe(pulsar.ConsumerOptions{SubscriptionName: "jms-queue", Type: pulsar.Shared, EnableBatchIndexAcknowledgment: true, AckWithResponse: true})
+	s.send(s.producer(pulsar.ProducerOptions{BatchingMaxMessages: 10}), everyNth(2, 1000)...)
+	messages, numbers := s.receive(earlier, 1000)
+	for i, message := range messages {
+		if numbers[i]%2 == 0 {
+			s.check(earlier.Ack(message))
+		}
+	}
+	earlier.Close()
+
 	const limit = "/namespaces/public/default/maxUnackedMessagesPerConsumer"
 	s.check(cluster.Admin.Call(s.ctx, http.MethodPost, limit, 200, nil))
-	defer func() { s.check(cluster.Admin.Call(s.ctx, http.MethodDelete, limit, nil, nil)) }()
-	queue := client.Queue(s.topic)
-	europe := s.consume(s.session(serverSide), queue, client.Selector(inEU))
-	batches := s.producer(pulsar.ProducerOptions{BatchingMaxMessages: 10})
-	s.send(batches, everyNth(2, 1000)...)
-	s.same(sorted(s.take(europe, 500)), steps(0, 1000, 2))
-	s.check(europe.Close())
-	america := s.consume(s.session(serverSide), queue, client.Selector("region = 'us'"))
-	s.same(sorted(s.take(america, 500)), steps(1, 1000, 2))
+	defer func() { s.check(cluster.Admin.Call(context.WithoutCancel(s.ctx), http.MethodDelete, limit, nil, nil)) }()
+	s.same(sorted(s.take(s.consume(s.session(serverSide), client.Queue(s.topic)), 500)), steps(1, 1000, 2))
 	s.statsWhen("jms-queue", func(stats subscriptionStats) bool { return stats.Backlog == 0 && stats.Unacknowledged == 0 })
 }
 

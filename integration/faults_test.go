@@ -140,7 +140,7 @@ func TestTakingTheSelectorAwayEndsAHold(t *testing.T) {
 	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting("(")})
 	s.publish(us, eu)
 	s.awaitLog("delivery is paused")
-	s.check(cluster.Admin.SetSubscriptionProperties(s.ctx, s.topic, "sub", props{}))
+	s.setProperties("sub", props{})
 	s.publish(us)
 	s.expect(consumer, 0, 1, 2)
 	s.drained("sub")
@@ -171,7 +171,7 @@ func TestARejectedFirstChunkOutlastsItsMessageOnShared(t *testing.T) {
 	// The rate lets the topic be unloaded between two chunks.
 	const rate = "/namespaces/public/default/subscriptionDispatchRate"
 	s.check(cluster.Admin.Call(s.ctx, http.MethodPost, rate, map[string]int{"dispatchThrottlingRateInMsg": 10, "dispatchThrottlingRateInByte": -1, "ratePeriodInSecond": 1}, nil))
-	unthrottle := sync.OnceFunc(func() { s.check(cluster.Admin.Call(s.ctx, http.MethodDelete, rate, nil, nil)) })
+	unthrottle := sync.OnceFunc(func() { s.check(cluster.Admin.Call(context.WithoutCancel(s.ctx), http.MethodDelete, rate, nil, nil)) })
 	defer unthrottle()
 	s.sendChunked(30_000, us)
 	s.publish(eu)

@@ -67,7 +67,7 @@ func TestSelectorChangedWhileRunning(t *testing.T) {
 	s.publish(eu, us)
 	s.expect(consumer, 3)
 	s.expectCounts("sub", 2, 2)
-	s.check(cluster.Admin.SetSubscriptionProperties(s.ctx, s.topic, "sub", props{}))
+	s.setProperties("sub", props{})
 	s.publish(eu, us)
 	s.expect(consumer, 4, 5)
 }

@@ -171,7 +171,13 @@ func (s *scene) unload() { s.call(http.MethodPut, "/unload", nil) }
 
 func (s *scene) setSelector(subscription, source string) {
 	s.Helper()
-	s.check(cluster.Admin.SetSubscriptionProperties(s.ctx, s.topic, subscription, selecting(source)))
+	s.setProperties(subscription, selecting(source))
+}
+
+// setProperties tries again, since the broker refuses an update that races with its own write of the cursor.
+func (s *scene) setProperties(subscription string, properties props) {
+	s.Helper()
+	s.until(func() error { return cluster.Admin.SetSubscriptionProperties(s.ctx, s.topic, subscription, properties) })
 }
 
 func (s *scene) logLines(text string) int {

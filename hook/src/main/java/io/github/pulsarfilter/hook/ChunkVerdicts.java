@@ -34,9 +34,11 @@ final class ChunkVerdicts {
   private record First(FilterResult verdict, Place owed, long judgedAt) {}
 
   private final Subscription subscription;
+  private final boolean mayBlank;
   private final Map<String, First> firsts = new LinkedHashMap<>();
 
-  ChunkVerdicts(Subscription subscription) {
+  ChunkVerdicts(Subscription subscription, boolean mayBlank) {
+    this.mayBlank = mayBlank;
     this.subscription = subscription;
   }
 
@@ -60,7 +62,7 @@ final class ChunkVerdicts {
         shared && verdict == FilterResult.REJECT
             ? new Place(entry.getLedgerId(), entry.getEntryId())
             : null;
-    if (owed != null && !PutBack.blank(entry)) {
+    if (owed != null && !(mayBlank && PutBack.blank(entry))) {
       return FilterResult.ACCEPT;
     }
     First evicted = null;
@@ -87,12 +89,16 @@ final class ChunkVerdicts {
     }
   }
 
-  void tick() {
+  void tick(boolean held) {
     List<Place> overdue = new ArrayList<>();
     synchronized (this) {
       for (Map.Entry<String, First> each : firsts.entrySet()) {
         First first = each.getValue();
-        if (first.owed != null && System.nanoTime() - first.judgedAt > PATIENCE_NANOS) {
+        // A last chunk that is stored and unread is still to come.
+        if (first.owed != null
+            && System.nanoTime() - first.judgedAt > PATIENCE_NANOS
+            && !held
+            && Cursors.hasReadAll(subscription)) {
           overdue.add(first.owed);
           each.setValue(new First(first.verdict, null, first.judgedAt));
         }

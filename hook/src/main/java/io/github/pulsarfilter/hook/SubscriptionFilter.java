@@ -39,7 +39,7 @@ final class SubscriptionFilter {
     this.settings = settings;
     this.link = link;
     this.hold = new Hold(subscription);
-    this.chunks = new ChunkVerdicts(subscription);
+    this.chunks = new ChunkVerdicts(subscription, settings.hold());
     this.notices = new Notices(subscription);
     this.follower = topic.sweep != null ? new SweepFollower(subscription, topic.sweep) : null;
   }
@@ -226,7 +226,7 @@ final class SubscriptionFilter {
   /** Returns true once, when the subscription has had no consumer for a while. */
   boolean tickAndRetireIfIdle() {
     hold.tick();
-    chunks.tick();
+    chunks.tick(hold.cause() != null);
     if (follower != null) {
       follower.tick();
     }

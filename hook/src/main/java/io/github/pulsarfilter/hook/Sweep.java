@@ -210,6 +210,7 @@ final class Sweep {
         ledgers.cache(first.plus(i), entries.get(i));
       }
     }
+    ledgers.emptyCacheIfClosed();
   }
 
   private void sent(Sent sent, Throwable failure) {

@@ -126,7 +126,7 @@ final class SweepFollower {
             && Permits.isSupported()
             && Dispatchers.limitNextRead(subscription, run.ready.size());
     boolean caughtUp = run.ready.isEmpty() && !run.unsettled.isBefore(readPosition);
-    if (paced && caughtUp) {
+    if (paced && caughtUp && Dispatchers.stopReading(subscription, true)) {
       permits.borrow();
       pausedTicks = 0;
     }

@@ -36,6 +36,10 @@ public final class Cursors {
         : null;
   }
 
+  public static boolean hasReadAll(Subscription subscription) {
+    return !of(subscription).hasMoreEntries();
+  }
+
   /** Returns where the dispatcher's next read starts. */
   public static Place readPosition(Subscription subscription) {
     return Place.of(of(subscription).getReadPosition());

@@ -134,6 +134,17 @@ public final class Ledgers {
     }
   }
 
+  /** Call after caching. Nothing evicts from the cache of a topic that has closed meanwhile. */
+  public void emptyCacheIfClosed() {
+    // Closing gives up the cache before it sets the state, under this monitor.
+    synchronized (ledgers) {
+      ManagedLedgerImpl.State state = ledgers.getState();
+      if (ENTRY_CACHE != null && (state == ManagedLedgerImpl.State.Closed || state.isFenced())) {
+        ((EntryCache) Probe.read(ENTRY_CACHE, ledgers)).clear();
+      }
+    }
+  }
+
   private CompletableFuture<ReadHandle> handle(long ledger) {
     ReadHandle current = (ReadHandle) Probe.read(HANDLES.currentLedger, ledgers);
     if (current != null && ledger == current.getId()) {
