@@ -61,6 +61,7 @@ var cacheScenarios = map[string]func(*scene){
 		s.statsWhen("sub", func(stats subscriptionStats) bool { return stats.Backlog == backlog/50 })
 	},
 	"expiry while cached": func(s *scene) {
+		awaitFiltering(s.T) // a cold broker could use up the message's life
 		early := s.subscribe(pulsar.ConsumerOptions{SubscriptionName: "early", Properties: selecting("")})
 		soon := expiringIn(2 * time.Second)
 		s.publish(soon, eu)
