@@ -14,8 +14,7 @@ func (c *Cluster) DaemonAddress() string { return "unix://" + c.socket() }
 
 // StartDaemon starts bin/filterd, and returns when it accepts connections.
 func (c *Cluster) StartDaemon(ctx context.Context) (err error) {
-	args := append([]string{"serve", "--listen", c.DaemonAddress()}, c.options.DaemonArgs...)
-	if c.daemon, err = launch(c.folder, "daemon.log", filepath.Join(c.Root, "bin/filterd"), args...); err != nil {
+	if c.daemon, err = launch(c.folder, "daemon.log", filepath.Join(c.Root, "bin/filterd"), "serve", "--listen", c.DaemonAddress()); err != nil {
 		return err
 	}
 	return c.daemon.awaitReady(ctx, func() error {

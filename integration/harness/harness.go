@@ -22,10 +22,9 @@ var ErrUnavailable = errors.New("no broker can be started")
 
 // Options adjusts the broker.
 type Options struct {
-	Settings   map[string]string // broker.conf keys, over the harness's own
-	JavaFlags  []string
-	ExtraNARs  []string // paths of further filters to install
-	DaemonArgs []string
+	Settings  map[string]string // broker.conf keys, over the harness's own
+	JavaFlags []string
+	ExtraNARs []string // paths of further filters to install
 }
 
 // Cluster is a running broker and daemon.

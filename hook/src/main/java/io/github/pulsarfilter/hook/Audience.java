@@ -29,7 +29,6 @@ record Audience(
   }
 
   boolean isFiltered(Consumer consumer) {
-    return (Keys.statesSelector(properties) && subscription.getTopic().isPersistent())
-        || (consumer != null && Keys.asksForFiltering(consumer.getMetadata()));
+    return Keys.isFiltered(subscription, properties, consumer);
   }
 }

@@ -19,21 +19,30 @@ final class Keys {
   private Keys() {}
 
   static boolean isFiltered(Subscription subscription, Consumer consumer) {
-    return (hasActiveSelector(subscription)
+    return isFiltered(subscription, subscription.getSubscriptionProperties(), consumer);
+  }
+
+  /** Judges by the given properties, which may be an earlier map than the subscription's own. */
+  static boolean isFiltered(
+      Subscription subscription, Map<String, String> properties, Consumer consumer) {
+    return (isActive(subscription, properties)
             || (consumer != null && asksForFiltering(consumer.getMetadata())))
         && !COMPACTION.equals(subscription.getName());
   }
 
   static boolean hasActiveSelector(Subscription subscription) {
-    return statesSelector(subscription.getSubscriptionProperties())
-        && subscription.getTopic().isPersistent();
+    return isActive(subscription, subscription.getSubscriptionProperties());
+  }
+
+  private static boolean isActive(Subscription subscription, Map<String, String> properties) {
+    return statesSelector(properties) && subscription.getTopic().isPersistent();
   }
 
   static boolean statesSelector(Map<String, String> properties) {
     return asksForFiltering(properties) && !isBlank(properties.get(SELECTOR));
   }
 
-  static boolean asksForFiltering(Map<String, String> settings) {
+  private static boolean asksForFiltering(Map<String, String> settings) {
     return settings != null && "true".equals(settings.get(FILTERING));
   }
 

@@ -14,6 +14,7 @@ import java.util.NavigableMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.IntFunction;
 
 /** One topic's answers in one session. All of the topic's subscriptions share them. */
 final class TopicAnswers {
@@ -70,7 +71,7 @@ final class TopicAnswers {
       return shared(window, place);
     }
     Metrics.ASKED.inc();
-    send(own, List.of(data), coverage, byPlace ? singles : null);
+    send(own, List.of(data), unused -> frame, coverage, byPlace ? singles : null);
     Answer answer = session.await(own.answers)[0];
     if (key != null) {
       coverage.memo().put(key, answer);
@@ -112,7 +113,7 @@ final class TopicAnswers {
     swept.subMap(first, window.end()).clear();
     swept.put(first, window);
     Metrics.SWEEP_JUDGED.inc(entries.size());
-    send(window, entries, coverage, swept);
+    send(window, entries, i -> EntryFrame.of(entries.get(i)), coverage, swept);
     return window;
   }
 
@@ -132,10 +133,14 @@ final class TopicAnswers {
 
   /** The home is the map that holds the window, if one does. */
   private void send(
-      Window window, List<ByteBuf> entries, Coverage coverage, Map<Place, Window> home) {
+      Window window,
+      List<ByteBuf> entries,
+      IntFunction<EntryFrame> frames,
+      Coverage coverage,
+      Map<Place, Window> home) {
     // Others may already wait on the window, so any fault must end up in it.
     CompletableFuture.completedFuture(null)
-        .thenCompose(unused -> session.judge(request(window, entries, coverage)))
+        .thenCompose(unused -> session.judge(request(window, entries, frames, coverage)))
         .thenApply(judgement -> unpack(judgement, window.count))
         .whenComplete(
             (answers, failure) -> {
@@ -150,10 +155,11 @@ final class TopicAnswers {
             });
   }
 
-  private Judge.Builder request(Window window, List<ByteBuf> entries, Coverage coverage) {
+  private Judge.Builder request(
+      Window window, List<ByteBuf> entries, IntFunction<EntryFrame> frames, Coverage coverage) {
     Judge.Builder request = Judge.newBuilder().setTopic(topic);
     for (int i = 0; i < entries.size(); i++) {
-      EntryFrame frame = EntryFrame.of(entries.get(i));
+      EntryFrame frame = frames.apply(i);
       window.chunks.set(i, frame != null && frame.isChunk());
       request.addEntries(entry(window.first.plus(i), entries.get(i), frame, coverage));
     }
