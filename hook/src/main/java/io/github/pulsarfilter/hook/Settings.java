@@ -12,6 +12,8 @@ record Settings(
     boolean acceptOnFailure,
     boolean hold,
     boolean sweep,
+    boolean steering,
+    boolean exactBatches,
     long cacheBytes,
     Map<String, String> forDaemon) {
 
@@ -39,6 +41,8 @@ record Settings(
                 .equalsIgnoreCase("accept"),
             reader.isOn("filterdHoldEnabled"),
             reader.isOn("filterdSweepEnabled"),
+            reader.isOn("filterdSteeringEnabled"),
+            reader.isOn("filterdExactBatchesEnabled"),
             Long.parseLong(
                     reader.take("filterdCacheSizeMB", "32", "\\d{1,5}", "a number from 0 to 99999"))
                 << 20,

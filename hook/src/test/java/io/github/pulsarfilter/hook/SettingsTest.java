@@ -27,9 +27,13 @@ class SettingsTest {
             "filterdOnFailure", "accept",
             "filterdHoldEnabled", "false",
             "filterdSweepEnabled", "FALSE",
+            "filterdSteeringEnabled", "false",
+            "filterdExactBatchesEnabled", "false",
             "filterdCacheSizeMB", "2",
             "jmsProcessingMode", "full");
-    assertEquals(new Settings("[::1]:7650", 250, true, false, false, 2 << 20, ours), read(ours));
+    assertEquals(
+        new Settings("[::1]:7650", 250, true, false, false, false, false, 2 << 20, ours),
+        read(ours));
     assertEquals(List.of(), complaints);
   }
 
@@ -38,7 +42,16 @@ class SettingsTest {
     Map<String, String> ours =
         Map.of("filterdOnFailure", "drop", "filterdTimeoutMillis", "0", "filterdAdress", "x:1");
     assertEquals(
-        new Settings("unix:///run/filterd/filterd.sock", 1000, false, true, true, 32 << 20, ours),
+        new Settings(
+            "unix:///run/filterd/filterd.sock",
+            1000,
+            false,
+            true,
+            true,
+            true,
+            true,
+            32 << 20,
+            ours),
         read(ours));
     assertEquals(
         List.of(
