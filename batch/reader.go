@@ -104,6 +104,9 @@ func (r *Reader) fail(format string) *Message {
 	return nil
 }
 
+// Offset returns how many bytes of a batch's uncompressed members have been passed.
+func (r *Reader) Offset() int { return r.at }
+
 // Err returns the error that stopped Open or Next.
 func (r *Reader) Err() error { return r.err }
 

@@ -26,6 +26,7 @@ type Hit struct {
 type member struct {
 	id    int
 	root  condition
+	cost  cost
 	slots []int
 	guard guard // empty if it has none
 }
@@ -43,7 +44,7 @@ const fewSelectors = 3
 // where a [Row] holds each of the selector's [Selector.Names].
 func (x *Index) Add(id int, s *Selector, slots []int) {
 	x.Remove(id)
-	m := &member{id: id, root: s.root, slots: slices.Clone(slots)}
+	m := &member{id: id, root: s.root, cost: s.cost, slots: slices.Clone(slots)}
 	if x.members == nil {
 		x.members = map[int]*member{}
 	}
@@ -173,6 +174,7 @@ func (index *slotIndex) match(v Value, row *Row, hits []Hit) []Hit {
 
 func evaluate(members []*member, row *Row, hits []Hit) []Hit {
 	for _, m := range members {
+		row.spent.add(m.cost)
 		if r := m.root.test(row.values, m.slots); r == True || r == Undecided {
 			hits = append(hits, Hit{m.id, r})
 		}

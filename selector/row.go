@@ -1,11 +1,14 @@
 package selector
 
+import "time"
+
 // Row holds one message's values for an [Index], by slot. Slots that are not
 // set are NULL. Its cost follows the values set, not the number of slots.
 type Row struct {
 	values      []Value
 	filled      []int
 	unavailable bool
+	spent       cost
 }
 
 // Reset makes the row hold the given number of slots, all NULL.
@@ -13,7 +16,7 @@ func (r *Row) Reset(slots int) {
 	for _, slot := range r.filled {
 		r.values[slot].kind = kindNull
 	}
-	r.filled, r.unavailable = r.filled[:0], false
+	r.filled, r.unavailable, r.spent = r.filled[:0], false, cost{}
 	if slots > len(r.values) {
 		r.values = make([]Value, slots)
 	}
@@ -24,4 +27,13 @@ func (r *Row) Set(slot int, v Value) {
 	r.values[slot] = v
 	r.filled = append(r.filled, slot)
 	r.unavailable = r.unavailable || v.kind == kindUnavailable
+}
+
+// Work estimates, without a clock, how long [Index.Match] has spent on the row since its reset.
+func (r *Row) Work() time.Duration {
+	longest := 0
+	for _, slot := range r.filled {
+		longest = max(longest, len(r.values[slot].text))
+	}
+	return time.Duration(r.spent.fixed + r.spent.perByte*longest)
 }

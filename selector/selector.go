@@ -43,6 +43,7 @@ func (r Result) not() Result {
 type Selector struct {
 	source string
 	root   condition
+	cost   cost
 	names  []string
 	slots  []int // 0, 1, 2...: the layout that Eval reads
 }
@@ -62,7 +63,7 @@ func Compile(source string) (*Selector, error) {
 		return nil, err
 	}
 	c := compiler{numbers: map[string]int{}}
-	s.root = c.condition(tree)
+	s.root, s.cost = c.condition(tree), tree.cost()
 	s.names = c.names
 	s.slots = make([]int, len(s.names))
 	for i := range s.slots {

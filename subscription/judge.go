@@ -1,12 +1,23 @@
 package subscription
 
 import (
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
+
+// Work is estimated, since reading the clock costs as much as judging a member.
+const (
+	workPerYield  = time.Millisecond
+	workPerMember = 50 * time.Nanosecond
+	workPerByte   = time.Nanosecond
+)
+
+var errAbandoned = errors.New("abandoned before its last message")
 
 // Position is where an entry is stored.
 type Position struct{ Ledger, Entry int64 }
@@ -56,6 +67,10 @@ type Doubt struct {
 // Judge answers entries, and once warm does not allocate. An answer is valid until
 // the judge's next call. The zero Judge is ready; it is not for concurrent use.
 type Judge struct {
+	// Yield, if set, is called between the members of a batch after about each
+	// millisecond of work. If it returns false, the entry is left unreadable.
+	Yield func() bool
+
 	reader  batch.Reader
 	view    view
 	hits    []selector.Hit
@@ -82,18 +97,34 @@ func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
 	}
 	j.view.begin(layout, entry.Position, header.Size)
 	j.view.stored, j.view.chunked, j.view.batched = true, header.Chunked, header.Batched
-	for m := j.reader.Next(); m != nil; m = j.reader.Next() {
-		if m.CompactedOut {
-			j.answer.Absent.add(m.Index)
-		} else {
-			j.message(rules, m, m.Index)
-		}
-	}
-	if err := j.reader.Err(); err != nil {
+	if err := j.members(rules); err != nil {
 		j.reset(rules)
 		j.answer.Size, j.answer.Unreadable = header.Size, err
 	}
 	return &j.answer
+}
+
+func (j *Judge) members(rules *RuleSet) error {
+	var judging, yieldedAt time.Duration
+	for m := j.reader.Next(); m != nil; m = j.reader.Next() {
+		if j.Yield != nil && m.Index > 0 {
+			work := judging + time.Duration(m.Index)*workPerMember + time.Duration(j.reader.Offset())*workPerByte
+			if work-yieldedAt >= workPerYield {
+				if yieldedAt = work; !j.Yield() {
+					return errAbandoned
+				}
+			}
+		}
+		if m.CompactedOut {
+			j.answer.Absent.add(m.Index)
+			continue
+		}
+		j.message(rules, m, m.Index)
+		if j.Yield != nil {
+			judging += j.view.row.Work()
+		}
+	}
+	return j.reader.Err()
 }
 
 // Message judges one message as if it were an entry by itself.
