@@ -20,11 +20,12 @@ import (
 // ErrUnavailable means that this machine or checkout lacks something that the broker needs.
 var ErrUnavailable = errors.New("no broker can be started")
 
-// Options adjusts the broker.
+// Options adjusts the broker and the daemon.
 type Options struct {
 	Settings  map[string]string // broker.conf keys, over the harness's own
 	JavaFlags []string
 	ExtraNARs []string // paths of further filters to install
+	Daemon    DaemonOptions
 }
 
 // Cluster is a running broker and daemon.
