@@ -776,8 +776,8 @@ type RuleStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The rule's id.
 	Id uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	// Why the rule cannot be used. If set, no other field is, the rule is in no
-	// answer, and its absence there must not be read as a miss.
+	// Why the rule cannot be used. If set, no other field but retryable is, the rule
+	// is in no answer, and its absence there must not be read as a miss.
 	Error string `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
 	// Every message matches, so answers never list the rule.
 	SelectsAll bool `protobuf:"varint,3,opt,name=selects_all,json=selectsAll,proto3" json:"selects_all,omitempty"`
@@ -800,8 +800,11 @@ type RuleStatus struct {
 	Reads *Reads `protobuf:"bytes,10,opt,name=reads,proto3" json:"reads,omitempty"`
 	// The rule needs no payload, so an unbatched entry may end with its metadata.
 	IgnoresPayload bool `protobuf:"varint,11,opt,name=ignores_payload,json=ignoresPayload,proto3" json:"ignores_payload,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// With an error: the rule was refused for want of room, so adding it again may
+	// pass once other rules are removed. If false, the same rule is always refused.
+	Retryable     bool `protobuf:"varint,12,opt,name=retryable,proto3" json:"retryable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RuleStatus) Reset() {
@@ -907,6 +910,13 @@ func (x *RuleStatus) GetReads() *Reads {
 func (x *RuleStatus) GetIgnoresPayload() bool {
 	if x != nil {
 		return x.IgnoresPayload
+	}
+	return false
+}
+
+func (x *RuleStatus) GetRetryable() bool {
+	if x != nil {
+		return x.Retryable
 	}
 	return false
 }
@@ -1314,7 +1324,10 @@ type Answer struct {
 	// Present if the request had an Offer.
 	Decision *Decision `protobuf:"bytes,7,opt,name=decision,proto3" json:"decision,omitempty"`
 	// Why some member is undecided, if one is. The text holds no message content.
-	Doubt         string `protobuf:"bytes,8,opt,name=doubt,proto3" json:"doubt,omitempty"`
+	Doubt string `protobuf:"bytes,8,opt,name=doubt,proto3" json:"doubt,omitempty"`
+	// With unreadable: the fault is not the entry's, but that the answers before it filled
+	// the Judgement. Keep no such answer, and ask again. A request's first entry never gets one.
+	Retryable     bool `protobuf:"varint,9,opt,name=retryable,proto3" json:"retryable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1403,6 +1416,13 @@ func (x *Answer) GetDoubt() string {
 		return x.Doubt
 	}
 	return ""
+}
+
+func (x *Answer) GetRetryable() bool {
+	if x != nil {
+		return x.Retryable
+	}
+	return false
 }
 
 // Match lists the messages that one rule does not rule out.
@@ -1820,7 +1840,7 @@ const file_filterd_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x1c\n" +
 	"\n" +
 	"RemoveRule\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x04R\x02id\"\x97\x03\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\"\xb5\x03\n" +
 	"\n" +
 	"RuleStatus\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
@@ -1836,7 +1856,8 @@ const file_filterd_proto_rawDesc = "" +
 	"\x10misses_are_final\x18\t \x01(\bR\x0emissesAreFinal\x12'\n" +
 	"\x05reads\x18\n" +
 	" \x01(\v2\x11.filterd.v1.ReadsR\x05reads\x12'\n" +
-	"\x0fignores_payload\x18\v \x01(\bR\x0eignoresPayload\"P\n" +
+	"\x0fignores_payload\x18\v \x01(\bR\x0eignoresPayload\x12\x1c\n" +
+	"\tretryable\x18\f \x01(\bR\tretryable\"P\n" +
 	"\x05Reads\x12\x1e\n" +
 	"\n" +
 	"properties\x18\x01 \x03(\tR\n" +
@@ -1863,7 +1884,7 @@ const file_filterd_proto_rawDesc = "" +
 	"\vnow_unix_ms\x18\x04 \x01(\x03R\tnowUnixMs\"I\n" +
 	"\tJudgement\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12,\n" +
-	"\aanswers\x18\x02 \x03(\v2\x12.filterd.v1.AnswerR\aanswers\"\x97\x02\n" +
+	"\aanswers\x18\x02 \x03(\v2\x12.filterd.v1.AnswerR\aanswers\"\xb5\x02\n" +
 	"\x06Answer\x12\x12\n" +
 	"\x04size\x18\x01 \x01(\rR\x04size\x12\x1e\n" +
 	"\n" +
@@ -1875,7 +1896,8 @@ const file_filterd_proto_rawDesc = "" +
 	"\x12expires_at_unix_ms\x18\x05 \x03(\x03R\x0fexpiresAtUnixMs\x12+\n" +
 	"\amatches\x18\x06 \x03(\v2\x11.filterd.v1.MatchR\amatches\x120\n" +
 	"\bdecision\x18\a \x01(\v2\x14.filterd.v1.DecisionR\bdecision\x12\x14\n" +
-	"\x05doubt\x18\b \x01(\tR\x05doubt\"U\n" +
+	"\x05doubt\x18\b \x01(\tR\x05doubt\x12\x1c\n" +
+	"\tretryable\x18\t \x01(\bR\tretryable\"U\n" +
 	"\x05Match\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\x04R\x04rule\x12\x1a\n" +
 	"\bselected\x18\x02 \x03(\x06R\bselected\x12\x1c\n" +
