@@ -2,9 +2,11 @@
 package listen
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -15,12 +17,36 @@ import (
 // maxSocketPath is what fits a socket address on both Linux and macOS.
 const maxSocketPath = 103
 
+// Access says who may connect over TCP. The zero Access allows loopback alone.
+type Access struct {
+	TLS      TLSFiles // all or none
+	Insecure bool     // allows plain TCP beyond loopback
+}
+
 // On listens at "unix://PATH" or "HOST:PORT". With no host it listens on
-// loopback, and it goes beyond loopback only if insecure is set.
-func On(address string, insecure bool) (net.Listener, error) {
+// loopback. It logs each change of the TLS files.
+func On(address string, access Access, log *slog.Logger) (net.Listener, error) {
 	if path, isUnix := strings.CutPrefix(address, "unix:"); isUnix {
+		if access.TLS.isSet() {
+			return nil, errors.New("TLS is for TCP: pass --listen HOST:PORT")
+		}
 		return onUnix(strings.TrimPrefix(path, "//"))
 	}
+	resolved, err := allowedAddress(address, access)
+	if err != nil {
+		return nil, err
+	}
+	if !access.TLS.isSet() {
+		return net.Listen("tcp", resolved.String())
+	}
+	config, err := newTLSConfig(access.TLS, log)
+	if err != nil {
+		return nil, err
+	}
+	return tls.Listen("tcp", resolved.String(), config)
+}
+
+func allowedAddress(address string, access Access) (*net.TCPAddr, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, fmt.Errorf("address %.60q is neither unix://PATH nor HOST:PORT", address)
@@ -32,10 +58,11 @@ func On(address string, insecure bool) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !resolved.IP.IsLoopback() && !insecure {
-		return nil, fmt.Errorf("%s is beyond loopback, and the connection has no encryption or authentication: pass --insecure to allow that", address)
+	if !resolved.IP.IsLoopback() && !access.Insecure && !access.TLS.isSet() {
+		return nil, fmt.Errorf("%.60q is beyond loopback: pass --tls-cert, --tls-key and --tls-client-ca, "+
+			"or --insecure to allow connections with no encryption or authentication", address)
 	}
-	return net.Listen("tcp", resolved.String())
+	return resolved, nil
 }
 
 func onUnix(path string) (net.Listener, error) {

@@ -5,24 +5,29 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
 func TestUnixSocket(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0)) // privacy must not rest on the caller's mask
 	path := filepath.Join(t.TempDir(), "new", "s")
-	first, err := On("unix://"+path, false)
+	first, err := On("unix://"+path, Access{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 {
 		t.Errorf("the socket's mode is %v", info.Mode())
 	}
-	if _, err := On("unix://"+path, false); err == nil || !strings.Contains(err.Error(), "another process") {
+	if info, _ := os.Stat(filepath.Dir(path)); info.Mode().Perm() != 0o700 {
+		t.Errorf("its new folder's mode is %v", info.Mode())
+	}
+	if _, err := On("unix://"+path, Access{}, nil); err == nil || !strings.Contains(err.Error(), "another process") {
 		t.Errorf("taking a live socket gave %v", err)
 	}
 	first.(*net.UnixListener).SetUnlinkOnClose(false)
 	first.Close()
-	second, err := On("unix:"+path, false)
+	second, err := On("unix:"+path, Access{}, nil)
 	if err != nil {
 		t.Fatalf("a stale socket was not replaced: %v", err)
 	}
@@ -39,21 +44,36 @@ func TestRefusals(t *testing.T) {
 		"unix://":                             "bytes long",
 		"unix:///" + strings.Repeat("x", 200): "bytes long",
 		"7650":                                "neither",
-		"0.0.0.0:0":                           "--insecure",
 	} {
-		if _, err := On(address, false); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := On(address, Access{}, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", address, err, want)
 		}
 	}
 }
 
 func TestNoHostMeansLoopback(t *testing.T) {
-	listener, err := On(":0", false)
+	listener, err := On(":0", Access{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer listener.Close()
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		t.Errorf("listening on %v", listener.Addr())
+	}
+}
+
+func TestBeyondLoopbackNeedsTLSOrConsent(t *testing.T) {
+	for address, isLoopback := range map[string]bool{
+		":1": true, "127.0.0.2:1": true, "[::1]:1": true,
+		"0.0.0.0:1": false, "[::]:1": false, "192.0.2.1:1": false, "[::ffff:192.0.2.1]:1": false,
+	} {
+		if _, err := allowedAddress(address, Access{}); isLoopback != (err == nil) || err != nil && !strings.Contains(err.Error(), "--insecure") {
+			t.Errorf("%s gave %v", address, err)
+		}
+		for _, access := range []Access{{Insecure: true}, {TLS: TLSFiles{"cert", "key", "ca"}}} {
+			if _, err := allowedAddress(address, access); err != nil {
+				t.Errorf("%s with %+v gave %v", address, access, err)
+			}
+		}
 	}
 }
