@@ -73,16 +73,7 @@ final class Offer {
     long anyDeliver = 0;
     long anyLeave = 0;
     for (int w = 0; w * 64 < answer.size; w++) {
-      long kept =
-          (-1L >>> Math.max(0, (w + 1) * 64 - answer.size))
-              & ~word(answer.absent, w)
-              & possible(subscription, answer, w);
-      if (pending != null && pending.length > 0) {
-        kept &= word(pending, w);
-      }
-      if (subscription.getAppliesTtl()) {
-        kept &= ~expired(answer.expiresAt, w, nowMillis);
-      }
+      long kept = keptBySubscription(open(answer, pending, w), answer, w, nowMillis);
       long deliver = kept & possible(consumer, answer, w);
       anyDeliver |= deliver;
       anyLeave |= claimed(kept & ~deliver, answer, w);
@@ -91,6 +82,29 @@ final class Offer {
       return anyDeliver != 0 ? consumer.getOnMixed() : consumer.getOnLeave();
     }
     return anyDeliver != 0 ? Action.ACTION_ACCEPT : Action.ACTION_REJECT;
+  }
+
+  /** Returns a bitmap of the members to drop: not those to deliver, to leave or undecided. */
+  long[] dropped(Answer answer, long nowMillis, long[] pending) {
+    long[] dropped = new long[answer.isJudged() ? (answer.size + 63) / 64 : 0];
+    for (int w = 0; w < dropped.length; w++) {
+      long open = open(answer, pending, w);
+      long kept = keptBySubscription(open, answer, w, nowMillis);
+      long deliver = kept & possible(consumer, answer, w);
+      dropped[w] = open & ~deliver & ~claimed(kept & ~deliver, answer, w);
+    }
+    return dropped;
+  }
+
+  /** One word of the members that are still to be judged. */
+  private static long open(Answer answer, long[] pending, int w) {
+    long present = (-1L >>> Math.max(0, (w + 1) * 64 - answer.size)) & ~word(answer.absent, w);
+    return pending != null && pending.length > 0 ? present & word(pending, w) : present;
+  }
+
+  private long keptBySubscription(long open, Answer answer, int w, long nowMillis) {
+    long kept = open & possible(subscription, answer, w);
+    return subscription.getAppliesTtl() ? kept & ~expired(answer.expiresAt, w, nowMillis) : kept;
   }
 
   private long claimed(long misses, Answer answer, int w) {

@@ -37,9 +37,12 @@ class OfferTest {
             party(vector.get("consumer")),
             each(vector.path("rivals")).map(OfferTest::party).toList());
     long[] pending = vector.has("pending") ? bitmap(vector.get("pending")) : null;
+    Answer answer = answer(vector.get("answer"));
+    long now = vector.path("now").asLong();
+    assertEquals(action(vector.get("action")), offer.decide(answer, now, pending));
     assertEquals(
-        action(vector.get("action")),
-        offer.decide(answer(vector.get("answer")), vector.path("now").asLong(), pending));
+        BitSet.valueOf(bitmap(vector.path("drop"))),
+        BitSet.valueOf(offer.dropped(answer, now, pending)));
   }
 
   private static Answer answer(JsonNode node) {

@@ -1,0 +1,138 @@
+package io.github.pulsarfilter.hook.internals;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.BitSet;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.bookkeeper.mledger.Entry;
+import org.apache.bookkeeper.mledger.ManagedCursor;
+import org.apache.bookkeeper.mledger.Position;
+import org.apache.bookkeeper.mledger.impl.AckSetStateUtil;
+import org.apache.pulsar.broker.service.Consumer;
+import org.apache.pulsar.broker.service.Dispatcher;
+import org.apache.pulsar.broker.service.Subscription;
+import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
+import org.apache.pulsar.broker.service.persistent.PersistentTopic;
+import org.apache.pulsar.client.api.transaction.TxnID;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.protocol.Commands;
+
+/**
+ * Charges a consumer for the members missing from a batch, where its client returns permits for
+ * them. The batch then costs what a whole one does, and at the same point of the read.
+ */
+public final class SurplusPermits {
+  private static final int STARVED_TICKS = 10;
+
+  private static final VarHandle PERMITS =
+      Probe.orNull(
+          "taking back surplus permits",
+          () -> {
+            AckSetStateUtil.class.getMethod("getAckSetArrayOrNull", Position.class);
+            PersistentSubscription.class.getMethod("getPositionInPendingAck", Position.class);
+            PersistentTopic.class.getMethod("isTxnAborted", TxnID.class, Position.class);
+            return MethodHandles.privateLookupIn(Consumer.class, MethodHandles.lookup())
+                .findVarHandle(Consumer.class, "messagePermits", int.class);
+          });
+
+  private static final class Account {
+    final AtomicLong taken = new AtomicLong();
+    int starvedTicks;
+    long sentAtRefund = -1;
+  }
+
+  private final Subscription subscription;
+  private final Accounts<Account> accounts;
+
+  public SurplusPermits(Subscription subscription) {
+    this.subscription = subscription;
+    this.accounts = new Accounts<>(subscription, Account::new);
+  }
+
+  public static boolean isSupported() {
+    return PERMITS != null;
+  }
+
+  /** The caller is the filter, about to accept an entry that has these members pending. */
+  public void take(Consumer consumer, Entry entry, long[] pending) {
+    int missing = isSupported() ? missingWhenSent(entry, BitSet.valueOf(pending)) : 0;
+    if (missing > 0) {
+      accounts.open(consumer).taken.addAndGet(missing);
+      PERMITS.getAndAdd(consumer, -missing);
+      if (Subscription.isIndividualAckMode(consumer.subType())) {
+        tellDispatcher(consumer, -missing); // it keeps its own sum
+      }
+    }
+  }
+
+  /** Follows the dispatcher's steps after the filter. Returns 0 if they may hold the entry back. */
+  private int missingWhenSent(Entry entry, BitSet members) {
+    MessageMetadata metadata = new MessageMetadata();
+    Commands.parseMessageMetadata(entry.getDataBuffer().duplicate(), metadata);
+    Position position = entry.getPosition();
+    if (isDelayed(metadata) || isAborted(metadata, position)) {
+      return 0;
+    }
+    Position inTransaction =
+        ((PersistentSubscription) subscription).getPositionInPendingAck(position);
+    if (inTransaction != null) {
+      long[] unclaimed = AckSetStateUtil.getAckSetArrayOrNull(inTransaction);
+      members.and(unclaimed != null ? BitSet.valueOf(unclaimed) : new BitSet());
+    }
+    return members.isEmpty() ? 0 : metadata.getNumMessagesInBatch() - members.cardinality();
+  }
+
+  private boolean isDelayed(MessageMetadata metadata) {
+    return metadata.hasDeliverAtTime()
+        && metadata.getDeliverAtTime() > System.currentTimeMillis()
+        && Subscription.isIndividualAckMode(subscription.getType());
+  }
+
+  private boolean isAborted(MessageMetadata metadata, Position position) {
+    return metadata.hasTxnidMostBits()
+        && metadata.hasTxnidLeastBits()
+        && ((PersistentTopic) subscription.getTopic())
+            .isTxnAborted(
+                new TxnID(metadata.getTxnidMostBits(), metadata.getTxnidLeastBits()), position);
+  }
+
+  public void tick() {
+    accounts.forEachConnected(this::refundIfStarved);
+  }
+
+  /**
+   * A charge can be wrong: a later filter may refuse the entry, or a later client return no
+   * surplus. A consumer that has acknowledged everything and still has no permit is given one. That
+   * is not repeated until something is sent, since a hold looks the same.
+   */
+  private void refundIfStarved(Consumer consumer, Account account) {
+    int permits = consumer.getAvailablePermits();
+    long sent = consumer.getMsgOutCounter();
+    boolean starved = permits <= 0 && sent != account.sentAtRefund && hasAcknowledgedAll(consumer);
+    account.starvedTicks = starved ? account.starvedTicks + 1 : 0;
+    int refund = (int) Math.min(1L - permits, account.taken.get());
+    if (account.starvedTicks >= STARVED_TICKS && refund > 0) {
+      account.taken.addAndGet(-refund);
+      account.sentAtRefund = sent;
+      PERMITS.getAndAdd(consumer, refund);
+      tellDispatcher(consumer, refund);
+    }
+  }
+
+  private boolean hasAcknowledgedAll(Consumer consumer) {
+    if (Subscription.isIndividualAckMode(consumer.subType())) {
+      return consumer.getUnackedMessages() <= 0;
+    }
+    ManagedCursor cursor = AckSets.cursor(subscription);
+    Position first =
+        cursor.getManagedLedger().getNextValidPosition(cursor.getMarkDeletedPosition());
+    return first.compareTo(cursor.getReadPosition()) >= 0;
+  }
+
+  private void tellDispatcher(Consumer consumer, int permits) {
+    Dispatcher dispatcher = Dispatchers.of(subscription);
+    if (dispatcher != null) {
+      dispatcher.consumerFlow(consumer, permits);
+    }
+  }
+}
