@@ -19,15 +19,18 @@ func (d *delivery) settle(acknowledge bool) (err error) {
 		return ErrClosed
 	case d.settled.Swap(true):
 		return ErrSettled
-	case acknowledge:
-		err = d.consumer.pulsar.Ack(d.received)
 	}
 	id := d.received.ID()
-	switch d.consumer.batches.settle(id, acknowledge && err == nil) {
-	case handBack:
+	next := d.consumer.batches.settle(id, acknowledge)
+	if next == acknowledgeWhole {
+		// In place of the member's own: after that, the broker would count the whole batch off again.
+		return d.consumer.pulsar.AckID(pulsar.NewMessageID(id.LedgerID(), id.EntryID(), -1, id.PartitionIdx()))
+	}
+	if acknowledge {
+		err = d.consumer.pulsar.Ack(d.received)
+	}
+	if next == handBack || err != nil {
 		d.consumer.pulsar.NackID(id)
-	case acknowledgeWhole:
-		err = d.consumer.pulsar.AckID(pulsar.NewMessageID(id.LedgerID(), id.EntryID(), -1, id.PartitionIdx()))
 	}
 	return err
 }

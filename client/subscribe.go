@@ -122,7 +122,7 @@ func (c *Connection) plan(destination Destination, o subscribeOptions) (*plan, e
 	if o.storedSelector != "" {
 		p.properties[jms.KeyFiltering], p.properties[jms.KeySelector] = "true", o.storedSelector
 	}
-	p.metadata = map[string]string{jms.KeyDestinationType: destination.kind(), jms.KeyChecks: "true"}
+	p.metadata = map[string]string{jms.KeyDestinationType: destination.kind(), jms.KeyChecks: "true", jms.KeyBatchIndexAck: "true"}
 	p.wishes = maps.Clone(p.metadata)
 	p.wishes[jms.KeyFiltering], p.wishes[jms.KeyRejectAction] = "true", "drop"
 	if destination.queue {

@@ -31,4 +31,5 @@ const (
 	KeyDestinationType = "jms.destination.type"
 	KeyAcknowledgeMode = "jms.acknowledgeMode"
 	KeyChecks          = "filterd.checks"
+	KeyBatchIndexAck   = "filterd.batchIndexAck"
 )
