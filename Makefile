@@ -44,7 +44,7 @@ build/broker.classpath: integration/broker/pom.xml hook/parent/pom.xml
 demo: build nar broker
 	go run ./integration/demo
 
-test: build nar broker $(CONTESTANTS)
+test: build nar broker $(CONTESTANTS) clients
 	$(MVN) -f hook/pom.xml test
 	FILTERD_REQUIRE_BROKER=1 go test -p=1 -count=1 -timeout=15m ./...
 	go test -run='^$$' -bench=. -benchtime=1x ./selector ./subscription >/dev/null
@@ -79,7 +79,7 @@ build/bench/oracle.nar: $(shell find integration/java -type f) build/broker.clas
 		-cp "build/bench/jars/*:$$(cat build/broker.classpath)" integration/java/*.java
 	jar --create --file $@ -C build/bench/classes bench/OracleFilter.class -C integration/java/oracle .
 
-lint: $(GOLANGCI) $(JAVA_FORMAT) $(PROTOC)
+lint: $(GOLANGCI) $(JAVA_FORMAT) $(PROTOC) lint-python
 	@unformatted=$$(gofmt -l $(GO_FOLDERS)) && test -z "$$unformatted" || { echo "Run make format for: $$unformatted" >&2; exit 1; }
 	$(GOLANGCI) run
 	cd integration/engines && ../../$(GOLANGCI) run
@@ -88,7 +88,7 @@ lint: $(GOLANGCI) $(JAVA_FORMAT) $(PROTOC)
 	@java -jar $(JAVA_FORMAT) --dry-run --set-exit-if-changed $(JAVA_SOURCES)
 	$(MVN) -f hook/pom.xml test-compile
 
-format: $(JAVA_FORMAT)
+format: $(JAVA_FORMAT) format-python
 	gofmt -w $(GO_FOLDERS)
 	@java -jar $(JAVA_FORMAT) --replace $(JAVA_SOURCES)
 
@@ -112,6 +112,8 @@ $(JAVA_FORMAT):
 $(PROTOC):
 	$(FETCH) -Dartifact=com.google.protobuf:protoc:$(PROTOC_VERSION):exe:$(PROTOC_PLATFORM)
 	chmod +x $@
+
+include integration/clients/clients.mk
 
 clean:
 	rm -rf bin build hook/target

@@ -1,0 +1,66 @@
+package clients;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.util.StringJoiner;
+import org.apache.pulsar.client.api.Consumer;
+import org.apache.pulsar.client.api.ConsumerBuilder;
+import org.apache.pulsar.client.api.Message;
+import org.apache.pulsar.client.api.PulsarClient;
+import org.apache.pulsar.client.api.SubscriptionType;
+
+/** An ordinary consumer, which follows the commands that ../plain_clients_test.go describes. */
+public final class PlainConsumer {
+  private PlainConsumer() {}
+
+  public static void main(String[] args) throws IOException {
+    PrintStream replies = System.out;
+    System.setOut(System.err); // the library may log there
+    BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    try (PulsarClient client = PulsarClient.builder().serviceUrl(args[0]).build()) {
+      Consumer<byte[]> consumer = null;
+      for (String line = commands.readLine(); line != null; line = commands.readLine()) {
+        String[] words = line.split(" ");
+        switch (words[0]) {
+          case "subscribe" -> {
+            consumer = subscribe(client, words[1], words[2], words[3], words[4]);
+            replies.println();
+          }
+          case "take" -> replies.println(take(consumer, Integer.parseInt(words[1])));
+          default -> throw new IllegalArgumentException("unknown command: " + line);
+        }
+      }
+    }
+  }
+
+  private static Consumer<byte[]> subscribe(
+      PulsarClient client, String topic, String name, String type, String options)
+      throws IOException {
+    ConsumerBuilder<byte[]> builder =
+        client
+            .newConsumer()
+            .topic(topic)
+            .subscriptionName(name)
+            .subscriptionType(SubscriptionType.valueOf(type));
+    if (options.equals("declared")) {
+      builder.enableBatchIndexAcknowledgment(true).property("filterd.batchIndexAck", "true");
+    } else if (options.equals("whole-acks")) {
+      builder.enableBatchIndexAcknowledgment(false);
+    }
+    return builder.subscribe();
+  }
+
+  private static String take(Consumer<byte[]> consumer, int count) throws IOException {
+    StringJoiner payloads = new StringJoiner(" ");
+    for (int i = 0; i < count; i++) {
+      Message<byte[]> message = consumer.receive();
+      payloads.add(new String(message.getData(), UTF_8));
+      consumer.acknowledge(message);
+    }
+    return payloads.toString();
+  }
+}
