@@ -42,7 +42,14 @@ final class ExactBatches {
     this.subscription = subscription;
     this.settings = settings;
     this.notices = notices;
-    this.surplus = new SurplusPermits(subscription);
+    this.surplus =
+        new SurplusPermits(
+            subscription,
+            () ->
+                notices.once(
+                    "exact permits",
+                    "a consumer ran out of permits, and is no longer charged for the members"
+                        + " missing from a batch"));
     this.finished = new FinishedBatches(subscription);
   }
 

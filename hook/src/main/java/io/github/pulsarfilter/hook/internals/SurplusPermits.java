@@ -24,6 +24,14 @@ import org.apache.pulsar.common.protocol.Commands;
 public final class SurplusPermits {
   private static final int STARVED_TICKS = 10;
 
+  /** A refund that is spent this soon was needed. During a hold, nothing would be sent. */
+  private static final int PROMPT_TICKS = 4;
+
+  private static final int NEEDED_REFUNDS = 3;
+
+  /** Beyond any receiver queue, and far from overflowing the dispatcher's sum. */
+  private static final int MOST_REFUNDED = 1 << 20;
+
   private static final VarHandle PERMITS =
       Probe.orNull(
           "taking back surplus permits",
@@ -37,15 +45,22 @@ public final class SurplusPermits {
 
   private static final class Account {
     final AtomicLong taken = new AtomicLong();
+    volatile boolean exempt;
     int starvedTicks;
     long sentAtRefund = -1;
+    long ticksSinceRefund = Integer.MAX_VALUE;
+    boolean wasOverdrawn;
+    int neededInARow;
   }
 
   private final Subscription subscription;
+  private final Runnable onExemption;
   private final Accounts<Account> accounts;
 
-  public SurplusPermits(Subscription subscription) {
+  /** The last argument is run when a consumer turns out to return no surplus. */
+  public SurplusPermits(Subscription subscription, Runnable onExemption) {
     this.subscription = subscription;
+    this.onExemption = onExemption;
     this.accounts = new Accounts<>(subscription, Account::new);
   }
 
@@ -55,9 +70,11 @@ public final class SurplusPermits {
 
   /** The caller is the filter, about to accept an entry that has these members pending. */
   public void take(Consumer consumer, Entry entry, long[] pending) {
-    int missing = isSupported() ? missingWhenSent(entry, BitSet.valueOf(pending)) : 0;
+    Account account = accounts.open(consumer);
+    int missing =
+        isSupported() && !account.exempt ? missingWhenSent(entry, BitSet.valueOf(pending)) : 0;
     if (missing > 0) {
-      accounts.open(consumer).taken.addAndGet(missing);
+      account.taken.addAndGet(missing);
       PERMITS.getAndAdd(consumer, -missing);
       if (Subscription.isIndividualAckMode(consumer.subType())) {
         tellDispatcher(consumer, -missing); // it keeps its own sum
@@ -97,26 +114,42 @@ public final class SurplusPermits {
   }
 
   public void tick() {
-    accounts.forEachConnected(this::refundIfStarved);
+    accounts.forEachConnected(this::guardAgainstStarving);
   }
 
   /**
    * A charge can be wrong: a later filter may refuse the entry, or a later client return no
-   * surplus. A consumer that has acknowledged everything and still has no permit is given one. That
-   * is not repeated until something is sent, since a hold looks the same.
+   * surplus. So a consumer that has acknowledged everything and still has no permit is given one;
+   * not again until something is sent, since a hold looks the same. One that keeps needing that has
+   * all its charges undone.
    */
-  private void refundIfStarved(Consumer consumer, Account account) {
+  private void guardAgainstStarving(Consumer consumer, Account account) {
+    if (account.taken.get() == 0) {
+      return;
+    }
     int permits = consumer.getAvailablePermits();
     long sent = consumer.getMsgOutCounter();
+    if (++account.ticksSinceRefund == PROMPT_TICKS) {
+      boolean needed = account.wasOverdrawn && sent != account.sentAtRefund;
+      account.neededInARow = needed ? account.neededInARow + 1 : 0;
+    }
     boolean starved = permits <= 0 && sent != account.sentAtRefund && hasAcknowledgedAll(consumer);
     account.starvedTicks = starved ? account.starvedTicks + 1 : 0;
-    int refund = (int) Math.min(1L - permits, account.taken.get());
-    if (account.starvedTicks >= STARVED_TICKS && refund > 0) {
-      account.taken.addAndGet(-refund);
-      account.sentAtRefund = sent;
-      PERMITS.getAndAdd(consumer, refund);
-      tellDispatcher(consumer, refund);
+    if (account.starvedTicks < STARVED_TICKS) {
+      return;
     }
+    if (account.neededInARow >= NEEDED_REFUNDS) {
+      account.exempt = true;
+      onExemption.run();
+    }
+    int refund = (int) Math.min(account.exempt ? MOST_REFUNDED : 1L - permits, account.taken.get());
+    account.taken.addAndGet(-refund);
+    account.sentAtRefund = sent;
+    account.wasOverdrawn = permits < 0;
+    account.starvedTicks = 0;
+    account.ticksSinceRefund = 0;
+    PERMITS.getAndAdd(consumer, refund);
+    tellDispatcher(consumer, refund);
   }
 
   private boolean hasAcknowledgedAll(Consumer consumer) {
