@@ -26,9 +26,11 @@ const (
 	tagMemberPayloadSize  = 3<<3 | wireVarint
 	tagMemberCompactedOut = 4<<3 | wireVarint
 	tagMemberEventTime    = 5<<3 | wireVarint
+	tagMemberKeyIsBase64  = 6<<3 | wireVarint
 	tagMemberOrderingKey  = 7<<3 | wireBytes
 	tagMemberSequenceID   = 8<<3 | wireVarint
 	tagMemberNullValue    = 9<<3 | wireVarint
+	tagMemberNullKey      = 10<<3 | wireVarint
 )
 
 func (m *Message) reset(index int) {
@@ -38,15 +40,36 @@ func (m *Message) reset(index int) {
 	}
 }
 
+// padded returns the size bytes of metadata that lead data, with room for a window after
+// them: a copy, if there is none. Only metadata that is too large to copy goes without.
+func (r *Reader) padded(data []byte, size int) []byte {
+	if len(data)-size >= len(window{}) || size > len(r.padding)-len(window{}) {
+		return data
+	}
+	copy(r.padding[:], data[:size])
+	return r.padding[:]
+}
+
 // readMetadata fills the header and, as if the entry were single, the message.
-func (r *Reader) readMetadata(meta []byte) (batchSize uint64, ok bool) {
+func (r *Reader) readMetadata(data []byte, size int) (batchSize uint64, ok bool) {
 	const requiredFields = 1<<1 | 1<<2 | 1<<3
 	seen := 0
 	r.message.reset(0)
-	for at := 0; at < len(meta); {
-		if meta[at] == tagProperty {
-			if end := r.shortProperties(meta, at, tagProperty); end > at {
-				at = end
+	data = r.padded(data, size)
+	meta, at := data[:size], 0
+	for at < size {
+		if w := windowAt(data, at); w != nil {
+			next := at
+			switch tag := w[0]; {
+			case tag == tagSequenceID, tag == tagPublishTime:
+				next, seen = at+w.varintFieldSize(), seen|1<<(tag>>3)
+			case tag == tagProducerName && w[atSize] < 0x80:
+				next, seen = at+w.bytesFieldSize(), seen|1<<(tag>>3)
+			case tag == tagProperty:
+				next = r.shortProperties(data, at, size, tagProperty)
+			}
+			if next > at {
+				at = next
 				continue
 			}
 		}
@@ -85,21 +108,33 @@ func (r *Reader) readMetadata(meta []byte) (batchSize uint64, ok bool) {
 			r.header.Chunk = int(int32(f.value))
 		}
 	}
-	return batchSize, seen == requiredFields
+	return batchSize, at == size && seen == requiredFields
 }
 
 // readMemberMetadata replaces the message: nothing of the outer metadata carries over.
-func (r *Reader) readMemberMetadata(meta []byte) (payloadSize uint64, ok bool) {
+func (r *Reader) readMemberMetadata(data []byte, size int) (payloadSize uint64, ok bool) {
 	r.message.reset(r.next)
-	for at := r.shortProperties(meta, 0, tagMemberProperty); at < len(meta); {
-		var f field
-		if tag := meta[at]; tag == tagMemberPayloadSize || tag == tagMemberSequenceID { // every member has both
-			f.tag = uint64(tag)
-			f.value, at = varint(meta, at+1)
-		} else {
-			at = f.read(meta, at)
+	data = r.padded(data, size)
+	meta, at := data[:size], 0
+	for at < size {
+		if w := windowAt(data, at); w != nil {
+			next := at
+			switch w[0] {
+			case tagMemberProperty:
+				next = r.shortProperties(data, at, size, tagMemberProperty)
+			case tagMemberPayloadSize:
+				value, fieldSize := w.smallVarint()
+				next, payloadSize, ok = at+fieldSize, uint64(value), true
+			case tagMemberSequenceID:
+				next = at + w.varintFieldSize()
+			}
+			if next > at {
+				at = next
+				continue
+			}
 		}
-		if at < 0 {
+		var f field
+		if at = f.read(meta, at); at < 0 {
 			return 0, false
 		}
 		switch f.tag {
@@ -107,7 +142,6 @@ func (r *Reader) readMemberMetadata(meta []byte) (payloadSize uint64, ok bool) {
 			if !r.property(f.bytes(meta, at)) {
 				return 0, false
 			}
-			at = r.shortProperties(meta, at, tagMemberProperty)
 		case tagMemberKey:
 			r.message.Key = f.bytes(meta, at)
 		case tagMemberPayloadSize:
@@ -122,5 +156,5 @@ func (r *Reader) readMemberMetadata(meta []byte) (payloadSize uint64, ok bool) {
 			r.message.NullValue = f.value != 0
 		}
 	}
-	return payloadSize, ok
+	return payloadSize, ok && at == size
 }

@@ -1,65 +1,40 @@
 package batch
 
-import (
-	"encoding/binary"
-	"slices"
-)
-
 // The tags of a KeyValue's two fields.
 const (
 	tagPropertyName  = 1<<3 | wireBytes
 	tagPropertyValue = 2<<3 | wireBytes
 )
 
-// passUnwanted passes properties from meta[at] on, and returns where it stopped.
-// It is the hottest loop here, so it knows only how every client writes a short
-// property: tag, size, name tag, name size, name, value tag, value size, value.
-// wanted says that it stopped at such a property, whose name may be in the set.
-func (n *Names) passUnwanted(meta []byte, at int, tag uint64) (stop int, wanted bool) {
-	tag |= tagPropertyName << 16
-	for last := len(meta) - 8; uint(at) <= uint(last) && last >= 0; {
-		head := binary.LittleEndian.Uint64(meta[at : at+8 : at+8])
-		size, nameSize := int(byte(head>>8)), int(byte(head>>24))
-		end, valueSize := at+2+size, size-nameSize-4
-		if head&0xff80ff != tag || valueSize < 0 || end > len(meta) {
-			break
-		}
-		if value := end - valueSize; int(binary.LittleEndian.Uint16(meta[value-2:value:value])) != valueSize<<8|tagPropertyValue {
-			break
-		}
-		if n.sizesByInitial[byte(head>>32)]>>(nameSize&63)&1 != 0 {
-			return at, true
-		}
-		at = end
+// shortProperties reads the properties from data[at] to end, and returns where it
+// stopped. It is the hottest loop here, so it makes no call: whatever would need
+// one it leaves to [Reader.property].
+func (r *Reader) shortProperties(data []byte, at, end int, tag uint32) int {
+	names := r.names
+	if names == nil {
+		return at
 	}
-	return at, false
-}
-
-// shortProperties reads the short properties from meta[at] on, and returns where it stopped.
-func (r *Reader) shortProperties(meta []byte, at int, tag uint64) int {
-	for r.names != nil {
-		var wanted bool
-		if at, wanted = r.names.passUnwanted(meta, at, tag); !wanted {
+	for end = min(end, len(data)-len(window{})); uint(at) < uint(end) && end > 0; {
+		w := (*window)(data[at : at+len(window{})])
+		if !w.isShortProperty(tag) {
 			break
 		}
-		nameEnd, end := at+4+int(meta[at+3]), at+2+int(meta[at+1])
-		name := meta[at+4 : nameEnd]
-		if number := r.names.find(name); number >= 0 {
-			r.keep(name, meta[nameEnd+2:end], number)
+		link := names.buckets[w.nameBucket()]
+		for link != nil && !link.key.fits(w) {
+			link = link.next
 		}
-		at = end
+		if link != nil {
+			kept := r.message.Properties
+			if link.number == askTheMap || len(kept) == cap(kept) {
+				break
+			}
+			r.message.Properties = r.message.Properties[:len(kept)+1]
+			p, value := &kept[:len(kept)+1][len(kept)], w[int(w.atValueSize()):]
+			p.Name, p.Value, p.Number = w[atName:][:w[atNameSize]], value[1:][:value[0]], link.number
+		}
+		at += w.bytesFieldSize()
 	}
 	return at
-}
-
-func (r *Reader) keep(name, value []byte, number int) {
-	m := &r.message
-	if len(m.Properties) > maxProperties {
-		return // Next reports it
-	}
-	m.Properties = slices.Grow(m.Properties, 1)[:len(m.Properties)+1]
-	p := &m.Properties[len(m.Properties)-1]
-	p.Name, p.Value, p.Number = name, value, number
 }
 
 // property reads one KeyValue of any layout.
@@ -80,10 +55,12 @@ func (r *Reader) property(pair []byte) bool {
 	if name == nil || value == nil {
 		return false
 	}
-	if r.names == nil {
-		r.keep(name, value, -1)
-	} else if number := r.names.find(name); number >= 0 {
-		r.keep(name, value, number)
+	number, wanted := -1, true
+	if r.names != nil {
+		number, wanted = r.names.numbers[string(name)]
+	}
+	if m := &r.message; wanted && len(m.Properties) <= maxProperties { // Next reports one too many
+		m.Properties = append(m.Properties, Property{name, value, number})
 	}
 	return true
 }

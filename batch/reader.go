@@ -18,6 +18,7 @@ type Reader struct {
 	next, end        int    // indexes
 	err              error
 	decompressor     decompressor
+	padding          [2048]byte // see padded
 }
 
 // Open starts on an entry. Its messages will carry only the properties in names,
@@ -41,7 +42,7 @@ func (r *Reader) open(data []byte) error {
 	if !ok {
 		return corrupt("metadata runs past the end")
 	}
-	batchSize, ok := r.readMetadata(meta)
+	batchSize, ok := r.readMetadata(data[lengthSize:], len(meta))
 	r.body = body
 	switch {
 	case !ok:
@@ -81,8 +82,11 @@ func (r *Reader) Next() *Message {
 	}
 	if r.header.Batched {
 		meta, rest, framed := cutSized(r.body[r.at:])
-		payloadSize, parsed := r.readMemberMetadata(meta)
-		if !framed || !parsed || payloadSize > uint64(len(rest)) {
+		if !framed {
+			return r.fail("message %d of the batch runs past the end")
+		}
+		payloadSize, parsed := r.readMemberMetadata(r.body[r.at+lengthSize:], len(meta))
+		if !parsed || payloadSize > uint64(len(rest)) {
 			return r.fail("message %d of the batch does not parse")
 		}
 		r.payloadSize = int(payloadSize)

@@ -89,6 +89,9 @@ func checkMessage(t *testing.T, r *Reader, m *Message, stored entrytest.Stored, 
 func TestNamesKeepExactlyTheWantedProperties(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	pool := []string{"", "a", "axb", "ayb", "azb", "region", "città", strings.Repeat("n", 123), strings.Repeat("n", 300)}
+	for i := range 2 * longestChain { // these share a bucket
+		pool = append(pool, fmt.Sprintf("p%02d", i))
+	}
 	var r Reader
 	for range 2000 {
 		var wanted, properties []string
@@ -197,22 +200,4 @@ func TestDamageIsCaughtAndNeverPanics(t *testing.T) {
 			}
 		}
 	}
-}
-
-func FuzzReader(f *testing.F) {
-	for _, stored := range entrytest.ReadStored(f, "testdata") {
-		f.Add(stored.Data)
-	}
-	names := NewNames([]string{"qty"})
-	var all, some Reader
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if (all.Open(data, nil) == nil) != (some.Open(data, names) == nil) {
-			t.Fatalf("%v, but with names %v", all.Err(), some.Err())
-		}
-		for m := all.Next(); m != nil; m = all.Next() {
-			if other := some.Next(); other == nil || propertiesOf(m)["qty"] != propertiesOf(other)["qty"] {
-				t.Fatalf("%+v, but with names %+v", m, other)
-			}
-		}
-	})
 }

@@ -133,6 +133,23 @@ func without(members []*member, m *member) []*member {
 	return members
 }
 
+// TextGuards lists, by slot, the strings that selectors wait on. If complete, a
+// row that has some other string in each of these slots makes every selector False.
+func (x *Index) TextGuards() (texts map[int][]string, complete bool) {
+	if len(x.unguarded) > 0 {
+		return nil, false
+	}
+	texts = map[int][]string{}
+	for _, m := range x.all {
+		if len(m.guard.numbers) > 0 {
+			return nil, false
+		}
+		slot := m.slots[m.guard.name]
+		texts[slot] = append(texts[slot], m.guard.texts...)
+	}
+	return texts, true
+}
+
 // Match appends to hits, in no fixed order, each selector that the row does not rule out.
 func (x *Index) Match(row *Row, hits []Hit) []Hit {
 	// A guard that is unknown does not settle "guard AND unavailable", so it may skip nothing.

@@ -95,3 +95,18 @@ func BenchmarkManySelectors(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkNeedle is the broker benchmark's workload of that name: tiny members, of which almost none match.
+func BenchmarkNeedle(b *testing.B) {
+	const members = 1000
+	messages := slices.Repeat([]entrytest.Message{{Properties: []string{"lane", "none"}, Payload: make([]byte, 12)}}, members)
+	messages[members/2].Properties = []string{"lane", "17"}
+	entry := Entry{Data: entrytest.Batch(entrytest.None, messages...), Verified: true}
+	f := mustFilter(b, Settings{Subscription: selecting("lane = '999'")})
+	for b.Loop() {
+		if _, d := f.Entry(entry, 0, nil); d.Verdict != Reject {
+			b.Fatal(d.Verdict)
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*members), "ns/msg")
+}

@@ -17,6 +17,10 @@ const (
 	workPerByte   = time.Nanosecond
 )
 
+// sieveCredit is by how many the members caught may outnumber those passed, before
+// an entry goes on without the sieve: a caught member is read twice.
+const sieveCredit = 16
+
 var errAbandoned = errors.New("abandoned before its last message")
 
 // Position is where an entry is stored.
@@ -97,16 +101,31 @@ func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
 	}
 	j.view.begin(layout, entry.Position, header.Size)
 	j.view.stored, j.view.chunked, j.view.batched = true, header.Chunked, header.Batched
-	if err := j.members(rules); err != nil {
+	if sieve := rules.currentSieve(); header.Batched {
+		err = j.members(rules, sieve)
+	} else if m := j.reader.Next(); m == nil {
+		err = j.reader.Err()
+	} else if sieve == nil || !sieve.Passes(m) {
+		j.message(rules, m, 0)
+	}
+	if err != nil {
 		j.reset(rules)
 		j.answer.Size, j.answer.Unreadable = header.Size, err
 	}
 	return &j.answer
 }
 
-func (j *Judge) members(rules *RuleSet) error {
+// members judges those members of the open batch that the sieve, if there is one, does not pass.
+func (j *Judge) members(rules *RuleSet, sieve *batch.Sieve) error {
 	var judging, yieldedAt time.Duration
-	for m := j.reader.Next(); m != nil; m = j.reader.Next() {
+	for credit := sieveCredit; ; credit-- {
+		if sieve != nil && credit > 0 {
+			credit += j.reader.Skip(sieve)
+		}
+		m := j.reader.Next()
+		if m == nil {
+			return j.reader.Err()
+		}
 		if j.Yield != nil && m.Index > 0 {
 			work := judging + time.Duration(m.Index)*workPerMember + time.Duration(j.reader.Offset())*workPerByte
 			if work-yieldedAt >= workPerYield {
@@ -124,7 +143,6 @@ func (j *Judge) members(rules *RuleSet) error {
 			judging += j.view.row.Work()
 		}
 	}
-	return j.reader.Err()
 }
 
 // Message judges one message as if it were an entry by itself.

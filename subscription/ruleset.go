@@ -3,6 +3,7 @@ package subscription
 import (
 	"sync/atomic"
 
+	"github.com/pulsar-filter/pulsar-filter/batch"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -16,7 +17,8 @@ type RuleSet struct {
 	slots   map[identifier]*slotUse
 	slotIDs numberPool
 	index   selector.Index
-	layout  atomic.Pointer[layout] // nil when the identifiers have changed
+	layout  atomic.Pointer[layout]       // nil when the identifiers have changed
+	sieve   atomic.Pointer[*batch.Sieve] // nil when the rules have changed
 }
 
 type member struct {
@@ -83,7 +85,7 @@ func (s *RuleSet) Add(id uint64, rule *Rule) {
 		slots = append(slots, s.slots[name].slot)
 	}
 	s.index.Add(handle, rule.selector, slots)
-	s.updateLayout(before)
+	s.changed(before)
 }
 
 // Remove takes out the rule with that id, if there is one.
@@ -104,10 +106,11 @@ func (s *RuleSet) Remove(id uint64) {
 	delete(s.handles, id)
 	s.members[handle] = member{}
 	s.numbers.give(handle)
-	s.updateLayout(before)
+	s.changed(before)
 }
 
-func (s *RuleSet) updateLayout(identifiersBefore int) {
+func (s *RuleSet) changed(identifiersBefore int) {
+	s.sieve.Store(nil)
 	if len(s.slots) != identifiersBefore {
 		s.layout.Store(nil)
 	}
@@ -121,4 +124,14 @@ func (s *RuleSet) currentLayout() *layout {
 		s.layout.Store(l)
 	}
 	return l
+}
+
+// currentSieve returns nil if the rules allow none.
+func (s *RuleSet) currentSieve() *batch.Sieve {
+	sieve := s.sieve.Load()
+	if sieve == nil {
+		sieve = new(newSieve(s))
+		s.sieve.Store(sieve)
+	}
+	return *sieve
 }

@@ -1,0 +1,197 @@
+package batch
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+)
+
+// plainFields reads with no fast path: the last of each field by tag, and the properties.
+// All are nil on a fault.
+func plainFields(meta []byte, propertyTag uint64) (last map[uint64]field, content map[uint64][]byte, properties []Property) {
+	last, content = map[uint64]field{}, map[uint64][]byte{}
+	for at := 0; at < len(meta); {
+		var f field
+		if at = f.read(meta, at); at < 0 {
+			return nil, nil, nil
+		}
+		if last[f.tag] = f; f.tag&7 == wireBytes {
+			content[f.tag] = f.bytes(meta, at)
+		}
+		if f.tag == propertyTag {
+			_, pair, _ := plainFields(content[f.tag], 0)
+			if pair[tagPropertyName] == nil || pair[tagPropertyValue] == nil {
+				return nil, nil, nil
+			}
+			properties = append(properties, Property{Name: pair[tagPropertyName], Value: pair[tagPropertyValue]})
+		}
+	}
+	return last, content, properties
+}
+
+// plainMessages returns the messages of an entry up to its first fault, and whether it has none.
+func plainMessages(data []byte) (messages []Message, ok bool) {
+	_, rest, _ := cutChecksum(data)
+	meta, _, _ := cutSized(rest)
+	last, content, properties := plainFields(meta, tagProperty)
+	if last[tagProducerName].tag == 0 || last[tagSequenceID].tag == 0 || last[tagPublishTime].tag == 0 {
+		return nil, false
+	}
+	var opener Reader // for the header's meaning and the codecs, which have no fast path
+	if err := opener.Open(data, nil); err != nil || opener.header.Marker {
+		// Had a fast path refused this sound metadata, the caller must see a difference.
+		return nil, err == nil || strings.Contains(err.Error(), "metadata does not parse")
+	}
+	if !opener.header.Batched {
+		return []Message{{
+			Properties: properties, Key: content[tagKey], OrderingKey: content[tagOrderingKey],
+			EventTime: int64(last[tagEventTime].value), NullValue: last[tagNullValue].value != 0,
+		}}, true
+	}
+	rest = opener.body
+	for index := range opener.header.Size {
+		meta, rest, _ = cutSized(rest)
+		last, content, properties = plainFields(meta, tagMemberProperty)
+		payload := last[tagMemberPayloadSize]
+		if payload.tag == 0 || payload.value > uint64(len(rest)) {
+			return messages, false
+		}
+		if rest = rest[payload.value:]; index == opener.header.Size-1 && len(rest) > 0 {
+			return messages, false
+		}
+		messages = append(messages, Message{
+			Index: index, Properties: properties, Key: content[tagMemberKey], OrderingKey: content[tagMemberOrderingKey],
+			EventTime: int64(last[tagMemberEventTime].value), NullValue: last[tagMemberNullValue].value != 0,
+			CompactedOut: last[tagMemberCompactedOut].value != 0,
+		})
+	}
+	return messages, true
+}
+
+func sameMessage(a, b *Message) bool {
+	return a.Index == b.Index && bytes.Equal(a.Key, b.Key) && bytes.Equal(a.OrderingKey, b.OrderingKey) &&
+		a.EventTime == b.EventTime && a.NullValue == b.NullValue && a.CompactedOut == b.CompactedOut &&
+		slices.EqualFunc(a.Properties, b.Properties, func(p, q Property) bool {
+			return p.Number == q.Number && bytes.Equal(p.Name, q.Name) && bytes.Equal(p.Value, q.Value)
+		})
+}
+
+var (
+	longName    = strings.Repeat("n", keyedBytes)
+	wantedNames = []string{"region", "region_jsmtype", "qty", "", longName, longName + "x"}
+	otherNames  = []string{"regio", "regiom", "qtx", longName[1:] + "m", longName + "y", strings.Repeat("n", 121)}
+	soughtTexts = []string{"eu", "", "1234567", "12345678", "customer-000000017", strings.Repeat("v", 113), strings.Repeat("v", 300)}
+	otherTexts  = []string{"us", "e", "eu\x00", "string", "strinG", "123456", "customer-000000018", strings.Repeat("v", 114)}
+
+	testNames = NewNames(wantedNames)
+	testSieve = NewSieve(map[string][]string{"region": soughtTexts, longName: soughtTexts[:1]}, map[string]string{"region_jsmtype": "string"})
+)
+
+// mayPass says in plain words what testSieve was asked for.
+func mayPass(m *Message) bool {
+	properties := propertiesOf(m)
+	region, hasRegion := properties["region"]
+	long, hasLong := properties[longName]
+	typeName, isTyped := properties["region_jsmtype"]
+	return hasRegion && !slices.Contains(soughtTexts, region) && hasLong && long != soughtTexts[0] && (!isTyped || typeName == "string")
+}
+
+// checkAgainstPlainReading returns how many members Skip passed.
+func checkAgainstPlainReading(t *testing.T, r *Reader, data []byte) (skipped int) {
+	want, wantOK := plainMessages(data)
+	for i := range want {
+		m := &want[i]
+		if len(m.Properties) > maxProperties {
+			return 0
+		}
+		for j := range m.Properties {
+			m.Properties[j].Number = slices.Index(wantedNames, string(m.Properties[j].Name))
+		}
+		m.Properties = slices.DeleteFunc(m.Properties, func(p Property) bool { return p.Number < 0 })
+	}
+	for _, skips := range []bool{false, true} {
+		_ = r.Open(data, testNames) // Err repeats it
+		next := 0
+		for ; ; next++ {
+			if skips {
+				for range r.Skip(testSieve) {
+					if next >= len(want) || want[next].CompactedOut || !mayPass(&want[next]) {
+						t.Fatalf("message %d was skipped in %q", next, data)
+					}
+					next, skipped = next+1, skipped+1
+				}
+			}
+			m := r.Next()
+			if m == nil {
+				break
+			}
+			if next >= len(want) || !sameMessage(m, &want[next]) || testSieve.Passes(m) && !mayPass(m) {
+				t.Fatalf("message %d is misread or wrongly passed as %+v in %q", next, m, data)
+			}
+		}
+		if next != len(want) || (r.Err() == nil) != wantOK {
+			t.Fatalf("read %d messages, want %d, and then %v, in %q", next, len(want), r.Err(), data)
+		}
+	}
+	return skipped
+}
+
+func oddEntries() entrytest.Odd {
+	random := rand.New(rand.NewPCG(13, 14))
+	names, texts := slices.Concat(wantedNames, otherNames), slices.Concat(soughtTexts, otherTexts, otherTexts)
+	return entrytest.Odd{Rand: random, Properties: func() (properties []string) {
+		for _, name := range []string{names[random.IntN(len(names))], "region", longName, names[random.IntN(len(names))]} {
+			if random.IntN(8) > 0 {
+				properties = append(properties, name, texts[random.IntN(len(texts))])
+			}
+		}
+		return properties
+	}}
+}
+
+func TestFastPathsAgreeWithPlainReading(t *testing.T) {
+	var r Reader
+	odd, skipped := oddEntries(), 0
+	for range 2500 {
+		skipped += checkAgainstPlainReading(t, &r, odd.Entry())
+	}
+	if skipped < 1200 {
+		t.Errorf("only %d members were skipped, which tests too little", skipped)
+	}
+}
+
+// Random damage seldom hits the few bytes that a fast path could take on trust.
+func TestFastPathsAgreeOnEveryChangeOfOneByte(t *testing.T) {
+	m := entrytest.Message{Properties: []string{"region", "us", "x", "y", longName, "z"}, Key: strings.Repeat("k", 127), EventTime: 300, Payload: []byte{0x40, 1}}
+	var r Reader
+	for _, data := range [][]byte{entrytest.Single(m), entrytest.Batch(entrytest.None, m, entrytest.Message{Payload: make([]byte, 300)})} {
+		for at := range min(len(data), 130) {
+			old := data[at]
+			for b := range 256 {
+				data[at] = byte(b)
+				checkAgainstPlainReading(t, &r, data)
+			}
+			data[at] = old
+		}
+	}
+}
+
+func FuzzReader(f *testing.F) {
+	for _, stored := range entrytest.ReadStored(f, "testdata") {
+		if len(stored.Data) < 4096 {
+			f.Add(stored.Data)
+		}
+	}
+	for odd, seeds := oddEntries(), 0; seeds < 20; {
+		if data := odd.Entry(); len(data) < 1500 {
+			f.Add(data)
+			seeds++
+		}
+	}
+	var r Reader
+	f.Fuzz(func(t *testing.T, data []byte) { checkAgainstPlainReading(t, &r, data) })
+}

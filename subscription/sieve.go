@@ -1,0 +1,29 @@
+package subscription
+
+import (
+	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+)
+
+// newSieve returns a sieve that passes only messages which leave no mark on an
+// answer, or nil. Each rule must need some property to be one of a few strings:
+// another string there makes the rule false, whatever else cannot be had.
+func newSieve(s *RuleSet) *batch.Sieve {
+	guards, complete := s.index.TextGuards()
+	if !complete {
+		return nil
+	}
+	// An expiry counts even where no rule matches, since the set holds no rule that selects all.
+	sought, allowed := map[string][]string{}, map[string]string{jms.Expiration: "0"}
+	for id, use := range s.slots {
+		texts, guarded := guards[use.slot]
+		if !guarded {
+			continue
+		}
+		if _, isHeader := headers[id.name]; isHeader {
+			return nil
+		}
+		sought[id.name], allowed[id.name+jms.TypeSuffix] = texts, "string"
+	}
+	return batch.NewSieve(sought, allowed)
+}

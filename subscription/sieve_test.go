@@ -1,0 +1,78 @@
+package subscription
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+)
+
+// unsieved judges with the sieve switched off, and then puts it back.
+func unsieved(judge *Judge, set *RuleSet, entry Entry) string {
+	defer set.sieve.Store(set.sieve.Swap(new(*batch.Sieve)))
+	return fmt.Sprint(judge.Entry(set, entry))
+}
+
+func oddEntries(random *rand.Rand) entrytest.Odd {
+	return entrytest.Odd{Rand: random, Properties: func() (properties []string) {
+		for _, name := range []string{pick(random, sampleNames...), "a", "b", pick(random, sampleNames...)} {
+			if random.IntN(6) > 0 {
+				properties = append(properties, name, pick(random, pick(random, sampleValues...), pick(random, "1", "x", "0", "string", "int")))
+			}
+		}
+		return properties
+	}}
+}
+
+func TestTheSieveChangesNoAnswer(t *testing.T) {
+	random := rand.New(rand.NewPCG(15, 16))
+	guard := func() string {
+		if random.IntN(12) == 0 {
+			return pick(random, "a = 1", "JMSType = 'x'", "JMSCorrelationID = 'x'", "a <> 'x'", "(a = 'x' OR b = 'x')", "(a = 'x' OR a = 2)")
+		}
+		return fmt.Sprintf(pick(random, "%s = '%s'", "%s IN ('%s', 'k')", "(%[1]s = '%[2]s' OR %[1]s = '7' AND c > 1)"),
+			pick(random, "a", "a", "a", "b", "a_jsmtype"), pick(random, sampleValues...))
+	}
+	odd, set, sieved := oddEntries(random), NewRuleSet(orders), 0
+	var judge Judge
+	for range 4000 {
+		if id := random.Uint64N(5); random.IntN(2) == 0 {
+			set.Remove(id)
+		} else {
+			rule, err := NewConsumerRule(Scope{Topic: orders}, selecting(guard()+" AND "+pick(random, "TRUE", pick(random, sampleClauses...)),
+				"jms.filter.JMSConnectionID", pick(random, "", "x")))
+			if err != nil {
+				t.Fatal(err)
+			}
+			set.Add(id, rule)
+		}
+		entry := Entry{Data: odd.Entry(), Verified: true}
+		if got, want := fmt.Sprint(judge.Entry(set, entry)), unsieved(&judge, set, entry); got != want {
+			t.Fatalf("%s with the sieve, %s without, on %q", got, want, entry.Data)
+		}
+		if set.currentSieve() != nil {
+			sieved++
+		}
+	}
+	if sieved < 2000 {
+		t.Errorf("only %d sets had a sieve, which tests too little", sieved)
+	}
+}
+
+func TestTheSievePassesPlainMisses(t *testing.T) {
+	set := setOf(t, "lane = '1'", "lane IN ('2', '3') AND total > 5")
+	for _, m := range []entrytest.Message{
+		entrytest.With("lane", "none"),
+		{Properties: []string{"total", "x", "total_jsmtype", "int", "lane", "4", "lane_jsmtype", "string"}, Key: "k", EventTime: 1 << 40},
+	} {
+		var r batch.Reader
+		if err := r.Open(batchOf(1000, m).Data, nil); err != nil {
+			t.Fatal(err)
+		}
+		if passed := r.Skip(set.currentSieve()); passed < 980 || !set.currentSieve().Passes(r.Next()) {
+			t.Errorf("%d of 1000 passed of %+v", passed, m)
+		}
+	}
+}
