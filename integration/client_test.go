@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ import (
 func (s *scene) session(config client.Config) *client.Session {
 	s.Helper()
 	config.ServiceURL, config.AdminURL, config.ClientID = cluster.ServiceURL, cluster.Admin.URL, "test"
-	config.RedeliveryDelay, config.Logger = 300*time.Millisecond, slog.New(slog.DiscardHandler)
+	config.RedeliveryDelay, config.Logger = cmp.Or(config.RedeliveryDelay, 300*time.Millisecond), slog.New(slog.DiscardHandler)
 	connection, err := client.Connect(config)
 	s.check(err)
 	s.Cleanup(func() { s.check(connection.Close()) })

@@ -52,19 +52,10 @@ func TestADaemonThatIsAwayLosesNothing(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL, syscall.SIGSTOP} {
 		t.Run(signal.String(), func(t *testing.T) {
 			s := newScene(t)
-			consumers := map[string]pulsar.Consumer{}
-			for name, kind := range subscriptionTypes {
-				// The id never repeats, so no remembered answer can stand in for the daemon.
-				consumers[name] = s.subscribe(pulsar.ConsumerOptions{
-					SubscriptionName: name, Type: kind, SubscriptionProperties: selecting(inEU + " AND JMSMessageID <> ''"),
-				})
-			}
+			consumers := s.strictConsumers()
 			bystander := s.subscribe(pulsar.ConsumerOptions{SubscriptionName: "bystander"})
 			s.publish(eu, us)
-			for name, consumer := range consumers {
-				s.expect(consumer, 0)
-				s.drained(name)
-			}
+			s.expectOfEach(consumers, 0)
 
 			restore := s.interruptDaemon(signal)
 			s.publish(everyNth(2, 1000)...)
@@ -76,14 +67,7 @@ func TestADaemonThatIsAwayLosesNothing(t *testing.T) {
 				}
 			}
 			restore()
-			for name, consumer := range consumers {
-				for _, message := range s.expect(consumer, steps(2, 1002, 2)...) {
-					if message.RedeliveryCount() > 0 {
-						t.Fatalf("%s: the hold counted as a redelivery", name)
-					}
-				}
-				s.drained(name)
-			}
+			s.expectOfEach(consumers, steps(2, 1002, 2)...)
 		})
 	}
 }

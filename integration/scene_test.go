@@ -201,12 +201,16 @@ func (s *scene) awaitLog(text string) {
 	})
 }
 
-// counter reads one of the hook's counters by the value of its label.
+// counter reads one of the hook's counters by the value of its label, if it has one.
 func (s *scene) counter(name, label string) int {
 	s.Helper()
 	page, err := cluster.Metrics(s.ctx)
 	s.check(err)
-	match := regexp.MustCompile(`(?m)^` + name + `\{.*"` + label + `".*\} (\S+)`).FindStringSubmatch(page)
+	labels := `\S*`
+	if label != "" {
+		labels = `\{.*"` + label + `".*\}`
+	}
+	match := regexp.MustCompile(`(?m)^` + name + labels + ` (\S+)`).FindStringSubmatch(page)
 	if match == nil {
 		return 0
 	}

@@ -2,15 +2,16 @@ package integration
 
 import (
 	"context"
-	"log/slog"
-	"net"
+	"errors"
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"github.com/pulsar-filter/pulsar-filter/filterd"
+	"github.com/pulsar-filter/pulsar-filter/integration/harness"
+	"github.com/pulsar-filter/pulsar-filter/internal/testcert"
 )
 
 // These tests need other settings, so they restart the broker. Their file's name makes them the last.
@@ -22,31 +23,56 @@ func (s *scene) restartBroker(settings props) {
 	s.check(cluster.RestartBroker(s.ctx, settings))
 }
 
-func TestTCPAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
+func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 	s := newSceneOnAnyBroker(t)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	folder := t.TempDir()
+	files, err := testcert.Write(folder)
 	s.check(err)
-	serving, stop := context.WithCancel(s.ctx)
-	defer stop()
-	stopped := make(chan error, 1)
-	go func() {
-		stopped <- filterd.Serve(serving, listener, filterd.Options{Logger: slog.New(slog.DiscardHandler)})
-	}()
+	address, err := harness.FreeAddress()
+	s.check(err)
+	secured := harness.DaemonOptions{Address: address, Flags: []string{"--tls-cert", files.ServerCert, "--tls-key", files.ServerKey, "--tls-client-ca", files.CA}}
+	s.check(cluster.RestartDaemon(s.ctx, secured))
+	defer func() { s.check(cluster.RestartDaemon(context.Background(), harness.DaemonOptions{})) }()
 	s.restartBroker(props{
-		"filterdAddress": listener.Addr().String(), "filterdOnFailure": "accept", "jmsProcessingMode": "selectors-only",
+		"filterdTlsCert": files.ClientCert, "filterdTlsKey": files.ClientKey, "filterdTlsCa": files.CA,
+		"filterdOnFailure": "accept", "jmsProcessingMode": "selectors-only",
 		"bookkeeperUseV2WireProtocol": "false", // which has no range reads
 	})
 	s.publish(append(everyNth(100, backlog), props{"region": "eu", "JMSExpiration": "1"})...)
-	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)})
-	s.expect(consumer, steps(0, backlog+1, 100)...)
-	if s.drained("sub"); s.counter(swept, "dropped") == 0 {
+	consumers := s.strictConsumers()
+	s.expectOfEach(consumers, steps(0, backlog+1, 100)...)
+	if s.counter(swept, "dropped") == 0 {
 		t.Error("the backlog was not swept")
 	}
-	stop()
-	s.check(<-stopped)
-	s.publish(props{"region": "mars"})
-	s.expect(consumer, backlog+1)
+
+	s.check(cluster.SignalDaemon(syscall.SIGSTOP))
+	s.publish(everyNth(2, 200)...)
+	s.expectOfEach(consumers, steps(backlog+1, backlog+201, 1)...)
 	s.awaitLog("delivered unfiltered")
+
+	// A daemon that another authority vouches for is not believed, until the broker's files are renewed too.
+	others, err := testcert.Write(t.TempDir())
+	s.check(err)
+	s.check(cluster.RestartDaemon(s.ctx, harness.DaemonOptions{Address: address, Flags: []string{"--tls-cert", others.ServerCert, "--tls-key", others.ServerKey, "--tls-client-ca", files.CA}}))
+	s.awaitBrokerLog("certification path", 1)
+	s.publish(us)
+	s.expectOfEach(consumers, backlog+201)
+	connections := strings.Count(cluster.Log(), "connected to the daemon")
+	_, err = testcert.Write(folder)
+	s.check(errors.Join(err, cluster.RestartDaemon(s.ctx, secured)))
+	s.awaitBrokerLog("connected to the daemon", connections+1)
+	s.publish(us, eu)
+	s.expectOfEach(consumers, backlog+203)
+}
+
+func (s *scene) awaitBrokerLog(text string, times int) {
+	s.Helper()
+	s.until(func() error {
+		if got := strings.Count(cluster.Log(), text); got < times {
+			return fmt.Errorf("the broker has logged %q %d times, want %d", text, got, times)
+		}
+		return nil
+	})
 }
 
 func TestWithEverythingOptionalOff(t *testing.T) {
@@ -55,6 +81,7 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 	s.publish(everyNth(50, backlog)...)
 	s.restartBroker(props{
 		"filterdCacheSizeMB": "0", "filterdSweepEnabled": "false", "filterdHoldEnabled": "false", "filterdSweepEnabeld": "true",
+		"filterdSteeringEnabled": "false", "filterdExactBatchesEnabled": "false",
 	})
 	s.expect(s.subscribe(pulsar.ConsumerOptions{}), steps(0, backlog, 50)...)
 	if !strings.Contains(cluster.Log(), "filterdSweepEnabeld is not a setting") {
@@ -65,6 +92,14 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 	s = newScene(t)
 	if used := s.counter(answers, "same_entry") + s.counter(answers, "same_properties") + s.counter(swept, "judged"); used > 0 {
 		t.Errorf("%d entries went through a cache or a sweep", used)
+	}
+	queue := newScene(t)
+	europe := queue.subscribe(pulsar.ConsumerOptions{Type: pulsar.Shared, Properties: selecting(inEU)})
+	queue.publish(us, eu)
+	queue.expect(europe, 1)
+	queue.expect(queue.subscribe(pulsar.ConsumerOptions{Type: pulsar.Shared, Properties: selecting("region = 'us'")}), 0)
+	if used := s.counter(steered, "handed_over") + s.counter(steered, "no_taker"); used > 0 {
+		t.Errorf("%d entries were steered", used)
 	}
 	exclusive := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)})
 	shared := s.subscribe(pulsar.ConsumerOptions{SubscriptionName: "shared", Type: pulsar.Shared, SubscriptionProperties: selecting(inEU)})

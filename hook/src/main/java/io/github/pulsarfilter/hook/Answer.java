@@ -21,6 +21,10 @@ final class Answer {
   final String unreadable;
   final String doubt;
   final boolean laterChunk;
+
+  /** The answers before this one filled the response, so the entry must be asked for alone. */
+  final boolean crowdedOut;
+
   final long[] absent;
   final long[] expiresAt;
   private final long[] rules;
@@ -31,6 +35,7 @@ final class Answer {
     unreadable = message.getUnreadable();
     doubt = message.getDoubt();
     laterChunk = message.getLaterChunk();
+    crowdedOut = message.getRetryable();
     absent = words(message.getAbsentCount(), message::getAbsent);
     expiresAt = words(message.getExpiresAtUnixMsCount(), message::getExpiresAtUnixMs);
     List<Match> matches = message.getMatchesList();
@@ -62,6 +67,11 @@ final class Answer {
     return plain ? PLAIN_MISS : answer;
   }
 
+  static Answer unreadable(String reason) {
+    return new Answer(
+        io.github.pulsarfilter.proto.Answer.newBuilder().setUnreadable(reason).build());
+  }
+
   private static long[] words(int count, IntToLongFunction word) {
     long[] words = count == 0 ? NONE : new long[count];
     Arrays.setAll(words, word);
@@ -81,6 +91,11 @@ final class Answer {
   long[] possibleFor(long rule) {
     int at = Arrays.binarySearch(rules, rule);
     return at < 0 ? NONE : possible[at];
+  }
+
+  /** Returns when the next of its messages expires, or 0 if none will. */
+  long nextExpiry(long nowMillis) {
+    return Arrays.stream(expiresAt).filter(at -> at > nowMillis).min().orElse(0);
   }
 
   /** Estimates the heap that keeping this answer takes, from above. */

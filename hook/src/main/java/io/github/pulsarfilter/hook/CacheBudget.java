@@ -1,9 +1,16 @@
 package io.github.pulsarfilter.hook;
 
 import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.Queue;
+import java.util.Set;
 
-/** Bounds all of the hook's caches together, in bytes. The oldest item goes first. */
+/**
+ * Bounds all of the hook's caches together, in bytes. What goes first is the oldest item of a
+ * tenant that holds more than an equal share.
+ */
 final class CacheBudget {
   /** A map's node, a key, a future and the bookkeeping here. */
   private static final long ITEM_BYTES = 256;
@@ -11,7 +18,8 @@ final class CacheBudget {
   private record Item(long bytes, Runnable evict) {}
 
   private final long limit;
-  private final Queue<Item> items = new ArrayDeque<>();
+  private final Set<Share> holders = new HashSet<>();
+  private Share largest = new Share();
   private long used;
 
   CacheBudget(long limit) {
@@ -22,19 +30,43 @@ final class CacheBudget {
     return used;
   }
 
-  boolean isEnabled() {
-    return limit > 0;
+  Share newShare() {
+    return new Share();
   }
 
-  /** Counts an item that has been put in a cache. Eviction must not block. */
-  synchronized void add(long contentBytes, Runnable evict) {
-    Item item = new Item(ITEM_BYTES + contentBytes, evict);
-    items.add(item);
+  private synchronized void add(Share share, Item item) {
+    if (share.items.isEmpty()) {
+      holders.add(share);
+    }
+    share.items.add(item);
+    share.bytes += item.bytes;
     used += item.bytes;
     while (used > limit) {
-      Item oldest = items.remove();
+      if (largest.bytes <= limit / holders.size()) {
+        largest = Collections.max(holders, Comparator.comparingLong(holder -> holder.bytes));
+      }
+      Item oldest = largest.items.remove();
+      largest.bytes -= oldest.bytes;
       used -= oldest.bytes;
+      if (largest.items.isEmpty()) {
+        holders.remove(largest);
+      }
       oldest.evict.run();
+    }
+  }
+
+  /** One tenant's items. */
+  final class Share {
+    private final Queue<Item> items = new ArrayDeque<>();
+    private long bytes;
+
+    boolean isEnabled() {
+      return limit > 0;
+    }
+
+    /** Counts an item that has been put in a cache. Eviction must not block. */
+    void add(long contentBytes, Runnable evict) {
+      CacheBudget.this.add(this, new Item(ITEM_BYTES + contentBytes, evict));
     }
   }
 }

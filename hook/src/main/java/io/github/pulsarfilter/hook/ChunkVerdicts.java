@@ -25,7 +25,7 @@ final class ChunkVerdicts {
   private static final int MAX_MESSAGES = 256;
 
   /** Clients' names are short; a longer one is not worth its memory. */
-  private static final int MAX_NAME_LENGTH = 512;
+  static final int MAX_NAME_LENGTH = 512;
 
   /** A producer may die before its last chunk. Pulsar's consumers wait as long. */
   private static final long PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(1);

@@ -1,45 +1,49 @@
 package io.github.pulsarfilter.hook;
 
-import io.grpc.InsecureChannelCredentials;
+import io.github.pulsarfilter.proto.Judge;
+import io.github.pulsarfilter.proto.Welcome;
 import io.grpc.ManagedChannel;
-import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
-import io.grpc.netty.shaded.io.netty.buffer.PooledByteBufAllocator;
-import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
-import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioDomainSocketChannel;
-import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
-import java.net.UnixDomainSocketAddress;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a session with the daemon open, and opens another when it ends. */
+/**
+ * Keeps a connection to the daemon, and knows whether the daemon is there. It asks on a session
+ * that carries no work, and so tells a daemon that hangs from one that is busy with a tenant.
+ */
 final class DaemonLink {
   private static final Logger LOG = LoggerFactory.getLogger(DaemonLink.class);
 
   /** The first connection also loads gRPC's classes, which a cold broker does slowly. */
   private static final long FIRST_CONNECTION_SECONDS = 5;
 
-  private static final int MAX_RESPONSE_BYTES = 64 << 20;
-  private static final int FLOW_WINDOW_BYTES = 4 << 20;
-  private static final int SOCKET_BUFFER_BYTES = 1 << 20;
+  private static final int MAX_CAUSES = 8;
 
-  private static final int PAGE_BYTES = 8192;
-  private static final int PAGES_IN_CHUNK_LOG2 = 8;
+  private record Connection(ManagedChannel channel, Session control) {}
 
+  private record Ping(CompletableFuture<?> answer, long sentAt) {}
+
+  final long timeoutNanos;
   private final Settings settings;
   private final CountDownLatch firstAttempt = new CountDownLatch(1);
-  private ManagedChannel channel;
-  private volatile Session session;
-  private boolean outageLogged;
+  private Channels channels;
+  private volatile Connection connection;
+  private Ping ping = new Ping(CompletableFuture.completedFuture(null), 0);
+  private volatile CompletableFuture<?> overduePing = ping.answer;
+  private final Set<String> causesLogged = new HashSet<>();
 
   DaemonLink(Settings settings) {
     this.settings = settings;
+    this.timeoutNanos = TimeUnit.MILLISECONDS.toNanos(settings.timeoutMillis());
   }
 
-  /** Returns the session, unless the daemon is away or is behind with an answer. */
-  Session session() throws Undecided {
+  /** Fails at once if the daemon is away, or has been silent since it missed a deadline. */
+  void requireAnswering() throws Undecided {
     if (firstAttempt.getCount() > 0) {
       try {
         firstAttempt.await(FIRST_CONNECTION_SECONDS, TimeUnit.SECONDS);
@@ -48,85 +52,76 @@ final class DaemonLink {
       }
       firstAttempt.countDown();
     }
-    Session current = session;
-    if (current == null || !current.isAnswering()) {
+    if (!isAnswering()) {
       throw new Undecided(
           "daemon_away",
           "the daemon at " + settings.address() + " is not answering",
           this::isAnswering);
     }
-    return current;
   }
 
   private boolean isAnswering() {
-    Session current = session;
-    return current != null && current.isAnswering();
+    Connection current = connection;
+    return current != null && current.control.isOpen() && overduePing.isDone();
+  }
+
+  /** Call only once the daemon has answered. */
+  Session openSession() {
+    return Session.open(connection.channel, settings.forDaemon());
+  }
+
+  /** Asks whether the daemon is alive, since an answer is slow to come. */
+  synchronized void suspect() {
+    if (ping.answer.isDone()) {
+      ping = new Ping(connection.control.judge(Judge.newBuilder()), System.nanoTime());
+    }
+  }
+
+  /** If the daemon has not even said that it is alive, nobody waits for it until it does. */
+  synchronized void missedDeadline() {
+    if (System.nanoTime() - ping.sentAt >= timeoutNanos / 2) {
+      overduePing = ping.answer;
+    }
   }
 
   /** Runs every so often, on one thread. */
   void maintain() {
-    if (session != null && !session.hasEnded()) {
+    Connection old = connection;
+    if (old != null && !old.control.hasEnded()) {
       return;
     }
-    if (channel == null) {
-      channel = newChannel(settings.address());
+    if (old != null) {
+      old.channel.shutdownNow();
     }
-    // gRPC's own back-off grows to minutes, and subscriptions may be waiting.
-    channel.resetConnectBackoff();
-    Session next = new Session(channel, settings.timeoutMillis());
-    session = next;
-    next.open(settings.forDaemon(), this::opened, this::ended);
+    try {
+      if (channels == null) {
+        channels = new Channels(settings);
+      }
+      // A new channel, since gRPC's own back-off grows to minutes.
+      ManagedChannel channel = channels.open();
+      Session control = Session.open(channel, settings.forDaemon());
+      connection = new Connection(channel, control);
+      control.welcome.thenAccept(this::opened);
+      control.end.thenAccept(this::ended);
+    } catch (IOException | IllegalArgumentException e) {
+      ended(e.getMessage());
+    }
   }
 
-  private synchronized void opened(Iterable<String> warnings) {
+  private synchronized void opened(Welcome welcome) {
     LOG.info("filterd: connected to the daemon at {}", settings.address());
-    warnings.forEach(warning -> LOG.error("filterd: {}", warning));
-    outageLogged = false;
+    welcome.getWarningsList().forEach(warning -> LOG.error("filterd: {}", warning));
+    causesLogged.clear();
     firstAttempt.countDown();
   }
 
   private synchronized void ended(String cause) {
-    if (!outageLogged) {
+    // A refused connection may turn into a refused certificate, which must not go unsaid.
+    if (causesLogged.size() < MAX_CAUSES && causesLogged.add(cause)) {
       LOG.warn(
           "filterd: no session with the daemon at {}; retrying: {}", settings.address(), cause);
     }
-    outageLogged = true;
-    firstAttempt.countDown();
-  }
 
-  private static ManagedChannel newChannel(String address) {
-    NettyChannelBuilder builder;
-    // One small arena: the default has two for each core, and caches for each of the broker's
-    // threads.
-    var allocator =
-        new PooledByteBufAllocator(true, 1, 1, PAGE_BYTES, PAGES_IN_CHUNK_LOG2, 0, 0, false);
-    Metrics.memory(
-        "transport",
-        () -> allocator.metric().usedDirectMemory() + allocator.metric().usedHeapMemory());
-    if (address.startsWith("unix:")) {
-      var path = UnixDomainSocketAddress.of(address.replaceFirst("^unix:(//)?", ""));
-      builder =
-          NettyChannelBuilder.forAddress(path, InsecureChannelCredentials.create())
-              .channelType(NioDomainSocketChannel.class, UnixDomainSocketAddress.class)
-              .withOption(ChannelOption.SO_KEEPALIVE, null)
-              .withOption(ChannelOption.SO_SNDBUF, SOCKET_BUFFER_BYTES)
-              .overrideAuthority("localhost");
-    } else {
-      String target = "dns:///" + (address.startsWith(":") ? "127.0.0.1" : "") + address;
-      builder =
-          NettyChannelBuilder.forTarget(target, InsecureChannelCredentials.create())
-              .channelType(NioSocketChannel.class);
-    }
-    // A loop of our own: the broker's may be waiting for the monitor that a filter call holds.
-    return builder
-        .eventLoopGroup(new NioEventLoopGroup(1, Threads.named("filterd-grpc")))
-        .withOption(ChannelOption.ALLOCATOR, allocator)
-        .directExecutor()
-        .disableRetry()
-        .proxyDetector(target -> null)
-        .flowControlWindow(FLOW_WINDOW_BYTES)
-        .maxInboundMessageSize(MAX_RESPONSE_BYTES)
-        .keepAliveTime(30, TimeUnit.SECONDS)
-        .build();
+    firstAttempt.countDown();
   }
 }

@@ -120,6 +120,10 @@ final class EntryFrame {
     return isChunk() && chunk == chunkCount - 1;
   }
 
+  String uuid() {
+    return new String(uuid.getBytes(StandardCharsets.ISO_8859_1), StandardCharsets.UTF_8);
+  }
+
   /** Names the message that a chunk belongs to. A restarted producer can repeat a uuid alone. */
   String chunkedMessage() {
     return publishTime + " " + uuid;

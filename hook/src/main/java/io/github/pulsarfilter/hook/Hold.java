@@ -4,8 +4,6 @@ import io.github.pulsarfilter.hook.internals.Dispatchers;
 import io.github.pulsarfilter.hook.internals.Permits;
 import io.github.pulsarfilter.hook.internals.PutBack;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.bookkeeper.mledger.Entry;
-import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.plugin.EntryFilter.FilterResult;
 
@@ -16,12 +14,14 @@ final class Hold {
   private record Latch(Undecided cause, Audience audience) {}
 
   private final Subscription subscription;
+  private final Upkeep upkeep;
   private final Permits permits;
   // Changed only under the dispatcher's monitor, so it holds for the rest of a read.
   private volatile Latch latch;
   private volatile boolean stopped;
 
-  Hold(Subscription subscription) {
+  Hold(Subscription subscription, Upkeep upkeep) {
+    this.upkeep = upkeep;
     this.subscription = subscription;
     this.permits = new Permits(subscription);
   }
@@ -40,20 +40,22 @@ final class Hold {
   /**
    * Puts the entry back and stops the dispatcher. Returns null if this broker does not allow it.
    */
-  FilterResult keep(
-      Entry entry, int messages, Consumer consumer, Undecided cause, Audience audience) {
-    FilterResult result = PutBack.entry(subscription, consumer, entry, messages);
+  FilterResult keep(Offered offered, Undecided cause, Audience audience) {
+    FilterResult result =
+        PutBack.entry(
+            subscription, offered.consumer(), offered.entry(), offered.frame().messages());
     if (result != null) {
       if (latch == null) {
         IN_FORCE.incrementAndGet();
         latch = new Latch(cause, audience);
+        cause.whenAnswered(() -> upkeep.after(0, this::tick));
       }
-      stopped = !PutBack.isAmongChunks(entry) && borrowPermits(true);
+      stopped = !PutBack.isAmongChunks(offered.entry()) && borrowPermits(true);
     }
     return result;
   }
 
-  /** Lets the dispatcher try again if anything has changed. Runs on one thread of our own. */
+  /** Lets the dispatcher try again if anything has changed. Runs on the upkeep thread. */
   void tick() {
     Latch current = latch;
     if (current != null && (!current.audience.isCurrent() || current.cause.isWorthRetrying())) {

@@ -3,15 +3,13 @@ package io.github.pulsarfilter.hook;
 import io.github.pulsarfilter.hook.internals.Ledgers;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.broker.service.plugin.EntryFilter.FilterResult;
+import org.apache.pulsar.common.naming.TopicName;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,19 +20,26 @@ final class Hook {
   private static volatile Hook instance;
 
   private final Settings settings;
+  private final Upkeep upkeep;
   private final DaemonLink link;
   private final CacheBudget budget;
   private final SweepThreads sweepThreads = new SweepThreads();
+
+  private final Map<String, Tenant> tenants = new ConcurrentHashMap<>();
 
   // Keyed by the broker's objects, so a topic that is unloaded or made again starts afresh.
   private final Map<Topic, TopicState> topics = new ConcurrentHashMap<>();
   private final Map<Subscription, SubscriptionFilter> filters = new ConcurrentHashMap<>();
 
-  private Hook(Settings settings) {
+  private Hook(Settings settings, PulsarService broker) {
+    this.upkeep = new Upkeep("filterd-upkeep", broker);
     this.settings = settings;
     this.link = new DaemonLink(settings);
     this.budget = new CacheBudget(settings.cacheBytes());
     Metrics.memory("cache", budget::used);
+    Metrics.memory(
+        "steering",
+        () -> filters.values().stream().mapToLong(SubscriptionFilter::steeringBytes).sum());
   }
 
   static Hook of(Subscription subscription) {
@@ -49,28 +54,13 @@ final class Hook {
           new Hook(
               Settings.read(
                   broker.getConfiguration().getProperties(),
-                  complaint -> LOG.error("filterd: {}", complaint)));
-      every("filterd-link", 4 * TICK_MILLIS, broker, hook.link::maintain);
-      every("filterd-upkeep", TICK_MILLIS, broker, hook::tick);
+                  complaint -> LOG.error("filterd: {}", complaint)),
+              broker);
+      new Upkeep("filterd-link", broker).every(4 * TICK_MILLIS, hook.link::maintain);
+      hook.upkeep.every(TICK_MILLIS, hook::tick);
       instance = hook;
     }
     return instance;
-  }
-
-  private static void every(String threadName, long millis, PulsarService broker, Runnable task) {
-    ScheduledExecutorService timer =
-        Executors.newSingleThreadScheduledExecutor(Threads.named(threadName));
-    Runnable untilShutdown =
-        () -> {
-          // A broker that is stopping closes our class loader.
-          if (broker.getState() == PulsarService.State.Closing
-              || broker.getState() == PulsarService.State.Closed) {
-            timer.shutdown();
-          } else {
-            Threads.logFaults(task);
-          }
-        };
-    timer.scheduleWithFixedDelay(untilShutdown, 0, millis, TimeUnit.MILLISECONDS);
   }
 
   FilterResult filter(Subscription subscription, Consumer consumer, Entry entry) {
@@ -98,12 +88,29 @@ final class Hook {
         topics.compute(
             subscription.getTopic(),
             (key, state) -> (state != null ? state : newTopic(key)).addUser());
-    return new SubscriptionFilter(subscription, topic, settings, link);
+    return new SubscriptionFilter(subscription, topic, settings, upkeep);
   }
 
   private TopicState newTopic(Topic topic) {
-    boolean sweeps = settings.sweep() && budget.isEnabled();
-    return new TopicState(topic, budget, sweeps ? Ledgers.of(topic) : null, sweepThreads);
+    Tenant tenant =
+        tenants.compute(
+            tenantOf(topic),
+            (name, known) -> (known != null ? known : new Tenant(link, budget)).addTopic());
+    boolean sweeps = settings.sweep() && tenant.cache.isEnabled();
+    return new TopicState(topic, tenant, sweeps ? Ledgers.of(topic) : null, sweepThreads);
+  }
+
+  private TopicState withoutUser(Topic topic, TopicState state) {
+    if (state.removeUser()) {
+      return state;
+    }
+    tenants.computeIfPresent(
+        tenantOf(topic), (name, tenant) -> tenant.removeTopic() ? tenant : null);
+    return null;
+  }
+
+  private static String tenantOf(Topic topic) {
+    return TopicName.get(topic.getName()).getTenant();
   }
 
   private void tick() {
@@ -114,8 +121,7 @@ final class Hook {
   private void tick(Subscription subscription, SubscriptionFilter filter) {
     if (filter.tickAndRetireIfIdle()) {
       filters.remove(subscription, filter);
-      topics.computeIfPresent(
-          subscription.getTopic(), (key, state) -> state.removeUser() ? state : null);
+      topics.computeIfPresent(subscription.getTopic(), this::withoutUser);
     }
   }
 }

@@ -24,7 +24,9 @@ public final class JmsEntryFilter implements EntryFilter {
       Subscription subscription = context.getSubscription();
       Consumer consumer = context.getConsumer();
       if (subscription == null
-          || !(Keys.isFiltered(subscription, consumer) || Hold.isAnyInForce())) {
+          || !(Keys.isFiltered(subscription, consumer)
+              || Hold.isAnyInForce()
+              || Steering.isAnyParked())) {
         return FilterResult.ACCEPT;
       }
       return Hook.of(subscription).filter(subscription, consumer, entry);

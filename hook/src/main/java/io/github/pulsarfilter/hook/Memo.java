@@ -23,9 +23,9 @@ final class Memo {
   private final Set<String> names = new HashSet<>(); // UTF-8, a byte to a char
   private final BitSet fields = new BitSet();
   private final Map<String, Answer> answers = new ConcurrentHashMap<>();
-  private final CacheBudget budget;
+  private final CacheBudget.Share budget;
 
-  Memo(List<RuleStatus> rules, CacheBudget budget) {
+  Memo(List<RuleStatus> rules, CacheBudget.Share budget) {
     this.budget = budget;
     fields.set(SCHEMA_VERSION_FIELD);
     for (RuleStatus rule : rules) {

@@ -21,6 +21,11 @@ final class Metrics {
           "filterd_hook_undecided_total",
           "Entries that could not be decided, by reason.",
           "reason");
+  private static final Counter STEERED =
+      counter(
+          "filterd_hook_steered_entries_total",
+          "Entries of a queue that did not go to the consumer that was offered them.",
+          "outcome");
   private static final Gauge MEMORY =
       register(
           Gauge.build("filterd_hook_memory_bytes", "Memory that the hook holds.")
@@ -32,6 +37,16 @@ final class Metrics {
   static final Counter.Child REMEMBERED = ANSWERS.labels("same_properties");
   static final Counter.Child SWEEP_JUDGED = SWEEP.labels("judged");
   static final Counter.Child SWEEP_DROPPED = SWEEP.labels("dropped");
+
+  static final Counter.Child HANDED_OVER = STEERED.labels("handed_over");
+  static final Counter.Child PARKED_FOR_ROOM = STEERED.labels("taker_busy");
+  static final Counter.Child PARKED_UNWANTED = STEERED.labels("no_taker");
+  static final Counter PAUSES =
+      register(
+          Counter.build(
+                  "filterd_hook_pauses_total",
+                  "Times that a subscription let a broker thread go while it waited for an answer.")
+              .create());
 
   private Metrics() {}
 

@@ -1,8 +1,11 @@
 package io.github.pulsarfilter.hook;
 
+import io.github.pulsarfilter.hook.Decider.Judged;
+import io.github.pulsarfilter.proto.Action;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.pulsar.broker.service.Subscription;
+import org.apache.pulsar.broker.service.plugin.EntryFilter.FilterResult;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,16 +18,18 @@ final class Notices {
   private volatile String trouble;
 
   Notices(Subscription subscription) {
-    subject =
-        "[%s] [%s]"
-            .formatted(subscription.getTopicName(), subscription.getName())
-            .replaceAll("\\p{Cntrl}", "?");
+    subject = printable("[%s] [%s]".formatted(subscription.getTopicName(), subscription.getName()));
+  }
+
+  /** Names and selectors come from tenants, and must not forge a line of the log. */
+  static String printable(String text) {
+    return text.replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]", "?");
   }
 
   /** Says the first message of each kind. */
   synchronized void once(String kind, String message) {
     if (said.putIfAbsent(kind, message) == null) {
-      LOG.warn("filterd: {} {}", subject, message);
+      LOG.warn("filterd: {} {}", subject, printable(message));
     }
   }
 
@@ -33,14 +38,47 @@ final class Notices {
     String message = consequence + ": " + cause.getMessage();
     if (!message.equals(trouble)) {
       trouble = message;
-      LOG.warn("filterd: {} {}", subject, message);
+      LOG.warn("filterd: {} {}", subject, printable(message));
     }
   }
 
-  void decided() {
+  /** Counts and says what is out of the ordinary in a verdict. The offer may be null. */
+  void decided(Offered offered, Judged judged, Offer offer, FilterResult result) {
     if (trouble != null) {
       trouble = null;
       LOG.info("filterd: {} filtering again", subject);
     }
+    Answer answer = judged.answer();
+    if (result == FilterResult.ACCEPT && !answer.unreadable.isEmpty()) {
+      Metrics.undecided("unreadable");
+      once(
+          "unreadable",
+          "entries that cannot be read are delivered, first at "
+              + offered.place()
+              + ": "
+              + answer.unreadable);
+    } else if (result == FilterResult.ACCEPT && !answer.doubt.isEmpty()) {
+      Metrics.undecided("bad_value");
+      once(
+          "doubt",
+          "messages that cannot be decided are delivered, first at "
+              + offered.place()
+              + ": "
+              + answer.doubt);
+    } else if (result == FilterResult.RESCHEDULE
+        && offer != null
+        && isSharedWithOthers(judged, offer)) {
+      once(
+          "mixed",
+          "a batch with messages for other consumers cannot go to one that does not check each"
+              + " message; it waits for one that does, or that wants it all");
+    }
+  }
+
+  private static boolean isSharedWithOthers(Judged judged, Offer offer) {
+    return judged.answer().size > 1
+        && offer.consumer.getOnMixed() != Action.ACTION_ACCEPT
+        && judged.answer().possibleFor(offer.consumer.getId()).length > 0
+        && judged.actionFor(offer) != Action.ACTION_ACCEPT;
   }
 }

@@ -21,12 +21,15 @@ final class Offers {
   /** For what holds whoever is offered the entry. */
   private final Offer toAnyone;
 
+  private final boolean cacheable;
+  private final boolean repeatable;
   private final boolean allowsSweeping;
   private final boolean dropsAreFinal;
   private final long lastRule;
 
   /** Sends the rules that are new, and waits for the daemon to accept them. */
-  Offers(Audience audience, TopicAnswers answers) throws Undecided {
+  Offers(Audience audience, TopicAnswers answers, Waiter waiter, boolean mayPause)
+      throws Undecided {
     this.audience = audience;
     this.answers = answers;
     Map<Consumer, Rules> sent = new IdentityHashMap<>();
@@ -44,8 +47,8 @@ final class Offers {
             ? send(RuleKey.ofSubscription(audience.properties(), null))
             : sent.values().iterator().next().subscription;
     // Statuses come in order, so one wait serves for all.
-    answers.session.await(
-        rules.stream().max((a, b) -> Long.compare(a.id, b.id)).orElseThrow().status);
+    Rule newest = rules.stream().max((a, b) -> Long.compare(a.id, b.id)).orElseThrow();
+    waiter.await(answers.session, newest.status, newest.sentAt, mayPause);
 
     List<RuleStatus> rivals = new ArrayList<>();
     for (Rule rule : sent.values().stream().map(Rules::consumer).distinct().toList()) {
@@ -60,10 +63,13 @@ final class Offers {
             offers.put(
                 consumer, new Offer(status(its.subscription), status(its.consumer), rivals)));
     toAnyone = new Offer(status(common), Offer.ANYONE, List.of());
-    lastRule = offers.values().stream().mapToLong(offer -> offer.lastRule).max().orElse(0);
-    allowsSweeping =
-        audience.consumers().stream().noneMatch(Consumer::readCompacted)
-            && offers.values().stream().allMatch(offer -> offer.cacheable);
+    List<Offer> usable = new ArrayList<>(offers.values());
+    usable.add(toAnyone);
+    usable.removeIf(offer -> !offer.consumer.getError().isEmpty());
+    lastRule = usable.stream().mapToLong(offer -> offer.lastRule).max().orElse(0);
+    cacheable = usable.stream().allMatch(offer -> offer.cacheable);
+    repeatable = usable.stream().allMatch(offer -> offer.repeatable);
+    allowsSweeping = cacheable && audience.consumers().stream().noneMatch(Consumer::readCompacted);
     dropsAreFinal =
         allFiltered
             && status(common).getMissesAreFinal()
@@ -88,10 +94,21 @@ final class Offers {
     return offer;
   }
 
+  /** Returns the offer to a consumer, or null if it has a rule that cannot be used. */
+  Offer usableFor(Consumer consumer) {
+    Offer offer = offers.getOrDefault(consumer, toAnyone);
+    return offer.subscription.getError().isEmpty() && offer.consumer.getError().isEmpty()
+        ? offer
+        : null;
+  }
+
   private void requireValid(String whose, RuleStatus status) throws Undecided {
     if (!status.getError().isEmpty()) {
-      // Another daemon may know more of the language.
-      throw new Undecided("bad_selector", whose + status.getError(), answers.session::hasEnded);
+      // Another daemon may know more of the language, and this one may find room.
+      throw new Undecided(
+          status.getRetryable() ? "rule_limit" : "bad_selector",
+          whose + status.getError(),
+          () -> answers.session.hasEnded() || !areLive());
     }
   }
 
@@ -100,6 +117,21 @@ final class Offers {
     return dropsAreFinal ? toAnyone : null;
   }
 
+  boolean appliesTtl() {
+    return toAnyone.subscription.getAppliesTtl();
+  }
+
+  /** Whether an entry's answer never changes. */
+  boolean areCacheable() {
+    return cacheable;
+  }
+
+  /** Whether the answer for another entry with the same properties will do. */
+  boolean areRepeatable() {
+    return repeatable;
+  }
+
+  /** Whether a place names an answer. In a compacted read one place can hold different bytes. */
   boolean allowsSweeping() {
     return allowsSweeping;
   }

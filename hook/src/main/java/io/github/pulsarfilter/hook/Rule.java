@@ -6,6 +6,7 @@ import java.util.concurrent.CompletableFuture;
 /** A rule that has been sent to the daemon. */
 final class Rule {
   final long id;
+  final long sentAt = System.nanoTime();
   final CompletableFuture<RuleStatus> status = new CompletableFuture<>();
 
   /** When a subscription last needed it, by {@link System#nanoTime}. */

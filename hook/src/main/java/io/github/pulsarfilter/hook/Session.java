@@ -8,6 +8,7 @@ import io.github.pulsarfilter.proto.RemoveRule;
 import io.github.pulsarfilter.proto.Request;
 import io.github.pulsarfilter.proto.Response;
 import io.github.pulsarfilter.proto.RuleStatus;
+import io.github.pulsarfilter.proto.Welcome;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -20,11 +21,7 @@ import java.io.InputStream;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 
 /** One stream to the daemon. Rules, and so answers, mean nothing outside their session. */
 final class Session {
@@ -37,59 +34,71 @@ final class Session {
           .setFullMethodName("filterd.v1.Filter/Session")
           .build();
 
+  final CompletableFuture<Welcome> welcome = new CompletableFuture<>();
+
+  /** Says why the stream closed. */
+  final CompletableFuture<String> end = new CompletableFuture<>();
+
   private final ClientCall<InputStream, Response> call;
-  private final long timeoutMillis;
   private final AtomicLong lastId = new AtomicLong();
   private final Map<Long, CompletableFuture<Response>> waiting = new ConcurrentHashMap<>();
-  private volatile boolean answering;
   private volatile boolean ended;
 
-  Session(Channel channel, long timeoutMillis) {
+  private Session(Channel channel) {
     this.call = channel.newCall(METHOD, CallOptions.DEFAULT);
-    this.timeoutMillis = timeoutMillis;
   }
 
-  void open(
-      Map<String, String> brokerSettings,
-      Consumer<Iterable<String>> onWelcome,
-      Consumer<String> onEnd) {
-    call.start(
-        new ClientCall.Listener<>() {
-          @Override
-          public void onMessage(Response response) {
-            answering = true;
-            switch (response.getKindCase()) {
-              case WELCOME -> onWelcome.accept(response.getWelcome().getWarningsList());
-              case RULE_STATUS -> complete(response.getRuleStatus().getId(), response);
-              case JUDGEMENT -> complete(response.getJudgement().getId(), response);
-              default -> {}
-            }
-            call.request(1);
-          }
-
-          @Override
-          public void onClose(Status status, Metadata trailers) {
-            end();
-            onEnd.accept(
-                status.getCode()
-                    + ": "
-                    + (status.getCause() != null
-                        ? status.getCause().getMessage()
-                        : status.getDescription()));
-          }
-        },
-        new Metadata());
-    call.request(64);
+  /** Rules may follow at once. Entries must wait for the daemon's first word. */
+  static Session open(Channel channel, Map<String, String> brokerSettings) {
+    Session session = new Session(channel);
+    session.call.start(session.new Listener(), new Metadata());
+    session.call.request(64);
     Hello hello = Hello.newBuilder().putAllBrokerSettings(brokerSettings).build();
-    call.sendMessage(REQUESTS.stream(Request.newBuilder().setHello(hello).build()));
+    session.send(Request.newBuilder().setHello(hello).build());
+    return session;
   }
 
-  boolean isAnswering() {
-    return answering && !ended;
+  private final class Listener extends ClientCall.Listener<Response> {
+    @Override
+    public void onMessage(Response response) {
+      switch (response.getKindCase()) {
+        case WELCOME -> welcome.complete(response.getWelcome());
+        case RULE_STATUS -> complete(response.getRuleStatus().getId(), response);
+        case JUDGEMENT -> complete(response.getJudgement().getId(), response);
+        default -> {}
+      }
+      call.request(1);
+    }
+
+    @Override
+    public void onClose(Status status, Metadata trailers) {
+      failWaiting();
+      Throwable cause = status.getCause();
+      while (cause != null && cause.getCause() != null) {
+        cause = cause.getCause();
+      }
+      end.complete(
+          status.getCode()
+              + ": "
+              + (cause != null && cause.getMessage() != null
+                  ? cause.getMessage()
+                  : status.getDescription()));
+    }
+  }
+
+  boolean isOpen() {
+    return welcome.isDone() && !ended;
   }
 
   boolean hasEnded() {
     return ended;
+  }
+
+  Undecided whyEnded() {
+    return new Undecided(
+        "daemon_away",
+        "the session with the daemon ended (" + end.getNow("aborted") + ")",
+        () -> true);
   }
 
   /** Returns an id for a rule or a request, greater than any before it. */
@@ -115,29 +124,9 @@ final class Session {
         .thenApply(Response::getJudgement);
   }
 
-  /** Waits for an answer. After one missed deadline nobody waits until the daemon speaks again. */
-  <T> T await(CompletableFuture<T> answer) throws Undecided {
-    try {
-      return answer.get(isAnswering() ? timeoutMillis : 0, TimeUnit.MILLISECONDS);
-    } catch (TimeoutException e) {
-      if (answering) {
-        answering = false;
-        judge(
-            Judge.newBuilder()); // a daemon that is only busy with one request answers this at once
-      }
-      throw new Undecided(
-          "daemon_late", "the daemon took over " + timeoutMillis + " ms to answer", answer::isDone);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new Undecided("daemon_late", "the wait for the daemon was interrupted", () -> true);
-    } catch (ExecutionException e) {
-      throw new Undecided("daemon_away", "the session with the daemon ended", () -> true);
-    }
-  }
-
-  /** Ends a session whose answers cannot be trusted. */
+  /** Ends a session that is no longer needed, or whose answers cannot be trusted. */
   void abort(String cause) {
-    end();
+    failWaiting();
     call.cancel(cause, null);
   }
 
@@ -146,7 +135,7 @@ final class Session {
     waiting.put(id, response);
     send(request.build());
     if (ended) {
-      end();
+      failWaiting();
     }
     return response;
   }
@@ -161,7 +150,7 @@ final class Session {
         call.sendMessage(bytes);
       }
       // An open stream copies at once. A later copy could read a buffer that holds another entry.
-      if (bytes.available() > 0) {
+      if (request.getJudge().getEntriesCount() > 0 && bytes.available() > 0) {
         abort("a request was not sent at once");
       }
     } catch (IOException | RuntimeException e) {
@@ -176,7 +165,7 @@ final class Session {
     }
   }
 
-  private void end() {
+  private void failWaiting() {
     ended = true;
     IOException cause = new IOException("the session ended");
     waiting.forEach(

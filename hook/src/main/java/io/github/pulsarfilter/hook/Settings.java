@@ -8,6 +8,7 @@ import java.util.function.Consumer;
 /** The hook's keys in broker.conf. A bad value is reported, and the default stands in for it. */
 record Settings(
     String address,
+    Tls tls,
     long timeoutMillis,
     boolean acceptOnFailure,
     boolean hold,
@@ -16,6 +17,17 @@ record Settings(
     boolean exactBatches,
     long cacheBytes,
     Map<String, String> forDaemon) {
+
+  /** Paths of PEM files, each empty if it is not set. */
+  record Tls(String certificate, String key, String authority) {
+    boolean isWanted() {
+      return !(certificate + key + authority).isEmpty();
+    }
+
+    boolean isComplete() {
+      return !certificate.isEmpty() && !key.isEmpty() && !authority.isEmpty();
+    }
+  }
 
   static Settings read(Properties brokerConf, Consumer<String> complaints) {
     Map<String, String> all = new TreeMap<>();
@@ -33,6 +45,10 @@ record Settings(
                 "unix:///run/filterd/filterd.sock",
                 "unix:.+|[^/\\s]*:\\d{1,5}",
                 "unix://PATH or HOST:PORT"),
+            new Tls(
+                reader.path("filterdTlsCert"),
+                reader.path("filterdTlsKey"),
+                reader.path("filterdTlsCa")),
             Long.parseLong(
                 reader.take(
                     "filterdTimeoutMillis", "1000", "[1-9]\\d{0,5}", "a number from 1 to 999999")),
@@ -65,6 +81,10 @@ record Settings(
         return fallback;
       }
       return value;
+    }
+
+    String path(String key) {
+      return take(key, "", "(?s).*", "a path");
     }
 
     boolean isOn(String key) {

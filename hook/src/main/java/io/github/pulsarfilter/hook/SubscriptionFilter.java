@@ -1,10 +1,10 @@
 package io.github.pulsarfilter.hook;
 
-import io.github.pulsarfilter.hook.TopicAnswers.Found;
-import io.github.pulsarfilter.hook.internals.Cursors;
+import io.github.pulsarfilter.hook.Decider.Judged;
 import io.github.pulsarfilter.hook.internals.Dispatchers;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.github.pulsarfilter.hook.internals.PutBack;
+import io.github.pulsarfilter.hook.internals.SharedQueue;
 import io.github.pulsarfilter.proto.Action;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -14,33 +14,42 @@ import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.plugin.EntryFilter.FilterResult;
 import org.apache.pulsar.common.api.proto.CommandSubscribe.SubType;
 
-/** Filters one subscription's entries, for as long as it has consumers. */
+/**
+ * Turns answers, or the lack of one, into verdicts for one subscription, while it has consumers.
+ */
 final class SubscriptionFilter {
   private static final int RETIRED = Integer.MIN_VALUE;
   private static final int IDLE_TICKS = 40;
   private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(2);
+  private static final String NO_TAKER = "no_taker";
 
   private final Subscription subscription;
-  private final TopicState topic;
   private final Settings settings;
-  private final DaemonLink link;
-  private final Hold hold;
   private final Notices notices;
+  private final Decider decider;
+  private final Hold hold;
+  private final Steering steering;
+  private final ExactBatches exact;
   private final ChunkVerdicts chunks;
   private final SweepFollower follower; // null if the topic cannot be swept
   private final AtomicInteger callers = new AtomicInteger();
-  private volatile Offers offers;
+  private volatile Audience audience;
+
+  /** Why a consumer's entries go to the others, or null. */
+  private volatile Undecided sidelined;
+
   private int idleTicks;
 
   SubscriptionFilter(
-      Subscription subscription, TopicState topic, Settings settings, DaemonLink link) {
+      Subscription subscription, TopicState topic, Settings settings, Upkeep upkeep) {
     this.subscription = subscription;
-    this.topic = topic;
     this.settings = settings;
-    this.link = link;
-    this.hold = new Hold(subscription);
-    this.chunks = new ChunkVerdicts(subscription, settings.hold());
     this.notices = new Notices(subscription);
+    this.decider = new Decider(subscription, topic, notices);
+    this.hold = new Hold(subscription, upkeep);
+    this.steering = new Steering(subscription, notices, upkeep);
+    this.exact = new ExactBatches(subscription, settings, notices);
+    this.chunks = new ChunkVerdicts(subscription, settings.hold());
     this.follower = topic.sweep != null ? new SweepFollower(subscription, topic.sweep) : null;
   }
 
@@ -59,181 +68,204 @@ final class SubscriptionFilter {
     if (frame == null || frame.isMarker()) {
       return FilterResult.ACCEPT; // the broker deals with both itself
     }
-    boolean dispatching = Dispatchers.isDispatching(subscription);
-    boolean firstChunk =
-        frame.isChunk() && !frame.isLaterChunk() && (dispatching || consumer != null);
+    Place place = new Place(entry.getLedgerId(), entry.getEntryId());
+    Offered offered =
+        new Offered(consumer, entry, frame, place, Dispatchers.isDispatching(subscription));
+    Audience current = audience();
+    FilterResult parked = offered.dispatching() ? steering.offered(offered, current) : null;
+    if (parked != null) {
+      return parked;
+    }
+    if (frame.isLaterChunk()) {
+      return filterLaterChunk(offered, current);
+    }
+    boolean firstChunk = frame.isChunk() && (offered.dispatching() || consumer != null);
     if (firstChunk) {
       chunks.forget(frame);
     }
-    Undecided cause = dispatching ? hold.cause() : null;
-    if (frame.isLaterChunk()) {
-      FilterResult ofFirst = chunks.ofFirst(frame);
-      // A Shared dispatcher never replays a chunk without the first, so a hold must not part them.
-      if (cause == null || (ofFirst != null && subscription.getType() == SubType.Shared)) {
-        if (dispatching && ofFirst == FilterResult.REJECT && frame.isLastChunk()) {
-          chunks.rejectedLast(entry, frame);
-        }
-        return ofFirst != null ? ofFirst : FilterResult.ACCEPT;
-      }
-    }
-
-    Audience audience = audience();
-    FilterResult result = null;
-    boolean mustWait = cause != null;
-    try {
-      if (!mustWait) {
-        result = decide(audience, consumer, entry, frame, dispatching);
-        mustWait = result == null;
-        cause = mustWait ? nobodyCanTakeIt() : null;
-      }
-    } catch (Undecided e) {
-      Metrics.undecided(e.reason());
-      cause = e;
-      mustWait =
-          consumer != null
-              && !settings.acceptOnFailure()
-              && !Keys.toleratesUnjudged(subscription, consumer);
-    }
-    if (mustWait && dispatching && settings.hold()) {
-      FilterResult held = hold.keep(entry, frame.messages(), consumer, cause, audience);
-      if (held != null) {
-        notices.trouble(cause, "delivery is paused, and resumes by itself");
-        return held;
-      }
-    }
-    if (result == null) {
-      // Elsewhere a cumulative acknowledgement would swallow a postponed entry.
-      boolean postpone =
-          mustWait
-              && (subscription.getType() == SubType.Shared
-                  || subscription.getType() == SubType.Key_Shared);
-      notices.trouble(
-          cause, postpone ? "entries are rescheduled" : "entries are delivered unfiltered");
-      result = postpone ? FilterResult.RESCHEDULE : FilterResult.ACCEPT;
-    }
-    return firstChunk
-        ? chunks.remember(
-            entry, frame, result, dispatching && subscription.getType() == SubType.Shared)
+    FilterResult result = filterMessages(offered, current);
+    // One that has been put back or parked has no verdict yet.
+    return firstChunk && entry.getLedgerId() == place.ledger()
+        ? chunks.remember(entry, frame, result, offered.dispatching() && isShared())
         : result;
   }
 
+  private Audience audience() {
+    Audience current = audience;
+    if (current == null || !current.isCurrent()) {
+      current = Audience.of(subscription);
+      audience = current;
+    }
+    return current;
+  }
+
+  private boolean isShared() {
+    return subscription.getType() == SubType.Shared;
+  }
+
+  private FilterResult filterLaterChunk(Offered chunk, Audience current) {
+    Undecided held = chunk.dispatching() ? hold.cause() : null;
+    FilterResult ofFirst = chunks.ofFirst(chunk.frame());
+    // A Shared dispatcher never replays a chunk without the first, so a hold must not part them.
+    if (held != null && (ofFirst == null || !isShared())) {
+      return withhold(chunk, held, current);
+    }
+    if (chunk.dispatching() && ofFirst == FilterResult.REJECT && chunk.frame().isLastChunk()) {
+      chunks.rejectedLast(chunk.entry(), chunk.frame());
+    }
+    return ofFirst != null ? ofFirst : FilterResult.ACCEPT;
+  }
+
+  private FilterResult filterMessages(Offered offered, Audience current) {
+    Undecided held = offered.dispatching() ? hold.cause() : null;
+    if (held != null) {
+      return withhold(offered, held, current);
+    }
+    if (!current.isFiltered(offered.consumer())) {
+      return FilterResult.ACCEPT;
+    }
+    boolean mayPause =
+        offered.dispatching() && settings.hold() && !PutBack.isAmongChunks(offered.entry());
+    while (true) {
+      try {
+        return decide(offered, current, mayPause);
+      } catch (Undecided cause) {
+        if (cause.isFailure()) {
+          return withoutAnswer(offered, cause, current);
+        }
+        FilterResult paused = hold.keep(offered, cause, current);
+        if (paused != null) {
+          Metrics.PAUSES.inc();
+          return paused;
+        }
+        mayPause = false;
+      }
+    }
+  }
+
+  private FilterResult decide(Offered offered, Audience current, boolean mayPause)
+      throws Undecided {
+    Offers offers = decider.offersTo(current, mayPause);
+    boolean steers = offered.dispatching() && settings.steering() && isShared();
+    Offer offer = offerTo(offers, offered.consumer(), steers);
+    if (offer != null && offer.acceptsEverything()) {
+      return FilterResult.ACCEPT;
+    }
+    Judged judged = decider.judge(offers, offered, mayPause);
+    Action action = judged.actionFor(offer != null ? offer : offers.to(null));
+    if (offer == null && action != Action.ACTION_REJECT) {
+      action = Action.ACTION_RESCHEDULE;
+    }
+    boolean takes = action == Action.ACTION_ACCEPT;
+    boolean mayPace = !PutBack.isAmongChunks(offered.entry());
+    FilterResult result;
+    if (action == Action.ACTION_REJECT) {
+      result = FilterResult.REJECT;
+    } else if (!takes && action != Action.ACTION_RESCHEDULE) {
+      throw nobodyCanTakeIt();
+    } else if (steers) {
+      result = steering.steer(offered, judged, takes ? offer : null);
+    } else {
+      result = takes ? FilterResult.ACCEPT : FilterResult.RESCHEDULE;
+    }
+    if (result == FilterResult.ACCEPT && offered.dispatching() && offered.frame().isBatched()) {
+      result =
+          exact.accept(
+              current,
+              offered.consumer(),
+              offered.entry(),
+              offer,
+              judged.answer(),
+              judged.nowMillis(),
+              judged.pending());
+    }
+    notices.decided(offered, judged, offer, result);
+    if (follower != null && offered.dispatching()) {
+      follower.offered(offered.place(), offers, judged.askedAlone(), mayPace);
+    }
+    return result;
+  }
+
+  /** Returns null for a consumer that must wait for its own selector's sake, while others go on. */
+  private Offer offerTo(Offers offers, Consumer consumer, boolean steers) throws Undecided {
+    try {
+      return offers.to(consumer);
+    } catch (Undecided cause) {
+      if (!steers
+          || !mustWait(consumer)
+          || SharedQueue.of(subscription) == null
+          || offers.audience.consumers().stream()
+              .allMatch(each -> offers.usableFor(each) == null)) {
+        throw cause;
+      }
+      Metrics.undecided(cause.reason());
+      notices.once(
+          "sidelined", "a consumer gets nothing, and the others go on: " + cause.getMessage());
+      sidelined = cause;
+      return null;
+    }
+  }
+
   private static Undecided nobodyCanTakeIt() {
-    Metrics.undecided("no_taker");
     long retryAt = System.nanoTime() + RETRY_NANOS; // it may expire, or an operator may skip it
     return new Undecided(
-        "no_taker",
+        NO_TAKER,
         "a message that this consumer does not select must stay for another, and only a Shared"
             + " subscription can pass it on; use Shared, or give the consumer"
             + " jms.selector.reject.action=drop",
         () -> System.nanoTime() - retryAt > 0);
   }
 
-  private Audience audience() {
-    Offers current = offers;
-    return current != null && current.audience.isCurrent()
-        ? current.audience
-        : Audience.of(subscription);
+  private boolean mustWait(Consumer consumer) {
+    return consumer != null
+        && !settings.acceptOnFailure()
+        && !Keys.toleratesUnjudged(subscription, consumer);
   }
 
-  /** Returns null if the subscription must wait for other consumers. */
-  private FilterResult decide(
-      Audience audience, Consumer consumer, Entry entry, EntryFrame frame, boolean dispatching)
-      throws Undecided {
-    if (!audience.isFiltered(consumer)) {
-      return FilterResult.ACCEPT;
+  private FilterResult withoutAnswer(Offered offered, Undecided cause, Audience current) {
+    Metrics.undecided(cause.reason());
+    if (cause.reason().equals(NO_TAKER) || mustWait(offered.consumer())) {
+      return withhold(offered, cause, current);
     }
-    Offers current = offersTo(audience);
-    Offer offer = current.to(consumer);
-    if (offer.acceptsEverything()) {
-      return FilterResult.ACCEPT;
-    }
-    Place place = new Place(entry.getLedgerId(), entry.getEntryId());
-    Found found =
-        current.answers.find(offer, place, current.allowsSweeping(), entry.getDataBuffer(), frame);
-    if (!current.areLive()) {
-      throw new Undecided(
-          "daemon_late", "the rules were replaced while an entry was judged", () -> true);
-    }
-    long[] pending = frame.isBatched() ? Cursors.pendingMembers(subscription, entry) : null;
-    Action action = offer.decide(found.answer(), System.currentTimeMillis(), pending);
-    FilterResult result =
-        switch (action) {
-          case ACTION_ACCEPT -> FilterResult.ACCEPT;
-          case ACTION_REJECT -> FilterResult.REJECT;
-          case ACTION_RESCHEDULE -> FilterResult.RESCHEDULE;
-          default -> null;
-        };
-    if (result != null) {
-      report(found.answer(), offer, result, place, frame);
-      if (follower != null && dispatching) {
-        follower.offered(place, current, found.asked(), !PutBack.isAmongChunks(entry));
-      }
-    }
-    return result;
+    notices.trouble(cause, "entries are delivered unfiltered");
+    return FilterResult.ACCEPT;
   }
 
-  private void report(
-      Answer answer, Offer offer, FilterResult result, Place place, EntryFrame frame) {
-    notices.decided();
-    if (!answer.unreadable.isEmpty()) {
-      Metrics.undecided("unreadable");
-      notices.once(
-          "unreadable",
-          "entries that cannot be read are delivered, first at "
-              + place
-              + ": "
-              + answer.unreadable);
-    } else if (!answer.doubt.isEmpty() && result == FilterResult.ACCEPT) {
-      Metrics.undecided("bad_value");
-      notices.once(
-          "doubt",
-          "messages that cannot be decided are delivered, first at " + place + ": " + answer.doubt);
-    } else if (result == FilterResult.RESCHEDULE
-        && frame.messages() > 1
-        && offer.consumer.getOnMixed() != Action.ACTION_ACCEPT) {
-      notices.once(
-          "mixed",
-          "a batch with messages for other consumers cannot go to one that does not check each"
-              + " message; it waits for one that does, or that wants it all");
+  private FilterResult withhold(Offered offered, Undecided cause, Audience current) {
+    FilterResult held =
+        offered.dispatching() && settings.hold() ? hold.keep(offered, cause, current) : null;
+    if (held != null) {
+      if (cause.isFailure()) {
+        notices.trouble(cause, "delivery is paused, and resumes by itself");
+      }
+      return held;
     }
+    // Elsewhere a cumulative acknowledgement would swallow a postponed entry.
+    boolean postpone = isShared() || subscription.getType() == SubType.Key_Shared;
+    notices.trouble(
+        cause, postpone ? "entries are rescheduled" : "entries are delivered unfiltered");
+    return postpone ? FilterResult.RESCHEDULE : FilterResult.ACCEPT;
   }
 
-  private Offers offersTo(Audience audience) throws Undecided {
-    Session session = link.session();
-    Offers current = offers;
-    if (current == null
-        || current.audience != audience
-        || current.answers.session != session
-        || !current.areLive()) {
-      current = new Offers(audience, topic.answersIn(session));
-      offers = current;
-      if (current.dropsBesideDifferentRival()) {
-        notices.once(
-            "drop",
-            "consumers with different selectors use jms.selector.reject.action=drop, which deletes"
-                + " the messages of any that is away; use reschedule");
-      }
-      if (Keys.statesSelector(audience.properties()) && !subscription.getTopic().isPersistent()) {
-        notices.once(
-            "non-persistent",
-            "a subscription's selector applies only on a persistent topic; give it to the"
-                + " consumer");
-      }
-    }
-    return current;
+  long steeringBytes() {
+    return steering.bytes();
   }
 
   /** Returns true once, when the subscription has had no consumer for a while. */
   boolean tickAndRetireIfIdle() {
+    Undecided waiting = sidelined;
+    if (waiting != null && waiting.isWorthRetrying()) {
+      sidelined = null;
+      steering.judgeAgain();
+    }
     hold.tick();
+    steering.tick();
+    exact.tick();
     chunks.tick(hold.cause() != null);
     if (follower != null) {
       follower.tick();
     }
-    Offers current = offers;
-    if (current != null) {
-      current.keepAlive();
-    }
+    decider.keepAlive();
     idleTicks = subscription.getConsumers().isEmpty() ? idleTicks + 1 : 0;
     if (idleTicks < IDLE_TICKS || !callers.compareAndSet(0, RETIRED)) {
       return false;
@@ -241,6 +273,7 @@ final class SubscriptionFilter {
     if (hold.cause() != null) {
       hold.release();
     }
+    steering.stop();
     if (follower != null) {
       follower.stop();
     }

@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.bookkeeper.client.api.LedgerEntries;
@@ -47,6 +48,7 @@ final class Sweep {
   final Ledgers ledgers;
   private final Topic topic;
   private final SweepThreads shared;
+  private final Semaphore tenantWindows;
   private final Executor thread;
   private final Set<SweepFollower> followers = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean woken = new AtomicBoolean();
@@ -59,7 +61,8 @@ final class Sweep {
   private long entriesPerWindow = WINDOW_ENTRIES; // so that its answers take about WINDOW_BYTES
   private long announcedAt = System.nanoTime() - RETRY_NANOS;
 
-  Sweep(Topic topic, Ledgers ledgers, SweepThreads shared) {
+  Sweep(Topic topic, Ledgers ledgers, SweepThreads shared, Semaphore tenantWindows) {
+    this.tenantWindows = tenantWindows;
     this.topic = topic;
     this.ledgers = ledgers;
     this.shared = shared;
@@ -138,7 +141,7 @@ final class Sweep {
             need.first.distanceTo(last) + 1, answers.gapAfter(need.first, need.offers.lastRule()));
     long affordable =
         Math.max(1, Math.min(entriesPerWindow, MAX_MATCHES / Math.max(1, answers.rules.count())));
-    if (!shared.windows.tryAcquire()) {
+    if (!takeWindow()) {
       return; // the followers' ticks try again
     }
     reading = true;
@@ -152,6 +155,22 @@ final class Sweep {
         .whenComplete((sent, failure) -> run(() -> sent(sent, failure)));
   }
 
+  private boolean takeWindow() {
+    if (!tenantWindows.tryAcquire()) {
+      return false;
+    }
+    boolean taken = shared.windows.tryAcquire();
+    if (!taken) {
+      tenantWindows.release();
+    }
+    return taken;
+  }
+
+  private void giveWindowBack() {
+    shared.windows.release();
+    tenantWindows.release();
+  }
+
   /** A window that has been sent, and the moment after its entries have been let go. */
   private record Sent(Window window, CompletableFuture<Answer[]> done) {}
 
@@ -159,7 +178,8 @@ final class Sweep {
     Sent sent = null;
     try {
       List<ByteBuf> entries = buffersOf(first, read);
-      Window window = answers.sweep(first, entries);
+      Metrics.SWEEP_JUDGED.inc(entries.size());
+      Window window = answers.judgeRun(first, entries);
       sent =
           new Sent(
               window,
@@ -216,14 +236,14 @@ final class Sweep {
   private void sent(Sent sent, Throwable failure) {
     reading = false;
     if (failure != null) {
-      shared.windows.release();
+      giveWindowBack();
       fail(failure);
       return;
     }
     unanswered++;
     sent.done.whenComplete(
         (answers, ended) -> {
-          shared.windows.release();
+          giveWindowBack();
           run(() -> answered(sent.window, ended == null));
         });
     step();
@@ -244,6 +264,8 @@ final class Sweep {
     failedAt = System.nanoTime();
     followers.forEach(SweepFollower::stop);
     LOG.warn(
-        "filterd: [{}] reading ahead pauses for a while: {}", topic.getName(), cause.toString());
+        "filterd: [{}] reading ahead pauses for a while: {}",
+        Notices.printable(topic.getName()),
+        cause.toString());
   }
 }

@@ -181,7 +181,7 @@ final class SweepFollower {
   }
 
   private static boolean isValid(Offers offers) {
-    return offers.answers.session.isAnswering() && offers.audience.isCurrent() && offers.areLive();
+    return offers.answers.session.isOpen() && offers.audience.isCurrent() && offers.areLive();
   }
 
   private boolean settle(Run current, Window window, Place from) {

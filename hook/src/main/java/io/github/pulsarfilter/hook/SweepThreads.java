@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** What the sweeps of all topics share: a few threads, and a bound on the windows under way. */
 final class SweepThreads {
-  private static final int MAX_WINDOWS = 16;
+  private static final int MAX_WINDOWS = 24;
 
   final Semaphore windows = new Semaphore(MAX_WINDOWS);
   private final List<Executor> threads = new ArrayList<>();

@@ -21,7 +21,11 @@ final class Threads {
     try {
       task.run();
     } catch (RuntimeException | LinkageError fault) {
-      LoggerFactory.getLogger(Threads.class).error("filterd: internal fault", fault);
+      logFault(fault);
     }
+  }
+
+  static void logFault(Throwable fault) {
+    LoggerFactory.getLogger(Threads.class).error("filterd: internal fault", fault);
   }
 }

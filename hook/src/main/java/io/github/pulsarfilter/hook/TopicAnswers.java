@@ -2,12 +2,14 @@ package io.github.pulsarfilter.hook;
 
 import com.google.protobuf.UnsafeByteOperations;
 import io.github.pulsarfilter.hook.TopicRules.Coverage;
+import io.github.pulsarfilter.hook.internals.Ledgers;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.github.pulsarfilter.proto.Entry;
 import io.github.pulsarfilter.proto.Judge;
 import io.github.pulsarfilter.proto.Judgement;
 import io.github.pulsarfilter.proto.Position;
 import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -18,65 +20,118 @@ import java.util.function.IntFunction;
 
 /** One topic's answers in one session. All of the topic's subscriptions share them. */
 final class TopicAnswers {
-  /** An answer, and whether it cost a round trip of its own. */
-  record Found(Answer answer, boolean asked) {}
+  /**
+   * An entry's answer, here or on its way. Its bytes have been sent, so waiting for it is safe.
+   *
+   * @param askedAlone it costs a round trip of its own
+   */
+  record Ticket(CompletableFuture<Answer> answer, long sentAt, boolean askedAlone) {
+    static Ticket of(Answer answer) {
+      return new Ticket(CompletableFuture.completedFuture(answer), 0, false);
+    }
+
+    static Ticket of(Window window, Place place, boolean askedAlone) {
+      int index = window.indexOf(place);
+      return new Ticket(window.answers.thenApply(all -> all[index]), window.sentAt, askedAlone);
+    }
+  }
+
+  /** Under the daemon's limit for a request, which would end the session. */
+  private static final int MAX_ENTRY_BYTES = 55 << 20;
+
+  /** Bound what is taken along from the broker's cache, since the first entry waits for it all. */
+  private static final int MAX_COMPANIONS = 255;
+
+  private static final int MAX_COMPANION_BYTES = 256 << 10;
 
   final Session session;
   final TopicRules rules;
   private final String topic;
   private final boolean persistent;
-  private final CacheBudget budget;
+  private final CacheBudget.Share budget;
+  private final Ledgers ledgers; // null if the topic cannot be read ahead
   private final NavigableMap<Place, Window> swept = new ConcurrentSkipListMap<>();
   // Apart from the swept ones, so that an entry asked for again does not hide the window around it.
   private final Map<Place, Window> singles = new ConcurrentHashMap<>();
 
-  TopicAnswers(Session session, String topic, boolean persistent, CacheBudget budget) {
+  TopicAnswers(
+      Session session,
+      String topic,
+      boolean persistent,
+      CacheBudget.Share budget,
+      Ledgers ledgers) {
     this.session = session;
     this.rules = new TopicRules(session, topic, budget);
     this.topic = topic;
     this.persistent = persistent;
     this.budget = budget;
+    this.ledgers = ledgers;
   }
 
-  /**
-   * Finds or asks for an entry's answer. It waits for the daemon, and never for the broker.
-   *
-   * @param placeIsKey false where one place can hold different bytes, as in a compacted read
-   */
-  Found find(Offer offer, Place place, boolean placeIsKey, ByteBuf data, EntryFrame frame)
-      throws Undecided {
-    boolean byPlace = placeIsKey && persistent && offer.cacheable && budget.isEnabled();
-    Window window = byPlace ? known(place, offer.lastRule) : null;
+  /** Finds or asks for an answer that serves all of the offers. It never waits. */
+  Ticket find(Offers offers, Offered offered, Waiter waiter) throws Undecided {
+    Place place = offered.place();
+    boolean byPlace = offers.allowsSweeping() && persistent && budget.isEnabled();
+    Window window = byPlace ? known(place, offers.lastRule()) : null;
     if (window != null && window.answers.isDone()) {
       return shared(window, place);
     }
     Coverage coverage = rules.coverage();
-    String key = offer.repeatable && budget.isEnabled() ? coverage.memo().keyOf(frame) : null;
+    String key =
+        offers.areRepeatable() && budget.isEnabled()
+            ? coverage.memo().keyOf(offered.frame())
+            : null;
     Answer remembered = key != null ? coverage.memo().get(key) : null;
     if (remembered != null) {
       Metrics.REMEMBERED.inc();
-      return new Found(remembered, false);
+      return Ticket.of(remembered);
     }
     if (window != null) {
       return shared(window, place);
     }
-
-    Window own = new Window(place, 1, coverage.lastRule());
-    window =
-        byPlace
-            ? singles.merge(
-                place, own, (other, ours) -> other.serves(place, offer.lastRule) ? other : ours)
-            : own;
-    if (window != own) {
-      return shared(window, place);
+    if (lengthToSend(offered.data(), offered.frame(), coverage) > MAX_ENTRY_BYTES) {
+      return Ticket.of(Answer.unreadable("past a limit: over " + MAX_ENTRY_BYTES + " bytes"));
     }
-    Metrics.ASKED.inc();
-    send(own, List.of(data), unused -> frame, coverage, byPlace ? singles : null);
-    Answer answer = session.await(own.answers)[0];
+    waiter.requireNotBehind();
+    Ticket ticket = byPlace ? askOnce(offered, offers.lastRule(), coverage) : askAlone(offered);
     if (key != null) {
-      coverage.memo().put(key, answer);
+      ticket.answer.thenAccept(answer -> coverage.memo().put(key, answer));
     }
-    return new Found(answer, true);
+    return ticket;
+  }
+
+  /** Entries arrive in bursts, so those written since this one travel with it. */
+  private synchronized Ticket askOnce(Offered offered, long neededRule, Coverage coverage) {
+    Place place = offered.place();
+    Window known = known(place, neededRule);
+    if (known != null) {
+      return shared(known, place);
+    }
+    int room = (int) Math.min(MAX_COMPANIONS, gapAfter(place, neededRule) - 1);
+    List<ByteBuf> companions =
+        ledgers != null ? ledgers.cached(place.plus(1), room, MAX_COMPANION_BYTES) : List.of();
+    if (companions.isEmpty()) {
+      return ask(offered, coverage, singles);
+    }
+    try {
+      List<ByteBuf> run = new ArrayList<>(companions);
+      run.add(0, offered.data());
+      Metrics.ASKED.inc();
+      return Ticket.of(judgeRun(place, run), place, false);
+    } finally {
+      companions.forEach(ByteBuf::release);
+    }
+  }
+
+  Ticket askAlone(Offered offered) {
+    return ask(offered, rules.coverage(), null);
+  }
+
+  private Ticket ask(Offered offered, Coverage coverage, Map<Place, Window> home) {
+    Window window = new Window(offered.place(), 1, coverage.lastRule());
+    Metrics.ASKED.inc();
+    send(window, List.of(offered.data()), unused -> offered.frame(), coverage, home);
+    return Ticket.of(window, offered.place(), true);
   }
 
   private Window known(Place place, long neededRule) {
@@ -87,9 +142,9 @@ final class TopicAnswers {
     return window != null && window.serves(place, neededRule) ? window : null;
   }
 
-  private Found shared(Window window, Place place) throws Undecided {
+  private static Ticket shared(Window window, Place place) {
     Metrics.SHARED.inc();
-    return new Found(session.await(window.answers)[window.indexOf(place)], false);
+    return Ticket.of(window, place, false);
   }
 
   /** Returns the swept window that holds a place and covers the rules, or null. */
@@ -107,19 +162,25 @@ final class TopicAnswers {
   }
 
   /** Sends consecutive entries in one request. Their buffers are free once this returns. */
-  Window sweep(Place first, List<ByteBuf> entries) {
+  Window judgeRun(Place first, List<ByteBuf> entries) {
     Coverage coverage = rules.coverage();
     Window window = new Window(first, entries.size(), coverage.lastRule());
     swept.subMap(first, window.end()).clear();
-    swept.put(first, window);
-    Metrics.SWEEP_JUDGED.inc(entries.size());
+
     send(window, entries, i -> EntryFrame.of(entries.get(i)), coverage, swept);
     return window;
   }
 
-  private Entry entry(Place place, ByteBuf data, EntryFrame frame, Coverage coverage) {
+  private static int lengthToSend(ByteBuf data, EntryFrame frame, Coverage coverage) {
     boolean headOnly = frame != null && !frame.isBatched() && coverage.ignoresPayload();
-    int length = headOnly ? frame.headLength() : data.readableBytes();
+    return headOnly ? frame.headLength() : data.readableBytes();
+  }
+
+  private Entry entry(Place place, ByteBuf data, EntryFrame frame, Coverage coverage) {
+    int length = lengthToSend(data, frame, coverage);
+    if (length > MAX_ENTRY_BYTES) {
+      length = 0; // which is unreadable, and so delivered
+    }
     Entry.Builder entry =
         Entry.newBuilder()
             .setVerified(true)
@@ -131,13 +192,16 @@ final class TopicAnswers {
     return entry.build();
   }
 
-  /** The home is the map that holds the window, if one does. */
+  /** The home is the map that is to hold the window, if one is. */
   private void send(
       Window window,
       List<ByteBuf> entries,
       IntFunction<EntryFrame> frames,
       Coverage coverage,
       Map<Place, Window> home) {
+    if (home != null) {
+      home.put(window.first, window);
+    }
     // Others may already wait on the window, so any fault must end up in it.
     CompletableFuture.completedFuture(null)
         .thenCompose(unused -> session.judge(request(window, entries, frames, coverage)))

@@ -7,11 +7,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 
 /** One topic's rules in one session. */
 final class TopicRules {
   /** Long enough for a consumer to reconnect and find its answers still cached. */
   private static final long UNUSED_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(2);
 
   /**
    * What holds for a request that is sent from now on.
@@ -23,11 +26,11 @@ final class TopicRules {
 
   private final Session session;
   private final String topic;
-  private final CacheBudget budget;
+  private final CacheBudget.Share budget;
   private final Map<RuleKey, Rule> rules = new LinkedHashMap<>(); // in order of id
   private volatile Coverage coverage;
 
-  TopicRules(Session session, String topic, CacheBudget budget) {
+  TopicRules(Session session, String topic, CacheBudget.Share budget) {
     this.session = session;
     this.topic = topic;
     this.budget = budget;
@@ -64,6 +67,7 @@ final class TopicRules {
               }
               synchronized (this) {
                 coverage = null;
+                rule.neededAt = System.nanoTime();
                 rule.status.complete(status);
               }
             });
@@ -101,19 +105,25 @@ final class TopicRules {
     return coverage;
   }
 
+  /** Also forgets the rules that the daemon had no room for, so that they are sent again. */
   void retireUnused() {
-    retireOlderThan(UNUSED_NANOS);
+    long now = System.nanoTime();
+    retire(
+        rule ->
+            rule.status.isDone()
+                && !rule.status.isCompletedExceptionally()
+                && (now - rule.neededAt > UNUSED_NANOS
+                    || (rule.status.join().getRetryable() && now - rule.sentAt > RETRY_NANOS)));
   }
 
   void retireAll() {
-    retireOlderThan(Long.MIN_VALUE);
+    retire(rule -> true);
   }
 
-  private synchronized void retireOlderThan(long nanos) {
-    long now = System.nanoTime();
+  private synchronized void retire(Predicate<Rule> isOver) {
     for (var each = rules.values().iterator(); each.hasNext(); ) {
       Rule rule = each.next();
-      if (now - rule.neededAt > nanos) {
+      if (isOver.test(rule)) {
         rule.retired = true;
         each.remove();
         coverage = null;

@@ -5,23 +5,30 @@ import org.apache.pulsar.broker.service.Topic;
 
 /** What the filtered subscriptions of one loaded topic share. */
 final class TopicState {
+  final Tenant tenant;
+
   /** Null if the topic cannot be swept. */
   final Sweep sweep;
 
   private final Topic topic;
-  private final CacheBudget budget;
   private volatile TopicAnswers answers;
   private int users;
 
-  TopicState(Topic topic, CacheBudget budget, Ledgers ledgers, SweepThreads threads) {
+  TopicState(Topic topic, Tenant tenant, Ledgers ledgers, SweepThreads threads) {
     this.topic = topic;
-    this.budget = budget;
-    this.sweep = ledgers != null ? new Sweep(topic, ledgers, threads) : null;
+    this.tenant = tenant;
+    this.sweep = ledgers != null ? new Sweep(topic, ledgers, threads, tenant.sweepWindows) : null;
   }
 
   synchronized TopicAnswers answersIn(Session session) {
     if (answers == null || answers.session != session) {
-      answers = new TopicAnswers(session, topic.getName(), topic.isPersistent(), budget);
+      answers =
+          new TopicAnswers(
+              session,
+              topic.getName(),
+              topic.isPersistent(),
+              tenant.cache,
+              sweep != null ? sweep.ledgers : null);
     }
     return answers;
   }

@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 
 /** An entry cannot be decided for now. */
@@ -8,6 +9,7 @@ final class Undecided extends Exception {
 
   private final String reason;
   private final transient BooleanSupplier worthRetrying;
+  private transient CompletableFuture<?> awaited;
 
   /**
    * Describes what is in the way.
@@ -19,6 +21,28 @@ final class Undecided extends Exception {
     super(message, null, false, false);
     this.reason = reason;
     this.worthRetrying = worthRetrying;
+  }
+
+  /** No failure: the answer still has time, and the broker's thread has better things to do. */
+  static Undecided onItsWay(CompletableFuture<?> answer, long deadline) {
+    Undecided pause =
+        new Undecided(
+            "on_its_way",
+            "the answer is on its way",
+            () -> answer.isDone() || System.nanoTime() - deadline >= 0);
+    pause.awaited = answer;
+    return pause;
+  }
+
+  boolean isFailure() {
+    return awaited == null;
+  }
+
+  /** Runs the action when an answer that is on its way comes. Other causes must be polled. */
+  void whenAnswered(Runnable action) {
+    if (awaited != null) {
+      awaited.whenComplete((answer, failure) -> action.run());
+    }
   }
 
   String reason() {

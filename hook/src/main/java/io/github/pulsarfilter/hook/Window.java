@@ -12,6 +12,7 @@ final class Window {
   /** The answers cover every live rule up to this id. */
   final long lastRule;
 
+  final long sentAt = System.nanoTime();
   final BitSet chunks = new BitSet(0);
   final CompletableFuture<Answer[]> answers = new CompletableFuture<>();
 

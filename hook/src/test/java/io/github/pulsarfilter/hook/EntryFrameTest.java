@@ -44,7 +44,7 @@ class EntryFrameTest {
   void survivesDamage(Path file) throws IOException {
     byte[] whole = Files.readAllBytes(file);
     int head = EntryFrame.of(Unpooled.wrappedBuffer(whole)).headLength();
-    Memo memo = new Memo(List.of(), new CacheBudget(0));
+    Memo memo = new Memo(List.of(), new CacheBudget(0).newShare());
     Random random = new Random(1);
     for (int at = 0; at < head; at++) {
       assertNull(EntryFrame.of(Unpooled.wrappedBuffer(whole, 0, at)));

@@ -28,7 +28,7 @@ class MemoTest {
                           .addProperties("n")
                           .addMetadataFields(6))
                   .build()),
-          new CacheBudget(BUDGET));
+          new CacheBudget(BUDGET).newShare());
 
   private String keyOf(Consumer<MessageMetadata> change) {
     MessageMetadata metadata =

@@ -1,7 +1,9 @@
 package io.github.pulsarfilter.hook;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -9,6 +11,7 @@ import java.util.Properties;
 import org.junit.jupiter.api.Test;
 
 class SettingsTest {
+  private static final Settings.Tls NO_TLS = new Settings.Tls("", "", "");
   private final List<String> complaints = new ArrayList<>();
 
   private Settings read(Map<String, String> ours) {
@@ -32,8 +35,17 @@ class SettingsTest {
             "filterdCacheSizeMB", "2",
             "jmsProcessingMode", "full");
     assertEquals(
-        new Settings("[::1]:7650", 250, true, false, false, false, false, 2 << 20, ours),
+        new Settings("[::1]:7650", NO_TLS, 250, true, false, false, false, false, 2 << 20, ours),
         read(ours));
+    assertEquals(List.of(), complaints);
+  }
+
+  @Test
+  void neverConnectsInTheClearWhenTlsIsHalfSet() {
+    Settings half = read(Map.of("filterdAddress", "127.0.0.1:7650", "filterdTlsCa", "ca.pem"));
+    assertEquals(
+        "TLS needs all of filterdTlsCert, filterdTlsKey and filterdTlsCa",
+        assertThrows(IOException.class, new Channels(half)::open).getMessage());
     assertEquals(List.of(), complaints);
   }
 
@@ -44,6 +56,7 @@ class SettingsTest {
     assertEquals(
         new Settings(
             "unix:///run/filterd/filterd.sock",
+            NO_TLS,
             1000,
             false,
             true,

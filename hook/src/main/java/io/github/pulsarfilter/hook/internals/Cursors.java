@@ -36,6 +36,16 @@ public final class Cursors {
         : null;
   }
 
+  public static long[] pendingMembersAt(Subscription subscription, Place place) {
+    return READS_ACK_SETS
+        ? of(subscription).getDeletedBatchIndexesAsLongArray(place.position())
+        : null;
+  }
+
+  public static boolean hasAcknowledged(Subscription subscription, Place place) {
+    return of(subscription).isMessageDeleted(place.position());
+  }
+
   public static boolean hasReadAll(Subscription subscription) {
     return !of(subscription).hasMoreEntries();
   }

@@ -97,11 +97,7 @@ public final class Dispatchers {
     if (SHARED_READS == null) {
       return filtering;
     }
-    try {
-      SHARED_READS.cancel.invoke(dispatcher);
-    } catch (ReflectiveOperationException e) {
-      throw new IllegalStateException(e);
-    }
+    Probe.call(SHARED_READS.cancel, dispatcher);
     return !(boolean) Probe.read(SHARED_READS.pending, dispatcher)
         && (filtering || !(boolean) Probe.read(SHARED_READS.sending, dispatcher));
   }

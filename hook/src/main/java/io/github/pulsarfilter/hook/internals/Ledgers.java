@@ -3,11 +3,14 @@ package io.github.pulsarfilter.hook.internals;
 import io.netty.buffer.ByteBuf;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.bookkeeper.client.api.LedgerEntries;
 import org.apache.bookkeeper.client.api.LedgerMetadata;
 import org.apache.bookkeeper.client.api.ReadHandle;
+import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
 import org.apache.bookkeeper.mledger.impl.cache.EntryCache;
@@ -29,6 +32,19 @@ public final class Ledgers {
             EntryCache.class.getMethod("insert", EntryImpl.class);
             EntryImpl.class.getMethod("create", long.class, long.class, ByteBuf.class);
             return Probe.field(ManagedLedgerImpl.class, "entryCache", EntryCache.class);
+          });
+
+  private record CachedEntries(Field map, Method get) {}
+
+  private static final CachedEntries CACHED =
+      Probe.orNull(
+          "judging a burst of entries in one request",
+          () -> {
+            Class<?> cache =
+                Class.forName(EntryCache.class.getPackageName() + ".RangeEntryCacheImpl");
+            Field map = Probe.field(cache, "entries", Object.class);
+            return new CachedEntries(
+                map, Probe.open(map.getType().getMethod("get", Comparable.class)));
           });
 
   /** What the dispatcher reads at once, for a read that cannot be limited in bytes. */
@@ -132,6 +148,31 @@ public final class Ledgers {
       entry.release();
       copy.release();
     }
+  }
+
+  /**
+   * Returns the entries from a place on that the broker has in its cache, up to the first that it
+   * has not. It never waits. Release each.
+   */
+  public List<ByteBuf> cached(Place first, int maxEntries, long maxBytes) {
+    List<ByteBuf> run = new ArrayList<>();
+    Object cache = ENTRY_CACHE != null ? Probe.read(ENTRY_CACHE, ledgers) : null;
+    if (CACHED == null || !CACHED.map.getDeclaringClass().isInstance(cache)) {
+      return run;
+    }
+    Object map = Probe.read(CACHED.map, cache);
+    while (run.size() < maxEntries && maxBytes > 0) {
+      Entry entry = (Entry) Probe.call(CACHED.get, map, first.plus(run.size()).position());
+      if (entry == null) {
+        break;
+      }
+      maxBytes -= entry.getLength();
+      if (maxBytes >= 0) {
+        run.add(entry.getDataBuffer().retainedDuplicate());
+      }
+      entry.release();
+    }
+    return run;
   }
 
   /** Call after caching. Nothing evicts from the cache of a topic that has closed meanwhile. */

@@ -2,6 +2,7 @@ package io.github.pulsarfilter.hook.internals;
 
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -43,6 +44,14 @@ final class Probe {
     try {
       return field.get(owner);
     } catch (IllegalAccessException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  static Object call(Method method, Object owner, Object... arguments) {
+    try {
+      return method.invoke(owner, arguments);
+    } catch (ReflectiveOperationException e) {
       throw new IllegalStateException(e);
     }
   }

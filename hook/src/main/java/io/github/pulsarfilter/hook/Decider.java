@@ -1,0 +1,108 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.hook.TopicAnswers.Ticket;
+import io.github.pulsarfilter.hook.internals.Cursors;
+import io.github.pulsarfilter.hook.internals.Place;
+import io.github.pulsarfilter.proto.Action;
+import org.apache.pulsar.broker.service.Subscription;
+
+/** Gets one subscription's rules to the daemon, and its entries' answers back. */
+final class Decider {
+  /**
+   * An answer, with the clock and the ack set at the moment that its entry is offered.
+   *
+   * @param pending a bitmap of the members not yet acknowledged, or null if none has been
+   */
+  record Judged(Offers offers, Answer answer, long nowMillis, long[] pending, boolean askedAlone) {
+    Action actionFor(Offer offer) {
+      return offer.decide(answer, nowMillis, pending);
+    }
+  }
+
+  private record Kept(Offers offers, Place place, Ticket ticket) {}
+
+  private final Subscription subscription;
+  private final TopicState topic;
+  private final Notices notices;
+  private final Waiter waiter;
+  private volatile Offers offers;
+
+  /** For an entry that is about to be offered again, since no cache need hold its answer. */
+  private volatile Kept kept;
+
+  Decider(Subscription subscription, TopicState topic, Notices notices) {
+    this.subscription = subscription;
+    this.topic = topic;
+    this.notices = notices;
+    this.waiter = new Waiter(topic.tenant);
+  }
+
+  Offers offersTo(Audience audience, boolean mayPause) throws Undecided {
+    Session session = topic.tenant.session();
+    Offers current = offers;
+    if (current == null
+        || current.audience != audience
+        || current.answers.session != session
+        || !current.areLive()) {
+      current = new Offers(audience, topic.answersIn(session), waiter, mayPause);
+      offers = current;
+      warnOfMistakes(current);
+    }
+    return current;
+  }
+
+  private void warnOfMistakes(Offers current) {
+    if (current.dropsBesideDifferentRival()) {
+      notices.once(
+          "drop",
+          "consumers with different selectors use jms.selector.reject.action=drop, which deletes"
+              + " the messages of any that is away; use reschedule");
+    }
+    if (Keys.statesSelector(current.audience.properties())
+        && !subscription.getTopic().isPersistent()) {
+      notices.once(
+          "non-persistent",
+          "a subscription's selector applies only on a persistent topic; give it to the consumer");
+    }
+  }
+
+  Judged judge(Offers current, Offered offered, boolean mayPause) throws Undecided {
+    Kept earlier = offered.dispatching() ? kept : null;
+    boolean again =
+        earlier != null && earlier.offers == current && earlier.place.equals(offered.place());
+    Ticket ticket = again ? earlier.ticket : current.answers.find(current, offered, waiter);
+    if (again) {
+      kept = null;
+    }
+    Answer answer = await(current, offered, ticket, mayPause);
+    if (answer.crowdedOut) {
+      answer = await(current, offered, current.answers.askAlone(offered), mayPause);
+    }
+    if (!current.areLive()) {
+      throw new Undecided(
+          "daemon_late", "the rules were replaced while an entry was judged", () -> true);
+    }
+    long[] pending =
+        offered.frame().isBatched() ? Cursors.pendingMembers(subscription, offered.entry()) : null;
+    return new Judged(current, answer, System.currentTimeMillis(), pending, ticket.askedAlone());
+  }
+
+  private Answer await(Offers current, Offered offered, Ticket ticket, boolean mayPause)
+      throws Undecided {
+    try {
+      return waiter.await(current.answers.session, ticket.answer(), ticket.sentAt(), mayPause);
+    } catch (Undecided e) {
+      if (offered.dispatching() && !ticket.answer().isCompletedExceptionally()) {
+        kept = new Kept(current, offered.place(), ticket);
+      }
+      throw e;
+    }
+  }
+
+  void keepAlive() {
+    Offers current = offers;
+    if (current != null) {
+      current.keepAlive();
+    }
+  }
+}

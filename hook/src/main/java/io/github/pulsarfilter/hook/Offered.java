@@ -1,0 +1,20 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.hook.internals.Place;
+import io.netty.buffer.ByteBuf;
+import org.apache.bookkeeper.mledger.Entry;
+import org.apache.pulsar.broker.service.Consumer;
+
+/**
+ * One call of the filter.
+ *
+ * @param consumer null in a backlog analysis
+ * @param place where the entry is stored, even once its position has been blanked
+ * @param dispatching false in a backlog analysis, which must have no side effects, and on a
+ *     non-persistent topic
+ */
+record Offered(Consumer consumer, Entry entry, EntryFrame frame, Place place, boolean dispatching) {
+  ByteBuf data() {
+    return entry.getDataBuffer();
+  }
+}
