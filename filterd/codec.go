@@ -1,20 +1,21 @@
 package filterd
 
 import (
+	"errors"
 	"slices"
-	"sync"
 
 	"google.golang.org/grpc/encoding"
 	grpcproto "google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/proto"
 
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 )
 
 // Field numbers in filterd.proto.
 const (
+	requestAddRule   = 2
+	addRuleID        = 1
 	requestJudge     = 4
 	judgeEntries     = 3
 	entryData        = 1
@@ -24,43 +25,59 @@ const (
 	positionEntryID  = 2
 )
 
-// keptRequest is the largest buffer that is used again.
-const keptRequest = 4 << 20
-
-// request is a Request whose entries point into its own reused buffer. The
-// generated decoder would allocate and copy each, at the cost of decompressing it.
-type request struct {
-	message   pb.Request
-	buffer    []byte
-	entries   []pb.Entry
-	positions []pb.Position
+// incomingCall is a DecideRequest, which is empty if it is oversized.
+type incomingCall struct {
+	message   pb.DecideRequest
+	oversized bool
 }
 
-var requests = sync.Pool{New: func() any { return new(request) }}
-
-// release ends the use of the message and all that it points to.
-func (r *request) release() {
-	if cap(r.buffer) <= keptRequest {
-		requests.Put(r)
-	}
-}
-
-// codec is gRPC's protobuf codec, but for a request.
+// codec is gRPC's protobuf codec, but bounds what it decodes. gRPC turns any of its
+// errors into INTERNAL, so it marks an oversized request for the handler to refuse.
 type codec struct{ encoding.CodecV2 }
 
 func newCodec() codec { return codec{encoding.GetCodecV2(grpcproto.Name)} }
 
 func (c codec) Unmarshal(data mem.BufferSlice, target any) error {
-	r, ok := target.(*request)
-	if !ok {
-		return c.CodecV2.Unmarshal(data, target)
+	switch target := target.(type) {
+	case *incoming:
+		target.request = newRequest(data.Len())
+		return target.decode(data)
+	case *incomingCall:
+		err := unmarshalBounded(data.Materialize(), &target.message, maxItems)
+		if target.oversized = errors.Is(err, errTooManyItems); target.oversized {
+			return nil
+		}
+		return err
 	}
+	return c.CodecV2.Unmarshal(data, target) // the requests of health and reflection hold no lists
+}
+
+func (r *request) decode(data mem.BufferSlice) error {
 	r.buffer = slices.Grow(r.buffer[:0], data.Len())[:data.Len()]
 	data.CopyTo(r.buffer)
-	if r.decodeInPlace() {
+	r.oversized = false
+	if r.copied = !r.decodeInPlace(); !r.copied {
 		return nil
 	}
-	return proto.Unmarshal(r.buffer, &r.message)
+	err := unmarshalBounded(r.buffer, &r.message, maxItems)
+	if r.oversized = errors.Is(err, errTooManyItems); r.oversized {
+		r.decodeRuleID()
+		return nil
+	}
+	return err
+}
+
+// decodeRuleID finds enough of an AddRule to refuse it by itself.
+func (r *request) decodeRuleID() {
+	r.message.Reset()
+	eachField(r.buffer, func(outer wireField) bool {
+		return outer.number == requestAddRule && eachField(outer.bytes, func(f wireField) bool {
+			if f.number == addRuleID {
+				r.message.Kind = &pb.Request_AddRule{AddRule: &pb.AddRule{Id: f.value}}
+			}
+			return f.number != addRuleID
+		})
+	})
 }
 
 // decodeInPlace knows a Judge request as the hook writes it, and gives false for anything else.
@@ -78,12 +95,12 @@ func (r *request) decodeInPlace() bool {
 		} else {
 			others = append(others, f.whole...)
 		}
-		return true
+		return count <= maxItems
 	}) {
 		return false
 	}
 	judge := &pb.Judge{}
-	if proto.Unmarshal(others, judge) != nil {
+	if unmarshalBounded(others, judge, maxItems-count) != nil {
 		return false
 	}
 	if count > len(r.entries) {

@@ -27,7 +27,7 @@ func sampleRequests() (encoded [][]byte) {
 func expectGeneratedDecoding(t *testing.T, reused *request, data []byte) {
 	var want pb.Request
 	wantErr := proto.Unmarshal(data, &want)
-	err := newCodec().Unmarshal(mem.BufferSlice{mem.SliceBuffer(data[:len(data)/2]), mem.SliceBuffer(data[len(data)/2:])}, reused)
+	err := reused.decode(mem.BufferSlice{mem.SliceBuffer(data[:len(data)/2]), mem.SliceBuffer(data[len(data)/2:])})
 	if (err == nil) != (wantErr == nil) || err == nil && !proto.Equal(&reused.message, &want) {
 		t.Fatalf("%x gave %v, %v; want %v, %v", data, &reused.message, err, &want, wantErr)
 	}

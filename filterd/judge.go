@@ -1,80 +1,143 @@
 package filterd
 
 import (
-	"context"
-	"sync"
 	"time"
-
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
-var judges = sync.Pool{New: func() any { return new(subscription.Judge) }}
+const (
+	// briefWork bounds a request's bytes times those of its topic's rules, which one
+	// message's cost follows, for a request to be judged on the goroutine that reads.
+	briefWork = 1 << 27
+	// yieldSpacing matches that within a batch.
+	yieldSpacing = time.Millisecond
+)
 
-func judgeAll(request *pb.Judge, rules *subscription.RuleSet, offer *subscription.Offer) *pb.Judgement {
-	judge := judges.Get().(*subscription.Judge)
-	defer judges.Put(judge)
-	judgement := &pb.Judgement{Id: request.GetId(), Answers: make([]*pb.Answer, len(request.GetEntries()))}
+// judging is one Judge request under way.
+type judging struct {
+	*session
+	request *pb.Judge
+	topic   *topic
+	version *version
+	job     *job
+	judge   *subscription.Judge
+	// reading says that its goroutine is the one that reads the stream.
+	reading   bool
+	sizing    bool // see entry
+	yieldedAt time.Time
+}
+
+// judge answers a small request in place, which saves waking another goroutine.
+func (s *session) judge(request *pb.Judge, size int, done func()) error {
+	t := s.rules.topic(request.GetTopic())
+	j := &judging{session: s, request: request, topic: t, version: t.read()}
+	if size <= s.limits.briefRequest && j.version.isReady() && size*t.judging.bytes <= briefWork && !s.backlog.peerIsBehind() {
+		j.job = s.scheduler.beginBrief(t.tenant)
+	}
+	if j.reading = j.job != nil; !j.reading {
+		go j.run(done)
+		return nil
+	}
+	if j.run(done); !j.reading {
+		return errRelieved
+	}
+	return nil
+}
+
+func (j *judging) run(done func()) {
+	defer done()
+	if j.job == nil {
+		j.awaitTurn()
+	}
+	var answers *judgement
+	if j.job != nil {
+		j.orFail(func() { answers = j.entries() })
+		j.job.end()
+	}
+	j.version.readers.Done()
+	if answers != nil {
+		j.send(&pb.Response{Kind: &pb.Response_Judgement{Judgement: answers.message}}, answers.size)
+	}
+}
+
+// awaitTurn leaves no job if the session ends first.
+func (j *judging) awaitTurn() {
+	<-j.version.ready
+	for {
+		j.backlog.awaitPeer()
+		if j.job = j.scheduler.begin(j.ctx, j.topic.tenant); j.job == nil || !j.backlog.peerIsBehind() {
+			return
+		}
+		j.job.end()
+	}
+}
+
+// entries gives nil if it was abandoned.
+func (j *judging) entries() *judgement {
+	j.judge, j.yieldedAt = j.judges.Get().(*subscription.Judge), time.Now()
+	j.judge.Yield = j.yield
+	answers := newJudgement(j.request, j.topic.offer(j.request.GetOffer()))
 	var position subscription.Position
-	var bare *pb.Answer
-	for i, entry := range request.GetEntries() {
-		answer := judge.Entry(rules, entryOf(entry, &position))
-		// Most entries of a backlog match nothing, and a run of those can share one message.
-		if request.GetOffer() == nil && isBare(answer) {
-			if bare == nil || int(bare.GetSize()) != answer.Size {
-				bare = answerMessage(answer)
-			}
-			judgement.Answers[i] = bare
-			continue
+	for i, entry := range j.request.GetEntries() {
+		if i > 0 && (j.reading || j.scheduler.contested.Load()) && time.Since(j.yieldedAt) > yieldSpacing {
+			j.yield()
 		}
-		judgement.Answers[i] = answerMessage(answer)
-		if offer != nil {
-			var decision subscription.Decision
-			decision.Decide(answer, offer, clock(request.GetOffer().GetNowUnixMs()), entry.GetAckSet())
-			judgement.Answers[i].Decision = decisionMessage(&decision)
-		} else if request.GetOffer() != nil {
-			judgement.Answers[i].Decision = &pb.Decision{Verdict: pb.Verdict_VERDICT_UNDECIDED, Action: pb.Action_ACTION_HOLD}
+		if j.ctx.Err() != nil {
+			break
+		}
+		if !answers.add(j.entry(entryOf(entry, &position)), entry.GetAckSet()) {
+			break
 		}
 	}
-	return judgement
+	j.judge.Yield = nil
+	j.judges.Put(j.judge)
+	if j.ctx.Err() != nil {
+		return nil
+	}
+	return answers
 }
 
-func isBare(a *subscription.Answer) bool {
-	return len(a.Matches)+len(a.Absent)+len(a.ExpiresAt) == 0 && a.Unreadable == nil && !a.LaterChunk
+// entry keeps a batch's members times the rules within maxPairs. Where the rules are many enough
+// to pass that, it stops a long batch at the first yield to learn its size, and then starts again.
+func (j *judging) entry(entry subscription.Entry) *subscription.Answer {
+	rules := j.topic.judging.count
+	if rules <= maxPairs/maxMembers {
+		return j.ask(entry)
+	}
+	j.sizing = true
+	answer := j.ask(entry)
+	stopped := !j.sizing
+	j.sizing = false
+	switch {
+	case answer.Size*rules > maxPairs:
+		return tooManyPairs(answer.Size, rules)
+	case stopped:
+		return j.ask(entry)
+	}
+	return answer
 }
 
-func clock(brokerTime int64) int64 {
-	if brokerTime == 0 {
-		return time.Now().UnixMilli()
+// ask makes an entry that causes a panic unreadable, so that it is delivered and blocks nothing.
+func (j *judging) ask(entry subscription.Entry) (answer *subscription.Answer) {
+	if !j.faults.survive(func() { answer = j.judgeEntry(j.judge, j.topic.rules, entry) }) {
+		j.judge = &subscription.Judge{Yield: j.yield}
+		return &subscription.Answer{Unreadable: errFault}
 	}
-	return brokerTime
+	return answer
 }
 
-// Decide implements the unary call.
-func (*service) Decide(_ context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
-	if request.GetEntry() == nil {
-		return nil, status.Error(codes.InvalidArgument, "entry is required")
+func (j *judging) yield() bool {
+	if j.sizing {
+		j.sizing = false
+		return false
 	}
-	policy, err := subscription.ReadPolicy(request.GetBrokerSettings())
-	if err != nil {
-		return nil, status.Error(codes.InvalidArgument, err.Error())
+	if j.reading { // the request was not brief after all
+		j.reading = false
+		go j.receive()
 	}
-	settings := subscription.Settings{
-		Scope:        subscription.Scope{Topic: request.GetTopic(), Type: typeOf(request.GetSubscriptionType()), Policy: policy},
-		Subscription: request.GetSubscriptionProperties(),
-		Consumer:     request.GetConsumerMetadata(),
-	}
-	for _, rival := range request.GetRivals() {
-		settings.Rivals = append(settings.Rivals, rival.GetMetadata())
-	}
-	filter, err := subscription.NewFilter(settings)
-	if err != nil {
-		return nil, status.Error(codes.InvalidArgument, describe(err))
-	}
-	entry := entryOf(request.GetEntry(), new(subscription.Position))
-	answer, decision := filter.Entry(entry, clock(request.GetNowUnixMs()), request.GetEntry().GetAckSet())
-	return &pb.DecideResponse{Decision: decisionMessage(decision), Size: uint32(answer.Size), Unreadable: unreadable(answer)}, nil
+	goOn := j.ctx.Err() == nil && j.job.yield(j.ctx)
+	j.yieldedAt = time.Now()
+	return goOn
 }

@@ -1,126 +1,90 @@
 package filterd
 
-import (
-	"errors"
-	"sync"
+import "sync"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
-	pb "github.com/pulsar-filter/pulsar-filter/proto"
-	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
-)
-
-// ruleBook holds a session's rules. Only the goroutine that reads the stream uses it.
+// ruleBook says which rule ids a session has in use, and for which topics.
 type ruleBook struct {
-	policy subscription.Policy
-	rules  map[uint64]bookedRule
-	topics map[string]*topicRules
+	quota *quota
+
+	mutex  sync.Mutex
+	ids    map[uint64]*booking
+	topics map[string]*topic
 }
 
-type bookedRule struct {
-	topic string
-	terms subscription.Terms
+// booking is a rule from its AddRule until it is refused or removed.
+type booking struct {
+	id      uint64
+	topic   *topic
+	size    usage
+	charged bool // to the quota. Only the change whose turn it is uses this
 }
 
-type topicRules struct {
-	sync.RWMutex
-	rules *subscription.RuleSet
-	count int
+func newRuleBook(rules *quota) *ruleBook {
+	return &ruleBook{quota: rules, ids: map[uint64]*booking{}, topics: map[string]*topic{}}
 }
 
-func (b *ruleBook) greet(hello *pb.Hello) *pb.Welcome {
-	b.rules, b.topics = map[uint64]bookedRule{}, map[string]*topicRules{}
-	var err error
-	if b.policy, err = subscription.ReadPolicy(hello.GetBrokerSettings()); err != nil {
-		return &pb.Welcome{Warnings: []string{err.Error()}}
+// topic gives an empty one, which is not kept, for a topic with no rules.
+func (b *ruleBook) topic(name string) *topic {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if t := b.topics[name]; t != nil {
+		return t
 	}
-	return &pb.Welcome{}
+	return newTopic(name)
 }
 
-// topic gives an empty set, which is not kept, for a topic with no rules.
-func (b *ruleBook) topic(name string) *topicRules {
-	if topic := b.topics[name]; topic != nil {
-		return topic
-	}
-	return &topicRules{rules: subscription.NewRuleSet(name)}
-}
-
-// add fails only if the hook breaks the protocol. A bad rule is an ordinary reply.
-func (b *ruleBook) add(request *pb.AddRule) (*pb.RuleStatus, error) {
-	id := request.GetId()
-	if _, taken := b.rules[id]; taken || id == 0 {
-		return nil, status.Errorf(codes.InvalidArgument, "rule id %d is reserved or in use", id)
-	}
-	rule, err := b.compile(request)
-	if err != nil {
-		return &pb.RuleStatus{Id: id, Error: describe(err)}, nil
-	}
-	topic := b.topic(request.GetTopic())
-	topic.Lock()
-	topic.rules.Add(id, rule)
-	topic.Unlock()
-	topic.count++
-	b.topics[request.GetTopic()], b.rules[id] = topic, bookedRule{request.GetTopic(), rule.Terms()}
-	return statusOf(id, rule, request.GetRole()), nil
-}
-
-func (b *ruleBook) compile(request *pb.AddRule) (*subscription.Rule, error) {
-	scope := subscription.Scope{Topic: request.GetTopic(), Type: typeOf(request.GetSubscriptionType()), Policy: b.policy}
-	switch request.GetRole() {
-	case pb.Role_ROLE_SUBSCRIPTION:
-		return subscription.NewSubscriptionRule(scope, request.GetSettings())
-	case pb.Role_ROLE_CONSUMER:
-		return subscription.NewConsumerRule(scope, request.GetSettings())
-	}
-	return nil, errors.New("the rule's role is missing or unknown")
-}
-
-func describe(err error) string {
-	if fault, ok := errors.AsType[*selector.Error](err); ok {
-		return err.Error() + " (" + fault.Hint + ")"
-	}
-	return err.Error()
-}
-
-func (b *ruleBook) remove(id uint64) {
-	rule, found := b.rules[id]
-	if !found {
-		return
-	}
-	delete(b.rules, id)
-	topic := b.topics[rule.topic]
-	if topic.count--; topic.count == 0 {
-		delete(b.topics, rule.topic)
-		return
-	}
-	topic.Lock()
-	defer topic.Unlock()
-	topic.rules.Remove(id)
-}
-
-// offer is nil if the request has none, or if its subscription or consumer has no usable rule.
-func (b *ruleBook) offer(request *pb.Judge) *subscription.Offer {
-	ids := request.GetOffer()
-	if ids == nil {
+// book gives nil if the id is reserved or in use.
+func (b *ruleBook) book(id uint64, topicName string, size usage) *booking {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if id == 0 || b.ids[id] != nil {
 		return nil
 	}
-	party := func(id uint64) (subscription.Party, bool) {
-		if rule, found := b.rules[id]; found && rule.topic == request.GetTopic() {
-			return subscription.Party{Rule: id, Terms: rule.terms}, true
-		}
-		return subscription.Anyone(), id == 0
+	t := b.topics[topicName]
+	if t == nil {
+		t = newTopic(topicName)
+		b.topics[topicName] = t
 	}
-	subscriber, subscriberUsable := party(ids.GetSubscriptionRule())
-	consumer, consumerUsable := party(ids.GetConsumerRule())
-	if !subscriberUsable || !consumerUsable {
-		return nil
+	t.booked++
+	b.ids[id] = &booking{id: id, topic: t, size: size}
+	return b.ids[id]
+}
+
+func (b *ruleBook) find(id uint64) *booking {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.ids[id]
+}
+
+// forget frees the id, unless that has been done.
+func (b *ruleBook) forget(rule *booking) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.ids[rule.id] != rule {
+		return
 	}
-	offer := &subscription.Offer{Subscription: subscriber, Consumer: consumer}
-	for _, id := range ids.GetRivalRules() {
-		rival, _ := party(id)
-		offer.Rivals = append(offer.Rivals, rival)
+	delete(b.ids, rule.id)
+	if rule.topic.booked--; rule.topic.booked == 0 {
+		delete(b.topics, rule.topic.name)
 	}
-	return offer
+}
+
+func (b *ruleBook) charge(rule *booking) *refusal {
+	refused := b.quota.take(rule.topic.tenant, rule.size)
+	rule.charged = refused == nil
+	return refused
+}
+
+func (b *ruleBook) refund(rule *booking) {
+	if rule.charged {
+		rule.charged = false
+		b.quota.give(rule.topic.tenant, rule.size)
+	}
+}
+
+// close is for when no request is left.
+func (b *ruleBook) close() {
+	for _, rule := range b.ids {
+		b.refund(rule)
+	}
 }

@@ -3,10 +3,13 @@
 package filterd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"net"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -17,16 +20,19 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 const (
-	// maxRequestSize is above gRPC's 4 MiB, which one Pulsar entry can pass.
-	maxRequestSize = 64 << 20
 	// flowWindow lets a few bulk requests travel at once. Fixing it also stops
 	// gRPC from pinging after every message to estimate one.
 	flowWindow = 4 << 20
 	// readBufferSize takes many frames in one system call.
 	readBufferSize = 256 << 10
+	// handshakeTimeout frees the place of a connection that says nothing.
+	handshakeTimeout = 10 * time.Second
+	// pingAfter is the silence after which a peer is checked, so that a dead one's rules are freed.
+	pingAfter = time.Minute
 	// stopGrace bounds the wait for a peer that does not read its last answers.
 	stopGrace = 5 * time.Second
 )
@@ -34,33 +40,76 @@ const (
 // Options configures [Serve]. The zero value is valid.
 type Options struct {
 	Logger *slog.Logger // if nil, slog's default
+	// Cores is how many requests one tenant may have judged at once. If zero, it is GOMAXPROCS.
+	// Keep it below GOMAXPROCS if you can: with every thread busy, Go polls the network only each 10 ms.
+	Cores int
 }
 
+// service is what all streams share.
 type service struct {
-	pb.UnimplementedFilterServer
 	log      *slog.Logger
+	limits   limits
 	stopping <-chan struct{}
+	// judgeEntry is [subscription.Judge.Entry], unless a test needs one that sticks or panics.
+	judgeEntry func(*subscription.Judge, *subscription.RuleSet, subscription.Entry) *subscription.Answer
+
+	// judges may hold large buffers, so one is taken only with a job. The collector empties the pool.
+	judges sync.Pool
+
+	faults               faultLog
+	scheduler            *scheduler
+	ruleQuota, callQuota *quota
+	streams, calls       atomic.Int64
+	totalBacklog         atomic.Int64
+}
+
+func newService(log *slog.Logger, l limits) *service {
+	return &service{
+		log: log, limits: l, judgeEntry: (*subscription.Judge).Entry,
+		judges:    sync.Pool{New: func() any { return new(subscription.Judge) }},
+		faults:    faultLog{sparseLog{log: log}},
+		scheduler: newScheduler(l.cores),
+		ruleQuota: newQuota("rules", l.tenantRules, l.totalRules),
+		callQuota: newQuota("calls at once", usage{count: l.tenantCalls}, usage{count: l.totalCalls}),
+	}
 }
 
 // Serve answers on the listener, with gRPC health and reflection, until ctx ends.
 // It then finishes the requests that it has begun, closes the listener and returns nil.
 func Serve(ctx context.Context, listener net.Listener, options Options) error {
+	l := defaultLimits()
+	if options.Cores > 0 {
+		l.cores = options.Cores
+	}
+	return newService(cmp.Or(options.Logger, slog.Default()), l).serve(ctx, listener)
+}
+
+func (s *service) serve(ctx context.Context, listener net.Listener) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := &service{log: options.Logger, stopping: ctx.Done()}
-	if s.log == nil {
-		s.log = slog.Default()
-	}
+	s.stopping = ctx.Done()
 	server := grpc.NewServer(
 		grpc.ForceServerCodecV2(newCodec()),
 		experimental.BufferPool(new(framePool)),
 		grpc.ReadBufferSize(readBufferSize),
 		grpc.MaxRecvMsgSize(maxRequestSize),
+		grpc.MaxHeaderListSize(maxHeaderSize),
+		// A client queues streams past this in silence, so it is above the limits that give a reason.
+		grpc.MaxConcurrentStreams(uint32(2*(s.limits.streams+s.limits.totalCalls))),
+		grpc.ConnectionTimeout(handshakeTimeout),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter}),
 		grpc.StaticStreamWindowSize(flowWindow),
 		grpc.StaticConnWindowSize(flowWindow),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 	)
-	pb.RegisterFilterServer(server, s)
+	server.RegisterService(&grpc.ServiceDesc{
+		ServiceName: pb.Filter_ServiceDesc.ServiceName,
+		Metadata:    pb.Filter_ServiceDesc.Metadata,
+		Streams: []grpc.StreamDesc{
+			{StreamName: "Session", Handler: s.session, ClientStreams: true, ServerStreams: true},
+			{StreamName: "Decide", Handler: s.decide},
+		},
+	}, nil)
 	healthServer := health.NewServer()
 	healthServer.SetServingStatus(pb.Filter_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
 	grpc_health_v1.RegisterHealthServer(server, healthServer)
@@ -68,7 +117,7 @@ func Serve(ctx context.Context, listener net.Listener, options Options) error {
 
 	served := make(chan error, 1)
 	go func() {
-		served <- server.Serve(listener)
+		served <- server.Serve(&boundedListener{Listener: listener, limit: s.limits.connections, refusals: sparseLog{log: s.log}})
 		cancel()
 	}()
 	<-ctx.Done()

@@ -1,103 +1,20 @@
 package filterd
 
 import (
-	"context"
 	"errors"
 	"io"
-	"log/slog"
-	"net"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
-	"go.uber.org/goleak"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection/grpc_reflection_v1"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-const orders = "persistent://public/default/orders"
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func start(t testing.TB, network string) (connection *grpc.ClientConn, stop func()) {
-	address, scheme := "127.0.0.1:0", ""
-	if network == "unix" {
-		address, scheme = filepath.Join(t.TempDir(), "s"), "unix://"
-	}
-	listener := must(net.Listen(network, address))
-	ctx, cancel := context.WithCancel(context.Background())
-	served := make(chan error)
-	go func() { served <- Serve(ctx, listener, Options{Logger: slog.New(slog.DiscardHandler)}) }()
-	stop = sync.OnceFunc(func() {
-		cancel()
-		if err := <-served; err != nil {
-			t.Errorf("Serve returned %v", err)
-		}
-	})
-	connection = must(grpc.NewClient(scheme+listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials())))
-	t.Cleanup(func() {
-		connection.Close()
-		stop()
-	})
-	return connection, stop
-}
-
-type hook struct{ pb.Filter_SessionClient }
-
-func connect(t testing.TB, connection *grpc.ClientConn, brokerSettings map[string]string) (hook, *pb.Welcome) {
-	h := hook{must(pb.NewFilterClient(connection).Session(t.Context()))}
-	return h, h.call(&pb.Request{Kind: &pb.Request_Hello{Hello: &pb.Hello{BrokerSettings: brokerSettings}}}).GetWelcome()
-}
-
-func (h hook) call(request *pb.Request) *pb.Response {
-	must(0, h.Send(request))
-	return must(h.Recv())
-}
-
-func selecting(source string) map[string]string {
-	return map[string]string{"jms.filtering": "true", "jms.selector": source, "filterd.checks": "true"}
-}
-
-func addRule(id uint64, role pb.Role, source string) *pb.Request {
-	return &pb.Request{Kind: &pb.Request_AddRule{AddRule: &pb.AddRule{Id: id, Topic: orders, Role: role, Settings: selecting(source)}}}
-}
-
-func judge(offer *pb.Offer, entries ...[]byte) *pb.Request {
-	request := &pb.Judge{Id: 77, Topic: orders, Offer: offer}
-	for i, data := range entries {
-		request.Entries = append(request.Entries, &pb.Entry{Data: data, Position: &pb.Position{LedgerId: 3, EntryId: int64(i)}})
-	}
-	return &pb.Request{Kind: &pb.Request_Judge{Judge: request}}
-}
-
-var (
-	eu = entrytest.With("region", "eu", "qty", "5")
-	us = entrytest.With("region", "us", "qty", "5", "JMSExpiration", "5000")
-)
-
-func expectEqual(t *testing.T, got, want proto.Message) {
-	t.Helper()
-	if !proto.Equal(got, want) {
-		t.Errorf("\n got %v\nwant %v", got, want)
-	}
-}
 
 func TestOneRequestAnswersManyEntriesForAllRules(t *testing.T) {
 	for _, network := range []string{"unix", "tcp"} {

@@ -1,51 +1,56 @@
 package filterd
 
 import (
+	"context"
 	"errors"
 	"io"
-	"runtime"
-	"sync"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
-var errStopping = status.Error(codes.Unavailable, "filterd is stopping")
+var (
+	errStopping = status.Error(codes.Unavailable, "filterd is stopping")
+	errInternal = status.Error(codes.Internal, errFault.Error())
+	// errRelieved tells a goroutine that another now reads the stream.
+	errRelieved = errors.New("relieved")
+)
 
-// session is one hook's stream.
+// session is one stream of a hook.
 type session struct {
-	stream pb.Filter_SessionServer
-	rules  ruleBook
+	*service
+	stream grpc.ServerStream
+	// ctx ends when answers can no longer be sent or trusted. Work is then abandoned.
+	ctx     context.Context
+	fail    context.CancelCauseFunc
+	ended   chan error // why nothing more will be read
+	rules   *ruleBook
+	backlog *backlog
+	sending chan struct{} // holds a token during each send
 
-	// turn is held while a request is taken in, so that closing falls between two.
-	turn    sync.Mutex
-	closed  bool
-	greeted bool
-	// room bounds the requests being judged. When it is full the stream is not
-	// read, and gRPC's flow control pushes back on the hook.
-	room    chan struct{}
-	judging sync.WaitGroup
-	sending sync.Mutex
+	// The goroutine that reads the stream sets these.
+	greeted  bool
+	policy   subscription.Policy
+	prepared chan struct{} // see change
 }
 
-// Session implements the bulk protocol.
-func (s *service) Session(stream pb.Filter_SessionServer) error {
-	s.log.Info("session opened")
-	ss := &session{stream: stream, room: make(chan struct{}, 2*runtime.GOMAXPROCS(0)+2)}
-	ended := make(chan error, 1)
-	go func() { ended <- ss.receive() }()
-	var err error
-	select {
-	case err = <-ended:
-	case <-s.stopping:
-		err = errStopping
+// session implements the bulk protocol.
+func (s *service) session(_ any, stream grpc.ServerStream) error {
+	defer s.streams.Add(-1)
+	if s.streams.Add(1) > int64(s.limits.streams) {
+		return status.Errorf(codes.ResourceExhausted, "past a limit: the daemon may have %d sessions", s.limits.streams)
 	}
-	ss.turn.Lock()
-	ss.closed = true
-	ss.turn.Unlock()
-	ss.judging.Wait()
+	s.log.Info("session opened")
+	ss := &session{
+		service: s, stream: stream, ended: make(chan error, 1), sending: make(chan struct{}, 1),
+		rules: newRuleBook(s.ruleQuota), backlog: newBacklog(&s.totalBacklog),
+	}
+	ss.ctx, ss.fail = context.WithCancelCause(stream.Context())
+	err := ss.run()
 	s.log.Info("session closed", "reason", err)
 	if errors.Is(err, io.EOF) {
 		return nil
@@ -53,66 +58,102 @@ func (s *service) Session(stream pb.Filter_SessionServer) error {
 	return err
 }
 
-func (s *session) receive() error {
-	for {
-		r := requests.Get().(*request)
-		err := s.stream.RecvMsg(r)
-		if err == nil {
-			err = s.handle(r)
+func (s *session) run() (err error) {
+	defer s.fail(nil)
+	go s.receive()
+	select {
+	case err = <-s.ended:
+		if !errors.Is(err, io.EOF) {
+			s.fail(err)
 		}
-		if err != nil {
-			return err
+	case <-s.stopping:
+		err = errStopping
+	case <-s.ctx.Done():
+	}
+	s.backlog.close()
+	s.rules.close()
+	if s.ctx.Err() != nil {
+		return context.Cause(s.ctx)
+	}
+	return err
+}
+
+func (s *session) receive() {
+	var in incoming
+	var err error
+	for err == nil {
+		in.request = nil
+		if err = s.stream.RecvMsg(&in); err == nil {
+			err = s.handle(in.request)
 		}
+	}
+	if !errors.Is(err, errRelieved) {
+		s.ended <- err
 	}
 }
 
 func (s *session) handle(r *request) error {
-	request := &r.message
-	s.turn.Lock()
-	defer s.turn.Unlock()
-	switch isHello := request.GetHello() != nil; {
-	case s.closed:
-		return errStopping
+	message, size := &r.message, r.footprint()
+	isPing := message.GetJudge() != nil && len(message.GetJudge().GetEntries()) == 0
+	switch isHello := message.GetHello() != nil; {
+	case r.oversized && message.GetAddRule() == nil:
+		return errTooManyItems
 	case isHello == s.greeted:
 		return status.Error(codes.FailedPrecondition, "a session starts with Hello, and has only one")
+	case isPing:
+		size = 0
 	}
-	switch kind := request.GetKind().(type) {
-	case *pb.Request_Hello:
-		s.greeted = true
-		s.send(&pb.Response{Kind: &pb.Response_Welcome{Welcome: s.rules.greet(kind.Hello)}})
+	if !s.backlog.enter(size) {
+		return errStopping
+	}
+	done := func() {
+		r.release()
+		s.backlog.leave(size)
+	}
+	switch kind := message.GetKind().(type) {
 	case *pb.Request_AddRule:
-		ruleStatus, err := s.rules.add(kind.AddRule)
-		if err != nil {
-			return err
-		}
-		s.send(&pb.Response{Kind: &pb.Response_RuleStatus{RuleStatus: ruleStatus}})
+		return s.addRule(kind.AddRule, r.oversized, done)
 	case *pb.Request_RemoveRule:
-		s.rules.remove(kind.RemoveRule.GetId())
-	case *pb.Request_Judge:
-		s.startJudging(kind.Judge, r)
+		s.removeRule(kind.RemoveRule.GetId(), done)
 		return nil
+	case *pb.Request_Judge:
+		if !isPing {
+			return s.judge(kind.Judge, len(r.buffer), done)
+		}
+		s.send(&pb.Response{Kind: &pb.Response_Judgement{Judgement: &pb.Judgement{Id: kind.Judge.GetId()}}}, 0)
+	case *pb.Request_Hello:
+		s.send(&pb.Response{Kind: &pb.Response_Welcome{Welcome: s.greet(kind.Hello)}}, 0)
 	}
-	r.release()
+	done()
 	return nil
 }
 
-func (s *session) startJudging(request *pb.Judge, storage *request) {
-	s.room <- struct{}{}
-	// Both are taken here, so that the request sees the rules as they stand in stream order.
-	topic, offer := s.rules.topic(request.GetTopic()), s.rules.offer(request)
-	topic.RLock()
-	s.judging.Go(func() {
-		judgement := judgeAll(request, topic.rules, offer)
-		topic.RUnlock()
-		storage.release()
-		s.send(&pb.Response{Kind: &pb.Response_Judgement{Judgement: judgement}})
-		<-s.room
-	})
+func (s *session) greet(hello *pb.Hello) *pb.Welcome {
+	s.greeted = true
+	var err error
+	if s.policy, err = subscription.ReadPolicy(hello.GetBrokerSettings()); err != nil {
+		return &pb.Welcome{Warnings: []string{err.Error()}}
+	}
+	return &pb.Welcome{}
 }
 
-// send drops its error, since a broken stream fails the next Recv too.
-func (s *session) send(response *pb.Response) {
-	s.sending.Lock()
-	defer s.sending.Unlock()
-	_ = s.stream.Send(response)
+// orFail ends the session if the work panics, since its rules may be half changed.
+func (s *session) orFail(work func()) {
+	if !s.faults.survive(work) {
+		s.fail(errInternal)
+	}
+}
+
+// send sends nothing once work may have been abandoned. The response counts for size bytes while it waits.
+func (s *session) send(response *pb.Response, size int) {
+	s.backlog.addUnsent(size)
+	defer s.backlog.addUnsent(-size)
+	s.sending <- struct{}{}
+	defer func() { <-s.sending }()
+	if s.ctx.Err() != nil {
+		return
+	}
+	if err := s.stream.SendMsg(response); err != nil {
+		s.fail(err)
+	}
 }
