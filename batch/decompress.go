@@ -20,26 +20,12 @@ const (
 	codecSnappy
 )
 
-// codecs gives the most bytes that one compressed byte can stand for in each
-// format, so that a small entry cannot claim a large buffer.
-var codecs = [...]struct {
-	name     string
-	maxRatio uint64
-}{
-	codecLZ4:    {"LZ4", 255},
-	codecZlib:   {"zlib", 1032},
-	codecZstd:   {"zstd", 32768},
-	codecSnappy: {"Snappy", 22},
-}
-
 const (
 	// slack lets zstd use its faster loop, which writes past the end.
 	slack = 64
 	// keptBuffer is the largest buffer that outlives the need for it.
 	keptBuffer = 4 << 20
 )
-
-var errWrongSize = errors.New("the size is not the stated one")
 
 type decompressor struct {
 	buffer     []byte
@@ -58,7 +44,7 @@ func (d *decompressor) decompress(codec uint64, source []byte, size uint64) ([]b
 		return source[:0], nil
 	case size > maxUncompressed:
 		return nil, fmt.Errorf("%w: %d bytes uncompressed, where %d are allowed", ErrTooLarge, size, maxUncompressed)
-	case size > uint64(len(source))*codecs[codec].maxRatio:
+	case size > mostBytes(codec, source):
 		return nil, corrupt("%d bytes of %s cannot hold %d", len(source), codecs[codec].name, size)
 	}
 	need := int(size) + slack
@@ -66,12 +52,9 @@ func (d *decompressor) decompress(codec uint64, source []byte, size uint64) ([]b
 		d.buffer = make([]byte, need+need/8)
 	}
 	target := d.buffer[:size:need]
-	written, err := d.decode(codec, source, target)
-	if err == nil && written != len(target) {
-		err = errWrongSize
-	}
-	if err != nil {
-		return nil, corrupt("%s: %v", codecs[codec].name, err)
+	// A library's own error may quote the bytes, and ours reach logs.
+	if written, err := d.decode(codec, source, target); err != nil || written != len(target) {
+		return nil, corrupt("%s does not decode to the stated %d bytes", codecs[codec].name, size)
 	}
 	return target, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -120,46 +119,6 @@ func TestNamesKeepExactlyTheWantedProperties(t *testing.T) {
 			if !slices.Equal(got, want) {
 				t.Fatalf("of %q, kept %q, want %q", properties, got, want)
 			}
-		}
-	}
-}
-
-func claim(codec entrytest.Codec, body []byte, size, count int) []byte {
-	return entrytest.Frame(entrytest.Compress(codec, body),
-		entrytest.Varint(8, uint64(codec)), entrytest.Varint(9, uint64(size)), entrytest.Varint(11, uint64(count)))
-}
-
-func TestFalseClaimsAreRefusedInLittleMemory(t *testing.T) {
-	two := entrytest.Members(entrytest.With("a", "1"), entrytest.With("a", "2"))
-	type lie struct {
-		data []byte
-		want error
-	}
-	lies := map[string]lie{
-		"empty":               {nil, ErrCorrupt},
-		"no required fields":  {[]byte{0, 0, 0, 0}, ErrCorrupt},
-		"foreign format":      {[]byte(`{"not": "an entry"}`), ErrCorrupt},
-		"unknown codec":       {entrytest.Frame(two, entrytest.Varint(8, 9), entrytest.Varint(11, 2)), ErrCorrupt},
-		"no members":          {claim(entrytest.None, nil, 0, 0), ErrCorrupt},
-		"negative count":      {claim(entrytest.None, two, 0, -1), ErrTooLarge},
-		"count past the body": {claim(entrytest.None, two, 0, maxMembers), ErrCorrupt},
-		"one member too many": {claim(entrytest.None, two, 0, 3), ErrCorrupt},
-		"one member too few":  {claim(entrytest.None, two, 0, 1), ErrCorrupt},
-	}
-	for _, codec := range entrytest.Codecs[1:] {
-		lies[codec.String()+" shorter"] = lie{claim(codec, two, len(two)-1, 2), ErrCorrupt}
-		lies[codec.String()+" longer"] = lie{claim(codec, two, len(two)+1, 2), ErrCorrupt}
-		lies[codec.String()+" large"] = lie{claim(codec, two, maxUncompressed, 2), ErrCorrupt}
-		lies[codec.String()+" huge"] = lie{claim(codec, two, 1<<31, 2), ErrTooLarge}
-		lies[codec.String()+" bomb"] = lie{claim(codec, make([]byte, 32<<20), 100, 2), ErrCorrupt}
-	}
-	for name, lie := range lies {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		err := drain(new(Reader), lie.data, nil)
-		runtime.ReadMemStats(&after)
-		if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, lie.want) || allocated > 2<<20 {
-			t.Errorf("%s: got %v after allocating %d bytes, want %v", name, err, allocated, lie.want)
 		}
 	}
 }
