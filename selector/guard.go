@@ -11,48 +11,52 @@ type guard struct {
 
 func (g guard) size() int { return len(g.texts) + len(g.numbers) }
 
-// guardsOf returns every guard of a condition: each alone is necessary.
-func guardsOf(c condition) []guard {
+// appendGuards appends every guard of a condition: each alone is necessary.
+func appendGuards(guards []guard, c condition) []guard {
 	switch c := c.(type) {
 	case *literalComparison:
 		switch kind := c.literal.kind; {
 		case c.operator != tokenEqual:
 		case kind == kindString:
-			return []guard{{name: c.name, texts: []string{c.literal.text}}}
+			return append(guards, guard{name: c.name, texts: []string{c.literal.text}})
 		case kind.isNumber() && kind != kindFloat: // a float equals integers that a double tells apart
-			return []guard{{name: c.name, numbers: []float64{c.literal.double()}}}
+			return append(guards, guard{name: c.name, numbers: []float64{c.literal.double()}})
 		}
 	case *membership:
 		if subject, ok := c.subject.(name); ok {
-			return []guard{{name: subject, texts: slices.Clone(c.list)}}
+			return append(guards, guard{name: subject, texts: slices.Clone(c.list)})
 		}
 	case *junction:
 		if c.decisive == True {
-			return guardOfAlternatives(c.parts)
+			return appendGuardOfAlternatives(guards, c.parts)
 		}
-		var guards []guard
 		for _, part := range c.parts {
-			guards = append(guards, guardsOf(part)...)
+			guards = appendGuards(guards, part)
 		}
-		return guards
 	}
-	return nil
+	return guards
 }
 
-// guardOfAlternatives joins the guards of an OR, if each part has one on the same name.
-func guardOfAlternatives(parts []condition) []guard {
+// appendGuardOfAlternatives joins the guards of an OR, if each part has one on the same name.
+func appendGuardOfAlternatives(guards []guard, parts []condition) []guard {
 	var joined guard
 	for i, part := range parts {
-		guards := guardsOf(part)
-		at := slices.IndexFunc(guards, func(g guard) bool { return i == 0 || g.name == joined.name })
+		own := appendGuards(nil, part)
+		at := slices.IndexFunc(own, func(g guard) bool { return i == 0 || g.name == joined.name })
 		if at < 0 {
-			return nil
+			return guards
 		}
-		joined.name = guards[at].name
-		joined.texts = append(joined.texts, guards[at].texts...)
-		joined.numbers = append(joined.numbers, guards[at].numbers...)
+		joined = guard{own[at].name, join(joined.texts, own[at].texts), join(joined.numbers, own[at].numbers)}
 	}
-	return []guard{joined}
+	return append(guards, joined)
+}
+
+// join extends the longer list, so that nested ORs do not copy it at every level.
+func join[T any](a, b []T) []T {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	return append(a, b...)
 }
 
 func (g guard) withoutRepeats() guard {

@@ -50,7 +50,7 @@ func (x *Index) Add(id int, s *Selector, slots []int) {
 	}
 	x.members[id] = m
 	x.all = append(x.all, m)
-	guards := guardsOf(s.root)
+	guards := appendGuards(nil, s.root)
 	if len(guards) == 0 {
 		x.unguarded = append(x.unguarded, m)
 		return

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// maxLength is far above the tens of kilobytes that generated IN lists reach.
-	maxLength = 4 << 20
+	// MaxLength is the most bytes that a selector may have. Generated IN lists reach tens of kilobytes.
+	MaxLength = 2 << 20
 	// maxDepth bounds the recursion of every later step.
 	maxDepth = 500
 )
@@ -36,9 +36,9 @@ func parse(source string) (*node, *Error) {
 }
 
 func (p *parser) checkSource() {
-	if len(p.source) > maxLength {
-		p.fail(span{}, fmt.Sprintf("selector is %d bytes long", len(p.source)),
-			fmt.Sprintf("the limit is %d bytes", maxLength))
+	if len(p.source) > MaxLength {
+		p.fail(span{}, fmt.Sprintf("selector is %d bytes long, where %d are allowed", len(p.source), MaxLength),
+			"shorten it, or have producers set a property that sums up the condition")
 		return
 	}
 	if utf8.ValidString(p.source) {

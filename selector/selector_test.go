@@ -120,7 +120,7 @@ func TestRefusals(t *testing.T) {
 		{strings.Repeat("NOT ", 100_000) + "a", "1:2005", "no brackets"},
 		{strings.Repeat("-", 100_000) + "a = 1", "1:502", "no brackets"},
 		{"a LIKE '%" + strings.Repeat("x_", 3000) + "%'", "1:8", "4096"},
-		{strings.Repeat(" ", maxLength+1), "1:1", "limit"},
+		{strings.Repeat(" ", MaxLength+1), "1:1", "shorten"},
 	} {
 		_, err := Compile(c.selector)
 		fault, ok := errors.AsType[*Error](err)
