@@ -51,7 +51,7 @@ func (g *grep) run(paths []string, stdin io.Reader) error {
 	for _, path := range paths {
 		if err := g.file(path, stdin); err != nil {
 			g.failed = true
-			fmt.Fprintln(g.diagnostics, "filterd:", err)
+			fmt.Fprintln(g.diagnostics, "filterd:", escaped(err.Error()))
 		}
 	}
 	switch err := g.out.Flush(); {
@@ -71,16 +71,20 @@ func (g *grep) file(path string, stdin io.Reader) error {
 		return err
 	}
 	defer file.Close()
-	lines := bufio.NewScanner(flushBeforeRead{decoded(file), g.out})
-	lines.Buffer(make([]byte, 64<<10), maxFileSize)
-	number := 1
-	for ; lines.Scan(); number++ {
-		g.line(lines.Bytes(), name, number)
+	name = escaped(name)
+	lines := bufio.NewReaderSize(flushBeforeRead{decoded(file), g.out}, 64<<10)
+	var line []byte
+	for number := 1; ; number++ {
+		switch line, err = readLine(lines, line); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, errLongLine):
+			return fmt.Errorf("%s:%d: %w", name, number, err)
+		case err != nil:
+			return err
+		}
+		g.line(line, name, number)
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("%s:%d: the line is longer than %d MiB", name, number, maxFileSize>>20)
-	}
-	return lines.Err()
 }
 
 func (g *grep) line(line []byte, name string, number int) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -15,20 +16,46 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
-// maxFileSize bounds what is read into memory whole: a selector, an entry or a line.
-const maxFileSize = 256 << 20
+// These bound what is read into memory whole. Pulsar's default limit on a message is 5 MiB.
+const (
+	maxEntrySize = 256 << 20
+	maxLineSize  = 64 << 20
+)
+
+var errLongLine = fmt.Errorf("the line is longer than %d MiB", maxLineSize>>20)
 
 // decoded drops a byte order mark, and turns the UTF-16 that Windows tools write into UTF-8.
 func decoded(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-func readAll(r io.Reader, name string) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than %d MiB", name, maxFileSize>>20)
+func readAll(r io.Reader, name string, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(data) > limit {
+		return nil, fmt.Errorf("%s is larger than %d MiB", name, limit>>20)
 	}
 	return data, err
+}
+
+// readLine reads a line into buffer, without its ending, and gives io.EOF when none is
+// left. A bufio.Scanner would search a long line again after every read.
+func readLine(r *bufio.Reader, buffer []byte) ([]byte, error) {
+	for line := buffer[:0]; ; {
+		part, more, err := r.ReadLine()
+		switch {
+		case errors.Is(err, io.EOF) && len(line) > 0:
+			return line, nil
+		case err != nil:
+			return nil, err
+		case len(line)+len(part) > maxLineSize:
+			return nil, errLongLine
+		case len(line)+len(part) > cap(line): // append would grow by quarters, and leave five times the garbage
+			line = append(make([]byte, 0, min(2*(len(line)+len(part)), maxLineSize)), line...)
+		}
+		if line = append(line, part...); !more {
+			return line, nil
+		}
+	}
 }
 
 // openInput opens a file, or standard input for "-", and returns its name for messages.
@@ -61,7 +88,7 @@ func newFilter(argument string, stdin io.Reader, policy subscription.Policy) (*s
 			return nil, err
 		}
 		defer file.Close()
-		text, err := readAll(decoded(file), fileName)
+		text, err := readAll(decoded(file), fileName, selector.MaxLength)
 		if err != nil {
 			return nil, err
 		}

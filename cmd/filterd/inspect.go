@@ -28,7 +28,7 @@ the verdict as JSON. With no selector, TTL alone applies. It exits 0 for any ver
 				return err
 			}
 			defer file.Close()
-			data, err := readAll(file, name)
+			data, err := readAll(file, name, maxEntrySize)
 			if err != nil {
 				return err
 			}

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +53,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%.100w\nSee %s --help. Put -- before a selector that starts with a minus sign", err, command.CommandPath())
+		return fmt.Errorf("%s\nSee %s --help. Put -- before a selector that starts with a minus sign",
+			escaped(fmt.Sprintf("%.100v", err)), command.CommandPath())
 	})
 	err := root.ExecuteContext(ctx)
 	if err == nil {
@@ -62,11 +65,29 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		status, err = exit.status, exit.cause
 	}
 	if fault, ok := errors.AsType[*selector.Error](err); ok {
-		fmt.Fprintf(stderr, "%v\n%s\n", err, fault.Report())
+		fmt.Fprintf(stderr, "%s\n%s\n", escaped(err.Error()), fault.Report())
 	} else if err != nil {
-		fmt.Fprintln(stderr, "filterd:", err)
+		fmt.Fprint(stderr, "filterd: ")
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			fmt.Fprintln(stderr, escaped(line))
+		}
 	}
 	return status
+}
+
+// escaped spells out what a terminal would obey or hide. Libraries repeat arguments in their errors as they came.
+func escaped(text string) string {
+	var out strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		character := text[:size]
+		if r == utf8.RuneError || !strconv.IsPrint(r) {
+			character = strings.Trim(strconv.Quote(character), `"`)
+		}
+		out.WriteString(character)
+		text = text[size:]
+	}
+	return out.String()
 }
 
 // arguments checks the count of arguments, and shows the usage line if it is wrong.
