@@ -77,17 +77,28 @@ func FuzzCompile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source, text string) {
 		s, err := Compile(source)
 		if fault, ok := errors.AsType[*Error](err); ok {
-			if size := len(fault.Error() + fault.Report()); size > 2000 || fault.Hint == "" {
-				t.Fatalf("an error of %d bytes: %#v", size, fault)
-			}
+			checkPrintable(t, fault)
 			return
 		}
 		values := make([]Value, len(s.Names()))
 		for i := range values {
 			values[i] = Text(text)
 		}
-		if s.Eval(values) == Undecided {
+		result := s.Eval(values)
+		if result == Undecided {
 			t.Fatal("undecided, though every value is there")
+		}
+		var index Index
+		var row Row
+		for id := range fewSelectors + 1 {
+			index.Add(id, s, s.slots)
+		}
+		row.Reset(len(values))
+		for slot, value := range values {
+			row.Set(slot, value)
+		}
+		if hits := index.Match(&row, nil); (len(hits) > 0) != (result == True) {
+			t.Fatalf("%v alone, but %v through an index", result, hits)
 		}
 	})
 }

@@ -2,6 +2,9 @@ package jms
 
 import (
 	"math"
+	"regexp"
+	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -51,4 +54,35 @@ func TestReadAcceptsWhatJavaDoes(t *testing.T) {
 			}
 		}
 	}
+}
+
+// javaReal is the grammar of Java's Double.valueOf.
+var javaReal = regexp.MustCompile(`^[\x00- ]*[+-]?(NaN|Infinity|((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|` +
+	`0[xX]([[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][+-]?\d+)[fFdD]?)[\x00- ]*$`)
+
+func FuzzRead(f *testing.F) {
+	for _, text := range []string{"+0007", "-128", "9223372036854775807", " 1.5e3d\n", "0x1.8p3f", "-Infinity", "NaN", "TRUE"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for typeName, size := range map[string]int{"byte": 8, "short": 16, "int": 32, "long": 64} {
+			want, err := strconv.ParseInt(text, 10, size)
+			if got, ok := Read(text, typeName); ok != (err == nil) || ok && got.Integer != want {
+				t.Fatalf("%s %q is %+v, %v", typeName, text, got, ok)
+			}
+		}
+		for _, typeName := range []string{"float", "double"} {
+			got, ok := Read(text, typeName)
+			if ok != javaReal.MatchString(text) {
+				t.Fatalf("%s %q is %+v, %v", typeName, text, got, ok)
+			}
+			written, _, _ := Write(got.Real)
+			if again, ok := Read(written, "double"); !ok || math.Float64bits(again.Real) != math.Float64bits(got.Real) {
+				t.Fatalf("%v is written as %q, which reads as %v", got.Real, written, again.Real)
+			}
+		}
+		if got, ok := Read(text, "boolean"); !ok || (got.Integer == 1) != (strings.ToLower(text) == "true") {
+			t.Fatalf("boolean %q is %+v, %v", text, got, ok)
+		}
+	})
 }

@@ -1,0 +1,228 @@
+package selector
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// The naive evaluator follows docs/selectors.md word by word, and shares no code
+// with the engine. A value is nil for NULL or unknown, a bool, a string, an int32,
+// an int64, a float32, a float64, or one of these two.
+type (
+	untyped string
+	lost    struct{} // unavailable, or undecided
+)
+
+// term is a selector as a tree. Its operator is spelt as in a selector.
+type term struct {
+	operator string
+	operands []*term
+	text     string // of a name or a literal
+	value    any    // of a literal
+}
+
+func (t *term) eval(message map[string]any) any {
+	var v []any
+	for _, operand := range t.operands {
+		v = append(v, operand.eval(message))
+	}
+	switch t.operator {
+	case "name":
+		return message[t.text]
+	case "literal":
+		return t.value
+	case "NOT":
+		return naiveNot(v[0])
+	case "AND":
+		return naiveAnd(v[0], v[1])
+	case "OR":
+		return naiveOr(v[0], v[1])
+	case "plus", "minus":
+		return naiveSign(t.operator == "minus", v[0])
+	case "+", "-", "*", "/":
+		return naiveArithmetic(t.operator, v[0], v[1])
+	case "BETWEEN":
+		return naiveAnd(naiveCompare(">=", v[0], v[1]), naiveCompare("<=", v[0], v[2]))
+	case "NOT BETWEEN":
+		return naiveOr(naiveCompare("<", v[0], v[1]), naiveCompare(">", v[0], v[2]))
+	case "IS NULL", "IS NOT NULL":
+		if v[0] == (lost{}) {
+			return lost{}
+		}
+		return (v[0] == nil) == (t.operator == "IS NULL")
+	case "IN", "LIKE":
+		return naiveSearch(t.operator, v[0], v[1:])
+	case "NOT IN", "NOT LIKE":
+		return naiveNot(naiveSearch(t.operator[len("NOT "):], v[0], v[1:]))
+	}
+	return naiveCompare(t.operator, v[0], v[1])
+}
+
+var decimalNumber = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
+
+func usedAsNumber(v any) any {
+	if text, ok := v.(untyped); ok {
+		if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+			return n
+		}
+		if f, _ := strconv.ParseFloat(string(text), 64); decimalNumber.MatchString(string(text)) {
+			return f
+		}
+	}
+	return usedAsString(v)
+}
+
+func usedAsBoolean(v any) any {
+	if text, ok := v.(untyped); ok {
+		if lower := strings.ToLower(string(text)); lower == "true" || lower == "false" {
+			return lower == "true"
+		}
+	}
+	return usedAsString(v)
+}
+
+func usedAsString(v any) any {
+	if text, ok := v.(untyped); ok {
+		return string(text)
+	}
+	return v
+}
+
+func naiveTruth(v any) any {
+	switch v := usedAsBoolean(v).(type) {
+	case bool, lost:
+		return v
+	}
+	return nil
+}
+
+func naiveNot(v any) any {
+	if b, ok := naiveTruth(v).(bool); ok {
+		return !b
+	}
+	return naiveTruth(v)
+}
+
+func naiveAnd(a, b any) any {
+	a, b = naiveTruth(a), naiveTruth(b)
+	for _, outcome := range []any{false, lost{}, nil} {
+		if a == outcome || b == outcome {
+			return outcome
+		}
+	}
+	return true
+}
+
+func naiveOr(a, b any) any { return naiveNot(naiveAnd(naiveNot(a), naiveNot(b))) }
+
+// rank is a number's place in Java's promotion, and 0 for what is no number.
+func rank(v any) int {
+	switch v.(type) {
+	case int32:
+		return 1
+	case int64:
+		return 2
+	case float32:
+		return 3
+	case float64:
+		return 4
+	}
+	return 0
+}
+
+type number interface {
+	int32 | int64 | float32 | float64
+}
+
+func promoted[T number](v any) T {
+	switch v := v.(type) {
+	case int32:
+		return T(v)
+	case int64:
+		return T(v)
+	case float32:
+		return T(v)
+	}
+	return T(v.(float64))
+}
+
+func operate[T number](operator string, left, right any) any {
+	a, b := promoted[T](left), promoted[T](right)
+	if operator == "/" {
+		if b == 0 && rank(b) <= rank(int64(0)) {
+			return nil
+		}
+		return a / b
+	}
+	return map[string]any{"+": a + b, "-": a - b, "*": a * b, "=": a == b, "<>": a != b, "<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b}[operator]
+}
+
+func onNumbers(operator string, a, b any) any {
+	return []func(string, any, any) any{operate[int32], operate[int64], operate[float32], operate[float64]}[max(rank(a), rank(b))-1](operator, a, b)
+}
+
+func naiveArithmetic(operator string, a, b any) any {
+	switch a, b = usedAsNumber(a), usedAsNumber(b); {
+	case a == lost{} || b == lost{}:
+		return lost{}
+	case rank(a) == 0 || rank(b) == 0:
+		return nil
+	}
+	return onNumbers(operator, a, b)
+}
+
+func naiveSign(negative bool, v any) any {
+	zero := []any{int32(0), int32(0), int64(0), float32(math.Copysign(0, -1)), math.Copysign(0, -1)}[rank(usedAsNumber(v))]
+	if negative {
+		return naiveArithmetic("-", zero, v)
+	}
+	return naiveArithmetic("+", zero, v)
+}
+
+func naiveCompare(operator string, a, b any) any {
+	if a == (lost{}) || b == (lost{}) {
+		return lost{}
+	}
+	if a == nil || b == nil {
+		return nil
+	}
+	isBoolean := func(v any) bool { return v == true || v == false }
+	ordering := operator != "=" && operator != "<>"
+	use := usedAsString
+	if ordering || rank(a) > 0 || rank(b) > 0 {
+		use = usedAsNumber
+	} else if isBoolean(a) || isBoolean(b) {
+		use = usedAsBoolean
+	}
+	switch a, b = use(a), use(b); {
+	case rank(a) > 0 && rank(b) > 0:
+		return onNumbers(operator, a, b)
+	case rank(a) > 0 || rank(b) > 0 || isBoolean(a) != isBoolean(b):
+		return false
+	case ordering:
+		return nil
+	}
+	return (a == b) == (operator == "=")
+}
+
+// naiveSearch is IN with its list, or LIKE with its pattern and any escape.
+func naiveSearch(operator string, subject any, literals []any) any {
+	text, isString := usedAsString(subject).(string)
+	switch {
+	case subject == lost{}:
+		return lost{}
+	case !isString:
+		return nil
+	case operator == "LIKE" && len(literals) == 1:
+		return naiveLike(text, literals[0].(string), noEscape)
+	case operator == "LIKE":
+		return naiveLike(text, literals[0].(string), []rune(literals[1].(string))[0])
+	}
+	var found any = false
+	for _, literal := range literals {
+		found = naiveOr(found, text == literal)
+	}
+	return found
+}
