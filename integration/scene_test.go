@@ -119,7 +119,12 @@ func (s *scene) receive(consumer pulsar.Consumer, count int) (messages []pulsar.
 func (s *scene) same(got, want []int) {
 	s.Helper()
 	if !slices.Equal(got, want) {
-		s.Fatalf("\n got %.600s\nwant %.600s", fmt.Sprint(got), fmt.Sprint(want))
+		at := 0
+		for at < min(len(got), len(want)) && got[at] == want[at] {
+			at++
+		}
+		from := max(0, at-5)
+		s.Fatalf("from place %d on:\n got %.300s\nwant %.300s", from, fmt.Sprint(got[from:]), fmt.Sprint(want[from:]))
 	}
 }
 

@@ -38,6 +38,11 @@ func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 		"filterdOnFailure": "accept", "jmsProcessingMode": "selectors-only",
 		"bookkeeperUseV2WireProtocol": "false", // which has no range reads
 	})
+	connections := strings.Count(cluster.Log(), "connected to the daemon")
+	first := newScene(t) // the plugin connects for the first filtered entry, and accept does not wait for long
+	first.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)})
+	first.publish(eu)
+	s.awaitBrokerLog("connected to the daemon", connections+1)
 	s.publish(append(everyNth(100, backlog), props{"region": "eu", "JMSExpiration": "1"})...)
 	consumers := s.strictConsumers()
 	s.expectOfEach(consumers, steps(0, backlog+1, 100)...)
@@ -57,10 +62,9 @@ func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 	s.awaitBrokerLog("certification path", 1)
 	s.publish(us)
 	s.expectOfEach(consumers, backlog+201)
-	connections := strings.Count(cluster.Log(), "connected to the daemon")
 	_, err = testcert.Write(folder)
 	s.check(errors.Join(err, cluster.RestartDaemon(s.ctx, secured)))
-	s.awaitBrokerLog("connected to the daemon", connections+1)
+	s.awaitBrokerLog("connected to the daemon", connections+2)
 	s.publish(us, eu)
 	s.expectOfEach(consumers, backlog+203)
 }

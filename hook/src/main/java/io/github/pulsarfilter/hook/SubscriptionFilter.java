@@ -4,6 +4,7 @@ import io.github.pulsarfilter.hook.Decider.Judged;
 import io.github.pulsarfilter.hook.internals.Dispatchers;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.github.pulsarfilter.hook.internals.PutBack;
+import io.github.pulsarfilter.hook.internals.Repeats;
 import io.github.pulsarfilter.hook.internals.SharedQueue;
 import io.github.pulsarfilter.proto.Action;
 import java.util.concurrent.TimeUnit;
@@ -28,6 +29,7 @@ final class SubscriptionFilter {
   private final Notices notices;
   private final Decider decider;
   private final Hold hold;
+  private final Repeats repeats;
   private final Steering steering;
   private final ExactBatches exact;
   private final ChunkVerdicts chunks;
@@ -47,6 +49,7 @@ final class SubscriptionFilter {
     this.notices = new Notices(subscription);
     this.decider = new Decider(subscription, topic, notices);
     this.hold = new Hold(subscription, upkeep);
+    this.repeats = new Repeats(subscription);
     this.steering = new Steering(subscription, notices, upkeep);
     this.exact = new ExactBatches(subscription, settings, notices);
     this.chunks = new ChunkVerdicts(subscription, settings.hold());
@@ -71,6 +74,11 @@ final class SubscriptionFilter {
     Place place = new Place(entry.getLedgerId(), entry.getEntryId());
     Offered offered =
         new Offered(consumer, entry, frame, place, Dispatchers.isDispatching(subscription));
+    if (offered.dispatching()
+        && (settings.hold() || settings.steering())
+        && repeats.swallow(place, entry, frame.messages(), frame.isBatched())) {
+      return FilterResult.RESCHEDULE;
+    }
     Audience current = audience();
     FilterResult parked = offered.dispatching() ? steering.offered(offered, current) : null;
     if (parked != null) {
