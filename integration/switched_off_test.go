@@ -59,7 +59,7 @@ func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 	others, err := testcert.Write(t.TempDir())
 	s.check(err)
 	s.check(cluster.RestartDaemon(s.ctx, harness.DaemonOptions{Address: address, Flags: []string{"--tls-cert", others.ServerCert, "--tls-key", others.ServerKey, "--tls-client-ca", files.CA}}))
-	s.awaitBrokerLog("certification path", 1)
+	s.awaitBrokerLog("TLS failed", 1)
 	s.publish(us)
 	s.expectOfEach(consumers, backlog+201)
 	_, err = testcert.Write(folder)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
@@ -34,11 +35,14 @@ func (b *bench) race(ctx context.Context, w workload, field []contestant) (r res
 	if w.mode == memory {
 		first, rounds, field = 1, 1, contestants[:1]
 	}
+	if w.mode == queue { // the others have no notion of a consumer's selector
+		field = slices.DeleteFunc(slices.Clone(field), func(c contestant) bool { return c.name != ours && c.name != peer })
+	}
 	if b.smoke {
 		first, rounds, w = 1, 1, w.tiny()
 	}
 	var backlog string
-	if w.mode != live && w.mode != tail {
+	if w.mode != live && w.mode != tail && w.mode != queue {
 		progress("%s: publishing %d messages\n", w.name, w.messages())
 		if backlog, err = b.publishBacklog(ctx, w); err != nil {
 			return r, err
@@ -52,6 +56,8 @@ func (b *bench) race(ctx context.Context, w workload, field []contestant) (r res
 			c := field[(i+round)%len(field)] // nobody always follows the same rival
 			limit := b.limit
 			switch {
+			case w.mode == queue && b.smoke: // Starlight may never finish
+				limit = time.Second
 			case w.mode == memory || w.mode == tail || b.smoke:
 				limit = 10 * time.Minute
 			case round == 0:

@@ -20,6 +20,7 @@ type sample struct {
 	rate      float64 // messages judged a second
 	cpu       float64 // seconds of the broker and the daemon, for the whole workload
 	sentBytes float64 // likewise
+	seconds   float64 // of a queue
 	p50, p99  time.Duration
 	cut       bool    // stopped at the limit
 	share     float64 // of the workload that was done; cpu and sentBytes are scaled up by it
@@ -31,6 +32,8 @@ func (s sample) headline(w workload) string {
 	switch w.mode {
 	case tail:
 		return fmt.Sprintf("p50 %v, p99 %v", s.p50.Round(10*time.Microsecond), s.p99.Round(10*time.Microsecond))
+	case queue:
+		return fmt.Sprintf("%.0f%% in %.1f s", 100*s.share, s.seconds)
 	case memory:
 		return fmt.Sprintf("daemon %.0f MB, hook %.0f MB", s.daemonBytes/1e6, s.hookBytes/1e6)
 	}
@@ -48,6 +51,9 @@ type round struct {
 }
 
 func (b *bench) round(ctx context.Context, w workload, c contestant, backlog string, limit time.Duration) (s sample, err error) {
+	if w.mode == queue {
+		return b.queueRound(ctx, w, c, limit)
+	}
 	r := &round{bench: b, workload: w, topic: backlog}
 	defer func() { err = errors.Join(err, r.cleanUp(context.WithoutCancel(ctx))) }()
 	if err := r.prepare(ctx, c); err != nil {

@@ -60,7 +60,7 @@ func ratio(_ workload, our, their float64) string { return fmt.Sprintf("%.2f×",
 
 var tables = []table{
 	{
-		"Thousands of messages judged a second", func(w workload) bool { return w.mode != tail && w.mode != memory }, kiloRate,
+		"Thousands of messages judged a second", func(w workload) bool { return w.mode == drain || w.mode == live || w.mode == bystander }, kiloRate,
 		"filterd ÷ Starlight | Target",
 		func(w workload, our, their float64) string {
 			if w.target == 0 {
@@ -84,12 +84,28 @@ var tables = []table{
 	},
 }
 
+func printQueues(out io.Writer, results []result) {
+	heading := "\nSeconds until a queue's last message arrives, and the percentage that had:\n\n| Workload | filterd | Starlight |\n| --- | --- | --- |\n"
+	seconds, percent := figure(func(s sample) float64 { return s.seconds }), figure(func(s sample) float64 { return 100 * s.share })
+	for _, r := range results {
+		if r.mode == queue {
+			fmt.Fprintf(out, "%s| %s |", heading, r.name)
+			for _, name := range []string{ours, peer} {
+				fmt.Fprintf(out, " %s, %.0f%% |", seconds.cell(r.samples[name]), percent.median(r.samples[name]))
+			}
+			fmt.Fprintln(out)
+			heading = ""
+		}
+	}
+}
+
 // printTables writes Markdown.
 func printTables(out io.Writer, results []result, field []contestant) {
-	fmt.Fprintln(out, "Medians, with the range of the rounds. † Stopped at the time limit, and scaled from the share done.")
+	fmt.Fprintln(out, "Medians, with the range of the rounds. † Stopped at the time limit; rates and CPU are scaled from the share done.")
 	for _, t := range tables {
 		t.print(out, results, field)
 	}
+	printQueues(out, results)
 	heading := "\nMegabytes of memory:\n\n| Workload | Daemon, peak resident | Hook |\n| --- | --- | --- |\n"
 	for _, r := range results {
 		if r.mode == memory {

@@ -15,6 +15,7 @@ const (
 	tail                  // published at a steady rate; latency is measured
 	bystander             // as drain; a subscription with no selector is measured
 	memory                // as drain, for filterd alone; its memory is measured
+	queue                 // published first; message n is for consumer n % period of one Shared subscription
 )
 
 // workload is a stream of entries in lanes: entry e is in lane e % period, and
@@ -49,6 +50,8 @@ var workloads = []workload{
 	fanOut("bystander", bystander, 4000, 100, 1),
 	{name: "tail", mode: tail, entries: 3000, batch: 1, bytes: 200, period: 2, subscriptions: 1},
 	{name: "tail-unique", mode: tail, entries: 3000, batch: 1, bytes: 200, period: 2, subscriptions: 1, neverRepeats: true},
+	{name: "queue", mode: queue, entries: 10_000, batch: 1, bytes: 200, period: 10},
+	{name: "queue-batched", mode: queue, entries: 100, batch: 100, bytes: 200, period: 10},
 	fanOut("memory", memory, 4000, 100, 0),
 	fanOut("memory-10x", memory, 40_000, 100, 0),
 }
@@ -73,6 +76,9 @@ func (w workload) lane(subscription int) int { return w.period - 1 - subscriptio
 func (w workload) match(entry int) int { return entry*w.batch + entry/w.period%w.batch }
 
 func (w workload) properties(number int) map[string]string {
+	if w.mode == queue {
+		return map[string]string{"lane": strconv.Itoa(number % w.period)}
+	}
 	lane := "none"
 	if entry := number / w.batch; number == w.match(entry) {
 		lane = strconv.Itoa(entry % w.period)

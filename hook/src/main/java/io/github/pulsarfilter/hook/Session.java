@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import javax.net.ssl.SSLException;
 
 /** One stream to the daemon. Rules, and so answers, mean nothing outside their session. */
 final class Session {
@@ -73,17 +74,18 @@ final class Session {
     @Override
     public void onClose(Status status, Metadata trailers) {
       failWaiting();
-      Throwable cause = status.getCause();
-      while (cause != null && cause.getCause() != null) {
-        cause = cause.getCause();
-      }
-      end.complete(
-          status.getCode()
-              + ": "
-              + (cause != null && cause.getMessage() != null
-                  ? cause.getMessage()
-                  : status.getDescription()));
+      end.complete(describe(status));
     }
+  }
+
+  private static String describe(Status status) {
+    String kind = status.getCode().name();
+    String detail = status.getDescription();
+    for (Throwable cause = status.getCause(); cause != null; cause = cause.getCause()) {
+      kind = cause instanceof SSLException ? "TLS failed" : kind;
+      detail = cause.getMessage() != null ? cause.getMessage() : detail;
+    }
+    return kind + ": " + detail;
   }
 
   boolean isOpen() {
