@@ -42,7 +42,7 @@ func (c *Cluster) prepare() error {
 	c.Admin.URL = fmt.Sprintf("http://127.0.0.1:%d", c.ports[1])
 
 	filters := filepath.Join(c.folder, "filters")
-	err := errors.Join(os.Mkdir(filters, 0o700), os.WriteFile(filepath.Join(c.folder, "log4j2.properties"), logConf, 0o600))
+	err := os.Mkdir(filters, 0o700)
 	for _, nar := range append([]string{filepath.Join(c.Root, "bin/filterd.nar")}, c.options.ExtraNARs...) {
 		err = errors.Join(err, os.Symlink(nar, filepath.Join(filters, filepath.Base(nar))))
 	}
@@ -82,26 +82,45 @@ func loopbackInterface() (string, error) {
 	return "", errors.Join(errors.New("no loopback interface"), err)
 }
 
-func (c *Cluster) startBroker(ctx context.Context, overrides map[string]string) error {
-	classPath, err := os.ReadFile(filepath.Join(c.Root, "build/broker.classpath"))
-	if err := errors.Join(err, c.writeConf(overrides)); err != nil {
-		return err
+// launchJava runs a class of Pulsar's in a folder, given the flags for Java and then the class and its own.
+func launchJava(root, folder, logName string, javaFlags []string, classAndArgs ...string) (*process, error) {
+	classPath, err := os.ReadFile(filepath.Join(root, "build/broker.classpath"))
+	if err := errors.Join(err, os.WriteFile(filepath.Join(folder, "log4j2.properties"), logConf, 0o600)); err != nil {
+		return nil, err
 	}
 	args := []string{
 		"-Xmx1g", "-XX:MaxDirectMemorySize=1g", "-Dio.netty.tryReflectionSetAccessible=true", "-Djava.net.preferIPv4Stack=true",
-		"-Dlog4j.configurationFile=log4j2.properties", "-Djava.io.tmpdir=" + c.folder,
+		"-Dlog4j.configurationFile=log4j2.properties", "-Djava.io.tmpdir=" + folder,
 	}
 	for _, name := range openedPackages {
 		args = append(args, "--add-opens", name+"=ALL-UNNAMED")
 	}
-	args = append(append(args, c.options.JavaFlags...),
-		"-cp", string(classPath), "org.apache.pulsar.PulsarStandaloneStarter", "--config", "broker.conf",
-		"--no-functions-worker", "--no-stream-storage", "--metadata-dir", "metadata", "--bookkeeper-dir", "bookie",
-		"--advertised-address", "127.0.0.1")
-	if c.broker, err = launch(c.folder, "broker.log", "java", args...); err != nil {
+	return launch(folder, logName, "java", slices.Concat(args, javaFlags, []string{"-cp", string(classPath)}, classAndArgs)...)
+}
+
+func standalone(more ...string) []string {
+	return append([]string{
+		"org.apache.pulsar.PulsarStandaloneStarter", "--config", "broker.conf", "--no-functions-worker", "--no-stream-storage",
+		"--metadata-dir", "metadata", "--bookkeeper-dir", "bookie", "--advertised-address", "127.0.0.1",
+	}, more...)
+}
+
+func (c *Cluster) startBroker(ctx context.Context, overrides map[string]string) (err error) {
+	if err := c.writeConf(overrides); err != nil {
+		return err
+	}
+	command := standalone()
+	if c.options.inPair { // a standalone broker answers every lookup on loopback with itself
+		command = []string{"org.apache.pulsar.PulsarBrokerStarter", "--broker-conf", "broker.conf"}
+	}
+	if c.broker, err = launchJava(c.Root, c.folder, "broker.log", c.options.JavaFlags, command...); err != nil {
 		return err
 	}
 	return c.broker.awaitReady(ctx, func() error {
+		if c.options.inPair {
+			_, err := c.page(ctx, "/admin/v2/brokers/ready")
+			return err
+		}
 		// The namespace is created after the ports open.
 		var namespaces []string
 		err := c.Admin.Call(ctx, http.MethodGet, "/namespaces/public", nil, &namespaces)
@@ -118,6 +137,13 @@ func (c *Cluster) RestartBroker(ctx context.Context, overrides map[string]string
 		return err
 	}
 	return c.startBroker(ctx, overrides)
+}
+
+// CrashBroker kills a standalone broker, and so its bookie, and starts them on the same ports and data.
+// Confirmed sends survive: the journal reaches the kernel before a send is confirmed, though not the disk.
+func (c *Cluster) CrashBroker(ctx context.Context) error {
+	c.broker.kill()
+	return c.startBroker(ctx, nil)
 }
 
 // ProcessIDs returns those of the broker and the daemon.

@@ -37,18 +37,10 @@ func (c *Cluster) StartDaemon(ctx context.Context) (err error) {
 	if c.daemon, err = launch(c.folder, "daemon.log", filepath.Join(c.Root, "bin/filterd"), args...); err != nil {
 		return err
 	}
-	network := "tcp"
-	address, isUnix := strings.CutPrefix(c.DaemonAddress(), "unix://")
-	if isUnix {
-		network = "unix"
+	if path, isUnix := strings.CutPrefix(c.DaemonAddress(), "unix://"); isUnix {
+		return c.daemon.awaitListening(ctx, "unix", path)
 	}
-	return c.daemon.awaitReady(ctx, func() error {
-		connection, err := net.Dial(network, address)
-		if err != nil {
-			return err
-		}
-		return connection.Close()
-	})
+	return c.daemon.awaitListening(ctx, "tcp", c.DaemonAddress())
 }
 
 // RestartDaemon replaces the daemon, running or not, with one that has these

@@ -26,6 +26,8 @@ type Options struct {
 	JavaFlags []string
 	ExtraNARs []string // paths of further filters to install
 	Daemon    DaemonOptions
+
+	inPair bool
 }
 
 // Cluster is a running broker and daemon.
@@ -98,8 +100,10 @@ func (c *Cluster) Stop() error {
 func (c *Cluster) Log() string { return readLog(filepath.Join(c.folder, "broker.log")) }
 
 // Metrics returns the broker's metrics page.
-func (c *Cluster) Metrics(ctx context.Context) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Admin.URL+"/metrics/", nil)
+func (c *Cluster) Metrics(ctx context.Context) (string, error) { return c.page(ctx, "/metrics/") }
+
+func (c *Cluster) page(ctx context.Context, path string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Admin.URL+path, nil)
 	if err != nil {
 		return "", err
 	}
@@ -109,7 +113,9 @@ func (c *Cluster) Metrics(ctx context.Context) (string, error) {
 	}
 	defer response.Body.Close()
 	var page strings.Builder
-	_, err = io.Copy(&page, response.Body)
+	if _, err = io.Copy(&page, response.Body); err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("GET %s: %s: %.300s", path, response.Status, page.String())
+	}
 	return page.String(), err
 }
 

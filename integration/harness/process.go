@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,6 +52,16 @@ func (p *process) awaitReady(ctx context.Context, isReady func() error) error {
 		return fmt.Errorf("%w\nits log ends:\n%s", err, log[max(0, len(log)-logTailBytes):])
 	}
 	return nil
+}
+
+func (p *process) awaitListening(ctx context.Context, network, address string) error {
+	return p.awaitReady(ctx, func() error {
+		connection, err := net.Dial(network, address)
+		if err != nil {
+			return err
+		}
+		return connection.Close()
+	})
 }
 
 func (p *process) stop(ctx context.Context, signal syscall.Signal) error {
