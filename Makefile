@@ -18,7 +18,7 @@ CONTESTANTS := build/bench/peer.nar build/bench/oracle.nar
 JAVA_SOURCES := $(shell find hook integration -name '*.java' -not -path '*/target/*')
 HOOK_INPUTS := $(shell find hook/src/main -type f) hook/pom.xml hook/parent/pom.xml proto/filterd.proto
 
-.PHONY: build nar broker demo test bench bench-engines lint format generate clean
+.PHONY: build nar broker demo test soak bench bench-engines lint format generate clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/filterd ./cmd/filterd
@@ -50,6 +50,10 @@ test: build nar broker $(CONTESTANTS) clients
 	go test -run='^$$' -bench=. -benchtime=1x ./selector ./subscription >/dev/null
 	go test -C integration/engines -short -bench=/equality -benchtime=1x >/dev/null
 	go run ./integration/bench -smoke >/dev/null
+
+# A million messages through a hundred faults. SOAK_FLAGS=-help lists the options.
+soak: build nar broker
+	go run ./integration/soak $(SOAK_FLAGS)
 
 # Through a real broker. BENCH_FLAGS=-help lists the options.
 bench: build nar broker $(CONTESTANTS)

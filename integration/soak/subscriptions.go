@@ -1,0 +1,90 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/integration/soak/history"
+)
+
+// stream describes a topic and its messages.
+type stream struct {
+	name      string
+	percent   int // of the run's messages
+	batchSize int
+	serials   bool // with a property that never repeats, no remembered answer can stand in for the daemon
+	chunks    bool
+}
+
+var (
+	single    = &stream{name: "single", percent: 20, batchSize: 1, serials: true, chunks: true}
+	repeating = &stream{name: "repeating", percent: 10, batchSize: 1}
+	batched   = &stream{name: "batched", percent: 70, batchSize: 20, serials: true}
+
+	streams = []*stream{single, repeating, batched}
+)
+
+// spec describes a subscription. Unless it says otherwise, its consumers are the Pulsar library's own, which check nothing.
+type spec struct {
+	stream     *stream
+	name       string
+	kind       pulsar.SubscriptionType
+	consumers  int
+	cumulative bool // acknowledgement
+	ourClient  bool
+	exact      bool
+	disjoint   bool // each consumer has a selector for its own share
+	control    bool // no filter at all
+}
+
+// filtered lists the subscriptions under test. Each has a stored selector that changes during the run.
+var filtered = []spec{
+	{stream: single, name: "exclusive", kind: pulsar.Exclusive, consumers: 1},
+	{stream: single, name: "cumulative", kind: pulsar.Exclusive, consumers: 1, cumulative: true},
+	{stream: single, name: "failover", kind: pulsar.Failover, consumers: 2},
+	{stream: single, name: "shared", kind: pulsar.Shared, consumers: 2},
+	{stream: single, name: "key-shared", kind: pulsar.KeyShared, consumers: 2},
+	{stream: single, name: "client", kind: pulsar.Exclusive, consumers: 1, ourClient: true},
+	{stream: single, name: "queue", kind: pulsar.Shared, consumers: 3, disjoint: true},
+
+	{stream: repeating, name: "cumulative", kind: pulsar.Exclusive, consumers: 1, cumulative: true},
+	{stream: repeating, name: "shared", kind: pulsar.Shared, consumers: 2},
+
+	{stream: batched, name: "cumulative", kind: pulsar.Exclusive, consumers: 1, cumulative: true},
+	{stream: batched, name: "key-shared", kind: pulsar.KeyShared, consumers: 2},
+	{stream: batched, name: "client", kind: pulsar.Exclusive, consumers: 1, ourClient: true},
+	{stream: batched, name: "client-shared", kind: pulsar.Shared, consumers: 2, ourClient: true},
+	{stream: batched, name: "queue", kind: pulsar.Shared, consumers: 3, ourClient: true, disjoint: true},
+	{stream: batched, name: "exact", kind: pulsar.Exclusive, consumers: 1, exact: true},
+	{stream: batched, name: "exact-shared", kind: pulsar.Shared, consumers: 2, exact: true},
+}
+
+var kinds = map[pulsar.SubscriptionType]struct {
+	name        string
+	order       history.Order
+	consumers   int // of its control
+	deadLetters bool
+}{
+	pulsar.Exclusive: {"exclusive", history.TopicOrder, 1, false},
+	pulsar.Failover:  {"failover", history.TopicOrder, 2, false},
+	pulsar.Shared:    {"shared", history.AnyOrder, 2, true},
+	pulsar.KeyShared: {"key-shared", history.KeyOrder, 2, true},
+}
+
+// itsControl is the unfiltered subscription that shows what Pulsar does by itself.
+func (s spec) itsControl() spec {
+	kind := kinds[s.kind]
+	return spec{stream: s.stream, name: "control-" + kind.name, kind: s.kind, consumers: kind.consumers, control: true}
+}
+
+// withControls puts each control before the first subscription that needs it.
+func withControls(specs []spec) (all []spec) {
+	for _, each := range specs {
+		if !slices.Contains(all, each.itsControl()) {
+			all = append(all, each.itsControl())
+		}
+		all = append(all, each)
+	}
+	return all
+}
