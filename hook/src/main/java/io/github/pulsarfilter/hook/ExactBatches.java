@@ -86,7 +86,7 @@ final class ExactBatches {
           ExactMetrics.DROPPED.inc(dropped.cardinality());
           restored.remove(place);
           latest = new Sent(audience, place, rest);
-        } else if (AckSets.isAcknowledged(subscription, place)) {
+        } else if (Cursors.hasAcknowledged(subscription, place)) {
           // A client acknowledged the rest meanwhile. With no ack set, all would be sent again.
           return FilterResult.REJECT;
         }

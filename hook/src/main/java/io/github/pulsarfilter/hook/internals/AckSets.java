@@ -56,10 +56,10 @@ public final class AckSets {
 
   /** Acknowledges a partly acknowledged batch, once none of these members is left in it. */
   public static void finishIfNoneIsPending(Subscription subscription, Place place, BitSet members) {
-    long[] pending = cursor(subscription).getDeletedBatchIndexesAsLongArray(place.position());
+    long[] pending = Cursors.pendingMembersAt(subscription, place);
     if (pending != null
         && !members.intersects(BitSet.valueOf(pending))
-        && !isAcknowledged(subscription, place)) {
+        && !Cursors.hasAcknowledged(subscription, place)) {
       keepOnly(subscription, place, members);
     }
   }
@@ -67,10 +67,6 @@ public final class AckSets {
   /** Makes every member pending again, unless the set has changed. */
   public static void forget(Subscription subscription, Place place, BitSet pending) {
     sets(subscription).remove(place.position(), pending);
-  }
-
-  public static boolean isAcknowledged(Subscription subscription, Place place) {
-    return cursor(subscription).isMessageDeleted(place.position());
   }
 
   static ManagedCursor cursor(Subscription subscription) {

@@ -89,7 +89,7 @@ public final class FinishedBatches {
     records.forEach((ledger, entry, size, hash) -> sent.add(new Place(ledger, entry)));
     int left = sent.size();
     for (Place place : sent) {
-      if (AckSets.isAcknowledged(subscription, place)) {
+      if (Cursors.hasAcknowledged(subscription, place)) {
         records.remove(place.ledger(), place.entry());
         left--;
       }
@@ -104,11 +104,7 @@ public final class FinishedBatches {
       return;
     }
     if (unacknowledged != 0 && consumer.getPendingAcks().size() == 0) {
-      try {
-        ADD_UNACKED.invoke(consumer, consumer, -unacknowledged);
-      } catch (ReflectiveOperationException e) {
-        throw new IllegalStateException(e);
-      }
+      Probe.call(ADD_UNACKED, consumer, consumer, -unacknowledged);
     }
     if (consumer.isBlocked()) {
       consumer.updateBlockedConsumerOnUnackedMsgs(consumer);
