@@ -1,7 +1,9 @@
 package filterd
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"runtime"
 	"slices"
 	"testing"
@@ -60,14 +62,14 @@ func BenchmarkBulk(b *testing.B) {
 func BenchmarkBesideANoisyTenant(b *testing.B) {
 	source, huge := costlySelector(), batchOf(maxMembers, eu)
 	request := on(topicOf("quiet"), judge(nil, entrytest.Single(eu)))
-	for spare := range 2 {
-		b.Run(fmt.Sprintf("spare-threads=%d", spare), func(b *testing.B) {
-			l := defaultLimits()
-			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(l.cores + spare))
-			connection, _ := startOn(b, "unix", newService(discard, l).serve)
+	for _, spare := range []bool{false, true} {
+		b.Run(fmt.Sprintf("spare-thread=%v", spare), func(b *testing.B) {
+			connection, _ := startOn(b, "unix", func(ctx context.Context, listener net.Listener) error {
+				return Serve(ctx, listener, Options{Logger: discard, SpareThread: spare})
+			})
 			noisy, quiet := open(b, connection), open(b, connection)
 			noisy.addRules(b, 1, source)
-			for range l.cores {
+			for range runtime.GOMAXPROCS(0) {
 				noisy.send(judge(nil, slices.Repeat([][]byte{huge}, 4)...))
 			}
 			noisy.call(judge(nil))

@@ -16,6 +16,8 @@ import (
 // they next yield. So a job that never yields holds up only its own tenant.
 type scheduler struct {
 	cores int
+	// onSharing, if set, is called when a tenant gets work while another has some.
+	onSharing func()
 	// contested is false while yielding would change nothing.
 	contested atomic.Bool
 
@@ -120,6 +122,9 @@ func (j *job) unlockAndWait(ctx context.Context) bool {
 func (s *scheduler) newJob(tenant string) *job {
 	if s.shares[tenant] == nil {
 		s.shares[tenant] = &share{tenant: tenant}
+		if len(s.shares) > 1 && s.onSharing != nil {
+			s.onSharing()
+		}
 	}
 	return &job{scheduler: s, share: s.shares[tenant]}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,9 +41,10 @@ const (
 // Options configures [Serve]. The zero value is valid.
 type Options struct {
 	Logger *slog.Logger // if nil, slog's default
-	// Cores is how many requests one tenant may have judged at once. If zero, it is GOMAXPROCS.
-	// Keep it below GOMAXPROCS if you can: with every thread busy, Go polls the network only each 10 ms.
-	Cores int
+	// SpareThread lets Serve raise GOMAXPROCS by one, from when two tenants first have work at once
+	// until it returns. Without it, a tenant that keeps every thread busy adds tens of
+	// milliseconds to the others' round trips, since Go then polls the network only each 10 ms.
+	SpareThread bool
 }
 
 // service is what all streams share.
@@ -77,11 +79,12 @@ func newService(log *slog.Logger, l limits) *service {
 // Serve answers on the listener, with gRPC health and reflection, until ctx ends.
 // It then finishes the requests that it has begun, closes the listener and returns nil.
 func Serve(ctx context.Context, listener net.Listener, options Options) error {
-	l := defaultLimits()
-	if options.Cores > 0 {
-		l.cores = options.Cores
+	s := newService(cmp.Or(options.Logger, slog.Default()), defaultLimits())
+	if options.SpareThread { // not from the start, since it costs a lone tenant a few percent
+		s.scheduler.onSharing = sync.OnceFunc(func() { runtime.GOMAXPROCS(s.limits.cores + 1) })
+		defer runtime.GOMAXPROCS(s.limits.cores)
 	}
-	return newService(cmp.Or(options.Logger, slog.Default()), l).serve(ctx, listener)
+	return s.serve(ctx, listener)
 }
 
 func (s *service) serve(ctx context.Context, listener net.Listener) error {

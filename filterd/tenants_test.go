@@ -3,6 +3,8 @@ package filterd
 import (
 	"context"
 	"fmt"
+	"net"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,6 +86,30 @@ func TestANoisyTenantSlowsOnlyItself(t *testing.T) {
 	if first, second := <-ended, <-ended; first == nil || second == nil {
 		t.Error("the work was not abandoned with its stream")
 	}
+}
+
+func TestTheSpareThreadComesWithASecondTenant(t *testing.T) {
+	cores := runtime.GOMAXPROCS(0)
+	connection, stop := startOn(t, "memory", func(ctx context.Context, listener net.Listener) error {
+		return Serve(ctx, listener, Options{Logger: discard, SpareThread: true})
+	})
+	expectThreads := func(when string, want int) {
+		if got := runtime.GOMAXPROCS(0); got != want {
+			t.Errorf("%s there are %d threads, want %d", when, got, want)
+		}
+	}
+	noisy, quiet := open(t, connection), open(t, connection)
+	noisy.addRules(t, 1, costlySelector())
+	noisy.answer(judge(nil, sticky))
+	expectThreads("with one tenant", cores)
+	noisy.send(judge(nil, batchOf(maxMembers, eu)))
+	for deadline := time.Now().Add(time.Minute); runtime.GOMAXPROCS(0) == cores && time.Now().Before(deadline); {
+		expectService(t, quiet, 1)
+	}
+	expectThreads("with two", cores+1)
+	connection.Close()
+	stop()
+	expectThreads("afterwards", cores)
 }
 
 func TestStuckTenantsDoNotHoldEveryJob(t *testing.T) {

@@ -408,7 +408,7 @@ type Request_Hello struct {
 }
 
 type Request_AddRule struct {
-	// Answered by RuleStatus, before any judgement that the rule takes part in.
+	// Answered by RuleStatus, in order, and before any judgement that the rule takes part in.
 	AddRule *AddRule `protobuf:"bytes,2,opt,name=add_rule,json=addRule,proto3,oneof"`
 }
 
@@ -645,7 +645,8 @@ func (x *Welcome) GetWarnings() []string {
 // AddRule adds one party's wishes to a topic. Parties with equal settings can share a rule.
 type AddRule struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Chosen by the hook. It must not be 0, nor in use on this stream.
+	// Chosen by the hook. It must not be 0, nor in use on this stream. An id
+	// is free again after its RemoveRule, or once its RuleStatus has given an error.
 	Id uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The topic's full name, with any partition suffix.
 	Topic string `protobuf:"bytes,2,opt,name=topic,proto3" json:"topic,omitempty"`
@@ -983,7 +984,7 @@ type Judge struct {
 	Id uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	// As in AddRule.
 	Topic string `protobuf:"bytes,2,opt,name=topic,proto3" json:"topic,omitempty"`
-	// With none, the request only shows that the daemon is answering.
+	// With none, the request only shows that the daemon is answering, and waits for no other.
 	Entries []*Entry `protobuf:"bytes,3,rep,name=entries,proto3" json:"entries,omitempty"`
 	// If present, each answer also has its Decision, for a hook that would rather not work them out.
 	Offer         *Offer `protobuf:"bytes,4,opt,name=offer,proto3" json:"offer,omitempty"`
@@ -1185,6 +1186,7 @@ type Offer struct {
 	// The consumer that is offered the entries. Likewise.
 	ConsumerRule uint64 `protobuf:"varint,2,opt,name=consumer_rule,json=consumerRule,proto3" json:"consumer_rule,omitempty"`
 	// The other connected consumers. One that is unknown or in error wants everything.
+	// With more than 4,096, every verdict is undecided.
 	RivalRules []uint64 `protobuf:"varint,3,rep,packed,name=rival_rules,json=rivalRules,proto3" json:"rival_rules,omitempty"`
 	// The broker's clock, in milliseconds since the Unix epoch. If 0, the daemon uses its own.
 	NowUnixMs     int64 `protobuf:"varint,4,opt,name=now_unix_ms,json=nowUnixMs,proto3" json:"now_unix_ms,omitempty"`
@@ -1595,7 +1597,7 @@ type DecideRequest struct {
 	SubscriptionProperties map[string]string `protobuf:"bytes,4,rep,name=subscription_properties,json=subscriptionProperties,proto3" json:"subscription_properties,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The metadata of the consumer that is offered the entry.
 	ConsumerMetadata map[string]string `protobuf:"bytes,5,rep,name=consumer_metadata,json=consumerMetadata,proto3" json:"consumer_metadata,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The subscription's other connected consumers.
+	// The subscription's other connected consumers, at most 4,096.
 	Rivals []*Rival `protobuf:"bytes,6,rep,name=rivals,proto3" json:"rivals,omitempty"`
 	// As in Hello, but a bad value gives INVALID_ARGUMENT.
 	BrokerSettings map[string]string `protobuf:"bytes,7,rep,name=broker_settings,json=brokerSettings,proto3" json:"broker_settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`

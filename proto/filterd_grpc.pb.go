@@ -43,9 +43,13 @@ type FilterClient interface {
 	// Requests take effect in order, and judgements may return out of order.
 	// Rules last as long as the stream. A daemon that is stopping answers what it
 	// has begun, then ends the stream with UNAVAILABLE.
+	//
+	// Limits count for each tenant, across streams. A stream with too much unanswered
+	// is not read, so give each tenant its own. A session or a request past a limit
+	// ends the stream with RESOURCE_EXHAUSTED. docs/limits.md lists the limits.
 	Session(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Request, Response], error)
 	// Decide judges one entry and keeps nothing. A selector that does not compile
-	// gives INVALID_ARGUMENT.
+	// gives INVALID_ARGUMENT, and a call past a limit RESOURCE_EXHAUSTED.
 	Decide(ctx context.Context, in *DecideRequest, opts ...grpc.CallOption) (*DecideResponse, error)
 }
 
@@ -91,9 +95,13 @@ type FilterServer interface {
 	// Requests take effect in order, and judgements may return out of order.
 	// Rules last as long as the stream. A daemon that is stopping answers what it
 	// has begun, then ends the stream with UNAVAILABLE.
+	//
+	// Limits count for each tenant, across streams. A stream with too much unanswered
+	// is not read, so give each tenant its own. A session or a request past a limit
+	// ends the stream with RESOURCE_EXHAUSTED. docs/limits.md lists the limits.
 	Session(grpc.BidiStreamingServer[Request, Response]) error
 	// Decide judges one entry and keeps nothing. A selector that does not compile
-	// gives INVALID_ARGUMENT.
+	// gives INVALID_ARGUMENT, and a call past a limit RESOURCE_EXHAUSTED.
 	Decide(context.Context, *DecideRequest) (*DecideResponse, error)
 	mustEmbedUnimplementedFilterServer()
 }

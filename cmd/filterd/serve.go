@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -35,10 +34,7 @@ On SIGINT or SIGTERM it finishes the requests that it has begun, and exits 0.`,
 				return err
 			}
 			log.Info("serving", "network", listener.Addr().Network(), "address", listener.Addr(), "tls", access.TLS.Cert != "")
-			// A spare thread notices a quiet tenant's request while a noisy one has every core.
-			cores := runtime.GOMAXPROCS(0)
-			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores + 1))
-			if err := filterd.Serve(ctx, listener, filterd.Options{Logger: log, Cores: cores}); err != nil {
+			if err := filterd.Serve(ctx, listener, filterd.Options{Logger: log, SpareThread: true}); err != nil {
 				return exitError{exitFailure, err}
 			}
 			log.Info("stopped")
