@@ -28,8 +28,17 @@ func expectGeneratedDecoding(t *testing.T, reused *request, data []byte) {
 	var want pb.Request
 	wantErr := proto.Unmarshal(data, &want)
 	err := reused.decode(mem.BufferSlice{mem.SliceBuffer(data[:len(data)/2]), mem.SliceBuffer(data[len(data)/2:])})
+	if reused.oversized && len(data) > maxItems {
+		return
+	}
 	if (err == nil) != (wantErr == nil) || err == nil && !proto.Equal(&reused.message, &want) {
 		t.Fatalf("%x gave %v, %v; want %v, %v", data, &reused.message, err, &want, wantErr)
+	}
+	judge := want.GetJudge()
+	items := len(judge.GetEntries()) + len(judge.GetOffer().GetRivalRules()) + len(want.GetAddRule().GetSettings()) +
+		len(want.GetHello().GetBrokerSettings()) + len(want.GetHello().GetFeatures())
+	if counted := maxItems - spendItems(data, want.ProtoReflect().Descriptor(), maxItems); counted < items {
+		t.Fatalf("%x decodes to %d items, and %d were counted", data, items, counted)
 	}
 }
 
