@@ -60,7 +60,7 @@ func BenchmarkBulk(b *testing.B) {
 
 // BenchmarkBesideANoisyTenant is a round trip while another tenant has work for every core.
 func BenchmarkBesideANoisyTenant(b *testing.B) {
-	source, huge := costlySelector(), batchOf(maxMembers, eu)
+	source, huge := costlySelector(), largestBatch()
 	request := on(topicOf("quiet"), judge(nil, entrytest.Single(eu)))
 	for _, spare := range []bool{false, true} {
 		b.Run(fmt.Sprintf("spare-thread=%v", spare), func(b *testing.B) {

@@ -61,7 +61,7 @@ func TestAbandonedWorkIsNeverAnswered(t *testing.T) {
 	_, connection := startService(t)
 	h := open(t, connection)
 	h.addRules(t, 1, costlySelector())
-	h.send(judge(nil, batchOf(maxMembers, eu)))
+	h.send(judge(nil, largestBatch()))
 	h.call(judge(nil))
 	h.send(subscribe(1, "a")) // ends the session, while the stream can still carry an answer
 	response, err := h.Recv()

@@ -187,8 +187,8 @@ func on(topic string, request *pb.Request) *pb.Request {
 	return request
 }
 
-func batchOf(count int, m entrytest.Message) []byte {
-	return entrytest.Batch(entrytest.LZ4, slices.Repeat([]entrytest.Message{m}, count)...)
+func largestBatch() []byte {
+	return entrytest.Batch(entrytest.LZ4, slices.Repeat([]entrytest.Message{eu}, maxMembers)...)
 }
 
 func expectStatus(t *testing.T, err error, code codes.Code, text string) {

@@ -3,9 +3,9 @@ package filterd
 import (
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/health/grpc_health_v1"
@@ -128,16 +128,21 @@ func TestHealthAndReflection(t *testing.T) {
 }
 
 func TestStoppingAnswersWhatWasBegun(t *testing.T) {
-	connection, stop := start(t, "unix")
-	h, _ := connect(t, connection, nil)
-	h.call(addRule(1, pb.Role_ROLE_SUBSCRIPTION, "region = 'eu'"))
-	slow := entrytest.Batch(entrytest.Zlib, entrytest.Message{Payload: make([]byte, 8<<20)})
-	must(0, h.Send(judge(nil, slices.Repeat([][]byte{slow}, 20)...)))
-	// Requests are begun in order, so an answer to this one shows that the first is under way.
-	answers := len(h.call(judge(nil)).GetJudgement().GetAnswers())
-	stop()
-	answers += len(must(h.Recv()).GetJudgement().GetAnswers())
-	if _, err := h.Recv(); answers != 20 || status.Code(err) != codes.Unavailable {
-		t.Errorf("got %d answers, then %v", answers, err)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		s := newService(discard, defaultLimits())
+		connection, stop := startOn(t, "memory", s.serve)
+		g, h := newGate(t, s), open(t, connection)
+		h.call(subscribe(1, "region = 'eu'"))
+		const requests = 20
+		h.flood(requests, judge(nil, sticky))
+		synctest.Wait()
+		go stop()
+		synctest.Wait()
+		g.open()
+		h.expectAnswers(t, requests)
+		_, err := h.Recv()
+		expectStatus(t, err, codes.Unavailable, "stopping")
+		connection.Close()
+		synctest.Wait()
+	})
 }

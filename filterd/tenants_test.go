@@ -58,7 +58,7 @@ func expectService(t *testing.T, h hook, rounds int) {
 func TestANoisyTenantSlowsOnlyItself(t *testing.T) {
 	s, connection := startService(t)
 	begun, ended := make(chan struct{}, 8), make(chan error, 8)
-	huge := batchOf(maxMembers, eu)
+	huge := largestBatch()
 	s.judgeEntry = func(j *subscription.Judge, rules *subscription.RuleSet, entry subscription.Entry) *subscription.Answer {
 		if len(entry.Data) != len(huge) {
 			return j.Entry(rules, entry)
@@ -102,7 +102,7 @@ func TestTheSpareThreadComesWithASecondTenant(t *testing.T) {
 	noisy.addRules(t, 1, costlySelector())
 	noisy.answer(judge(nil, sticky))
 	expectThreads("with one tenant", cores)
-	noisy.send(judge(nil, batchOf(maxMembers, eu)))
+	noisy.send(judge(nil, largestBatch()))
 	for deadline := time.Now().Add(time.Minute); runtime.GOMAXPROCS(0) == cores && time.Now().Before(deadline); {
 		expectService(t, quiet, 1)
 	}
