@@ -12,6 +12,7 @@ import org.apache.pulsar.client.api.ConsumerBuilder;
 import org.apache.pulsar.client.api.Message;
 import org.apache.pulsar.client.api.PulsarClient;
 import org.apache.pulsar.client.api.SubscriptionType;
+import org.apache.pulsar.client.api.transaction.Transaction;
 
 /** An ordinary consumer, which follows the commands that ../plain_clients_test.go describes. */
 public final class PlainConsumer {
@@ -21,7 +22,11 @@ public final class PlainConsumer {
     PrintStream replies = System.out;
     System.setOut(System.err); // the library may log there
     BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-    try (PulsarClient client = PulsarClient.builder().serviceUrl(args[0]).build()) {
+    try (PulsarClient client =
+        PulsarClient.builder()
+            .serviceUrl(args[0])
+            .enableTransaction(Boolean.getBoolean("transactions"))
+            .build()) {
       Consumer<byte[]> consumer = null;
       for (String line = commands.readLine(); line != null; line = commands.readLine()) {
         String[] words = line.split(" ");
@@ -30,7 +35,13 @@ public final class PlainConsumer {
             consumer = subscribe(client, words[1], words[2], words[3], words[4]);
             replies.println();
           }
-          case "take" -> replies.println(take(consumer, Integer.parseInt(words[1])));
+          case "take" -> replies.println(take(consumer, Integer.parseInt(words[1]), null));
+          case "commit", "abort" -> {
+            Transaction transaction = client.newTransaction().build().join();
+            String payloads = take(consumer, Integer.parseInt(words[1]), transaction);
+            (words[0].equals("commit") ? transaction.commit() : transaction.abort()).join();
+            replies.println(payloads);
+          }
           default -> throw new IllegalArgumentException("unknown command: " + line);
         }
       }
@@ -54,12 +65,17 @@ public final class PlainConsumer {
     return builder.subscribe();
   }
 
-  private static String take(Consumer<byte[]> consumer, int count) throws IOException {
+  private static String take(Consumer<byte[]> consumer, int count, Transaction transaction)
+      throws IOException {
     StringJoiner payloads = new StringJoiner(" ");
     for (int i = 0; i < count; i++) {
       Message<byte[]> message = consumer.receive();
       payloads.add(new String(message.getData(), UTF_8));
-      consumer.acknowledge(message);
+      if (transaction == null) {
+        consumer.acknowledge(message);
+      } else {
+        consumer.acknowledgeAsync(message.getMessageId(), transaction); // its end waits for these
+      }
     }
     return payloads.toString();
   }

@@ -25,7 +25,7 @@ public final class SurplusPermits {
   private static final int STARVED_TICKS = 10;
 
   /** A refund that is spent this soon was needed. During a hold, nothing would be sent. */
-  private static final int PROMPT_TICKS = 4;
+  private static final int PROMPT_TICKS = 6;
 
   private static final int NEEDED_REFUNDS = 3;
 

@@ -1,0 +1,291 @@
+package integration
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/client"
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+)
+
+func onExclusiveAndShared(t *testing.T, test func(s *scene, options pulsar.ConsumerOptions)) {
+	for _, kind := range []string{"Exclusive", "Shared"} {
+		t.Run(kind, func(t *testing.T) { test(newScene(t), pulsar.ConsumerOptions{Type: subscriptionTypes[kind]}) })
+	}
+}
+
+func TestExactBatchesKeepWhatIsUndecided(t *testing.T) {
+	s := newScene(t)
+	consumer := s.subscribe(declared(pulsar.ConsumerOptions{SubscriptionProperties: exactly("n = 1")}))
+	s.send(s.producer(pulsar.ProducerOptions{}), props{"n": "2"}, props{"n": "one", "n_jsmtype": "int"}, props{"n": "1", "JMSExpiration": "1"}, props{"n": "1"})
+	s.expect(consumer, 1, 3)
+	s.settled("sub")
+}
+
+func TestExactBatchesKeepWhatIsLeftForOthers(t *testing.T) {
+	s := newScene(t)
+	s.check(cluster.Admin.EnsureSubscription(s.ctx, s.topic, "jms-queue", exactly("region <> 'mars'")))
+	dropped := s.countingExactDrops()
+	europe := s.consume(s.session(serverSide), client.Queue(s.topic), client.Selector(inEU))
+	s.send(s.producer(pulsar.ProducerOptions{}), props{"region": "mars"}, eu, us, eu, us)
+	s.same(s.take(europe, 2), []int{1, 3})
+	s.same(s.take(s.consume(s.session(serverSide), client.Queue(s.topic), client.Selector("region = 'us'")), 2), []int{2, 4})
+	if s.settled("jms-queue"); dropped() != 1 {
+		t.Errorf("%d members were acknowledged, want 1", dropped())
+	}
+}
+
+func TestExactBatchesWithOurClient(t *testing.T) {
+	s := newScene(t)
+	s.underPolicy("max_unacked_messages_per_consumer", unackedLimit)
+	s.check(cluster.Admin.EnsureSubscription(s.ctx, s.topic, "jms-queue", exactly(inEU)))
+	s.check(cluster.Admin.EnsureSubscription(s.ctx, s.topic, "test_d", props{"filterd.exact": "true"}))
+	dropped, want, session := s.countingExactDrops(), s.sendBatches(40), s.session(serverSide)
+	s.same(sorted(s.take(s.consume(session, client.Queue(s.topic)), len(want))), want)
+	s.same(s.take(s.consume(session, client.Topic(s.topic), client.Durable("d"), client.Selector(inEU)), len(want)), want)
+	s.settled("jms-queue")
+	if s.settled("test_d"); dropped() != 2*(s.sent-len(want)) {
+		t.Errorf("%d members were acknowledged, want %d", dropped(), 2*(s.sent-len(want)))
+	}
+}
+
+func TestSurplusPermitsAreTakenBackOnAnyQueue(t *testing.T) {
+	s := newScene(t)
+	s.check(cluster.Admin.EnsureSubscription(s.ctx, s.topic, "jms-queue", nil))
+	others := s.consume(s.session(serverSide), client.Queue(s.topic), client.Selector("region = 'us'"))
+	want := s.sendBatches(40)
+	s.take(others, s.sent-len(want))
+	s.check(others.Close())
+	s.same(sorted(s.take(s.consume(s.session(serverSide), client.Queue(s.topic), client.Selector(inEU)), len(want))), want)
+	s.settled("jms-queue")
+}
+
+func TestExactBatchesComeAgainExact(t *testing.T) {
+	onExclusiveAndShared(t, func(s *scene, options pulsar.ConsumerOptions) {
+		consumer, want := s.subscribeExactly(options), s.sendBatches(30)
+		again := func() []pulsar.Message {
+			s.Helper()
+			messages, got := s.receive(consumer, len(want))
+			s.same(sorted(got), want)
+			return messages
+		}
+		again()
+		s.unload()
+		again()
+		consumer.Close()
+		consumer = s.subscribeExactly(options)
+		for _, message := range again() {
+			s.check(consumer.Ack(message))
+		}
+		s.settled("sub")
+		s.call(http.MethodPost, "/subscription/sub/resetcursor/0", nil)
+		for _, message := range again() {
+			s.check(consumer.Ack(message))
+		}
+		s.settled("sub")
+	})
+}
+
+// A dead-letter policy depends on that count, and any acknowledgement in a batch resets it.
+func TestExactBatchesCountRedeliveries(t *testing.T) {
+	s := newScene(t)
+	consumer, want := s.subscribeExactly(pulsar.ConsumerOptions{Type: pulsar.Shared}), s.sendBatches(1)
+	for round := range 25 {
+		messages, got := s.receive(consumer, len(want))
+		if s.same(got, want); int(messages[0].RedeliveryCount()) != round {
+			t.Fatalf("redelivery %d is counted as %d", round, messages[0].RedeliveryCount())
+		}
+		consumer.Nack(messages[0])
+	}
+	s.expect(consumer, want...)
+	s.settled("sub")
+}
+
+func TestExactBatchesUnderCumulativeAcknowledgement(t *testing.T) {
+	s := newScene(t)
+	consumer, want := s.subscribeExactly(pulsar.ConsumerOptions{}), s.sendBatches(2)
+	messages, _ := s.receive(consumer, len(want))
+	s.check(consumer.AckCumulative(messages[len(want)-3]))
+	s.statsWhen("sub", func(stats subscriptionStats) bool { return stats.Backlog == 1 })
+	consumer.Close()
+	consumer = s.subscribeExactly(pulsar.ConsumerOptions{})
+	messages, got := s.receive(consumer, 2)
+	s.same(got, want[len(want)-2:])
+	s.check(consumer.AckCumulative(messages[1]))
+	s.settled("sub")
+}
+
+func TestAnUnsafeConsumerInheritsWholeBatches(t *testing.T) {
+	onExclusiveAndShared(t, func(s *scene, options pulsar.ConsumerOptions) {
+		safe := s.subscribeExactly(options)
+		s.receive(safe, len(s.sendBatches(3)))
+		safe.Close()
+		s.expect(s.subscribe(options), steps(0, s.sent, 1)...)
+		s.settled("sub")
+	})
+}
+
+func TestBatchesAreExactOnlyWhileAllConsumersAreSafe(t *testing.T) {
+	s := newScene(t)
+	safe := s.subscribeExactly(pulsar.ConsumerOptions{Type: pulsar.Failover, Name: "a"})
+	s.expect(safe, s.sendBatches(1)...)
+	s.drained("sub")
+	unsafe := s.subscribe(pulsar.ConsumerOptions{Type: pulsar.Failover, Name: "b"})
+	s.sendBatches(1)
+	s.expect(safe, steps(exactBatch, s.sent, 1)...)
+	s.drained("sub")
+	s.awaitLog(sentWhole + "consumer b (Pulsar-Go-")
+	unsafe.Close()
+	s.expect(safe, s.sendBatches(1)...)
+	s.settled("sub")
+}
+
+// A key moves to a new consumer only when the broker has no record of it at the old one.
+func TestExactBatchesLeaveNoRecordBehindAnUnacknowledgedMessage(t *testing.T) {
+	s := newScene(t)
+	first, producer := s.subscribeExactly(pulsar.ConsumerOptions{Type: pulsar.KeyShared}), s.producer(pulsar.ProducerOptions{})
+	s.send(producer, props{"key": "never acknowledged", "region": "eu"})
+	s.receive(first, 1)
+	const keys = 40
+	sendRound := func() []int {
+		for key := range keys {
+			s.send(producer, props{"key": strconv.Itoa(key), "region": "eu"}, props{"key": strconv.Itoa(key), "region": "us"})
+		}
+		return steps(s.sent-2*keys, s.sent, 2)
+	}
+	s.expect(first, sendRound()...)
+	s.statsWhen("sub", func(stats subscriptionStats) bool { return stats.Backlog == 1 })
+	second := s.subscribeExactly(pulsar.ConsumerOptions{Type: pulsar.KeyShared})
+	for arrived := range sendRound() {
+		select {
+		case <-first.Chan():
+		case <-second.Chan():
+		case <-s.ctx.Done():
+			t.Fatalf("only %d of %d keys still flow", arrived, keys)
+		}
+	}
+}
+
+func TestExactBatchesOnANonDurableSubscription(t *testing.T) {
+	s := newScene(t)
+	want := s.sendBatches(30)
+	s.expect(s.subscribeExactly(pulsar.ConsumerOptions{SubscriptionMode: pulsar.NonDurable}), want...)
+	s.settled("sub")
+}
+
+func TestExactBatchesResumeAfterAHold(t *testing.T) {
+	s := newScene(t)
+	consumer := s.subscribeExactly(pulsar.ConsumerOptions{Type: pulsar.Shared})
+	s.expect(consumer, s.sendBatches(20)...)
+	restore := s.interruptDaemon(syscall.SIGKILL)
+	want := s.sendBatches(20)
+	s.awaitLog("delivery is paused")
+	restore()
+	messages, got := s.receive(consumer, len(want))
+	s.same(sorted(got), want)
+	for _, message := range messages {
+		s.check(consumer.Ack(message))
+	}
+	s.drained("sub")
+}
+
+func TestWhatPreventsExactBatchesIsLogged(t *testing.T) {
+	for reason, prepare := range map[string]func(*scene, *pulsar.ConsumerOptions){
+		"reads the compacted topic": func(_ *scene, options *pulsar.ConsumerOptions) { options.ReadCompacted = true },
+		"neither true nor false": func(_ *scene, options *pulsar.ConsumerOptions) {
+			options.SubscriptionProperties["filterd.exact"] = "yes"
+		},
+		"the topic is not persistent": func(s *scene, options *pulsar.ConsumerOptions) {
+			s.topic, options.Properties = "non-"+s.topic, selecting(inEU, "filterd.batchIndexAck", "true")
+		},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			s := newScene(t)
+			options := declared(pulsar.ConsumerOptions{SubscriptionProperties: exactly(inEU)})
+			prepare(s, &options)
+			consumer := s.subscribe(options)
+			s.until(func() error { // a non-persistent topic drops what comes before the permits
+				var stats struct {
+					Subscriptions map[string]struct {
+						Consumers []struct{ AvailablePermits int }
+					}
+				}
+				path := admin.TopicPath(s.topic) + "/stats"
+				err := cluster.Admin.Call(s.ctx, http.MethodGet, path, nil, &stats)
+				if consumers := stats.Subscriptions["sub"].Consumers; len(consumers) == 0 || consumers[0].AvailablePermits == 0 {
+					return errors.Join(err, errors.New("the consumer has no permits"))
+				}
+				return nil
+			})
+			s.sendBatches(1)
+			s.expect(consumer, steps(0, s.sent, 1)...)
+			s.awaitLog(reason)
+		})
+	}
+}
+
+func TestUnacknowledgedExactBatchesAreBounded(t *testing.T) {
+	s := newScene(t)
+	s.underPolicy("max_unacked_messages_per_subscription", 3)
+	consumer, want := s.subscribeExactly(pulsar.ConsumerOptions{}), s.sendBatches(3)
+	s.sendBatches(1)
+	s.expect(consumer, append(want, steps(3*exactBatch, s.sent, 1)...)...)
+	s.awaitLog("maxUnackedMessagesPerSubscription")
+	s.drained("sub")
+	s.expect(consumer, s.sendBatches(1)...)
+	s.settled("sub")
+}
+
+// The Java client returns no surplus. Under another name it stands for a later Go or C++ client that does not either.
+func TestAClientThatReturnsNoSurplusIsNotStarved(t *testing.T) {
+	s := newScene(t)
+	s.check(cluster.Admin.EnsureSubscription(s.ctx, s.topic, "sub", exactly(inEU)))
+	java := s.javaClient("broker.classpath", s.relay("Pulsar-Java-v", "Pulsar-CPP-v1"))
+	want := s.sendBatches(500) // far more than refunds of one permit would bring in time
+	java.subscribe(s, "sub", "Exclusive", "declared")
+	s.same(java.take(s, len(want)), want)
+	s.awaitLog("no longer charged")
+	s.drained("sub")
+}
+
+// relay returns the URL of a way to the broker that replaces a text, of the same length, in what a client sends.
+func (s *scene) relay(text, replacement string) string {
+	s.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s.check(err)
+	s.Cleanup(func() { listener.Close() })
+	broker, own := strings.TrimPrefix(cluster.ServiceURL, "pulsar://"), listener.Addr().String()
+	if len(own) != len(broker) {
+		s.Fatalf("%s cannot stand in for %s in a lookup's answer", own, broker)
+	}
+	pass := func(to, from net.Conn, text, replacement string) {
+		defer to.Close()
+		for buffer := make([]byte, 1<<16); ; {
+			n, readErr := from.Read(buffer)
+			if _, err := to.Write(bytes.ReplaceAll(buffer[:n], []byte(text), []byte(replacement))); err != nil || readErr != nil {
+				return
+			}
+		}
+	}
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			far, err := net.Dial("tcp", broker)
+			if err != nil {
+				near.Close()
+				continue
+			}
+			go pass(far, near, text, replacement)
+			go pass(near, far, broker, own)
+		}
+	}()
+	return fmt.Sprint("pulsar://", own)
+}
