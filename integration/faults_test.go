@@ -150,13 +150,18 @@ func TestAHoldForAnotherConsumerEndsWhenTheMessageExpires(t *testing.T) {
 	s.drained("sub")
 }
 
+// throttle limits dispatch to so many entries a second, so that a test can act between two chunks.
+func (s *scene) throttle(entries int) (unthrottle func()) {
+	const rate = "/namespaces/public/default/subscriptionDispatchRate"
+	s.check(cluster.Admin.Call(s.ctx, http.MethodPost, rate, map[string]int{"dispatchThrottlingRateInMsg": entries, "dispatchThrottlingRateInByte": -1, "ratePeriodInSecond": 1}, nil))
+	unthrottle = sync.OnceFunc(func() { s.check(cluster.Admin.Call(context.WithoutCancel(s.ctx), http.MethodDelete, rate, nil, nil)) })
+	s.Cleanup(unthrottle)
+	return unthrottle
+}
+
 func TestARejectedFirstChunkOutlastsItsMessageOnShared(t *testing.T) {
 	s := newScene(t)
-	// The rate lets the topic be unloaded between two chunks.
-	const rate = "/namespaces/public/default/subscriptionDispatchRate"
-	s.check(cluster.Admin.Call(s.ctx, http.MethodPost, rate, map[string]int{"dispatchThrottlingRateInMsg": 10, "dispatchThrottlingRateInByte": -1, "ratePeriodInSecond": 1}, nil))
-	unthrottle := sync.OnceFunc(func() { s.check(cluster.Admin.Call(context.WithoutCancel(s.ctx), http.MethodDelete, rate, nil, nil)) })
-	defer unthrottle()
+	unthrottle := s.throttle(10)
 	s.sendChunked(30_000, us)
 	s.publish(eu)
 	consumer := s.subscribe(pulsar.ConsumerOptions{Type: pulsar.Shared, SubscriptionProperties: selecting(inEU)})

@@ -251,3 +251,36 @@ func TestAConsumerWithABadSelectorStopsOnlyItself(t *testing.T) {
 	s.expectOnce(s.worker("region = 'us'", 0), steps(1, 200, 2)...)
 	s.drained("sub")
 }
+
+func TestSkippedMessagesLeaveTheParking(t *testing.T) {
+	s := newScene(t)
+	europe := s.worker(inEU, 0)
+	s.publish(us, us, eu)
+	s.expectOnce(europe, 2)
+	parkedBytes := func(wanted bool) func() error {
+		return func() error {
+			if bytes := s.counter("filterd_hook_memory_bytes", "steering"); bytes > 0 != wanted {
+				return fmt.Errorf("steering holds %d bytes", bytes)
+			}
+			return nil
+		}
+	}
+	s.until(parkedBytes(true))
+	s.call(http.MethodPost, "/subscription/sub/skip_all", nil)
+	s.until(parkedBytes(false))
+}
+
+func TestAConsumerMayLeaveInTheMiddleOfAnothersChunks(t *testing.T) {
+	s := newScene(t)
+	unthrottle := s.throttle(10)
+	s.sendChunked(30_000, us)
+	s.publish(eu)
+	europe := s.worker(inEU, 0)
+	s.statsWhen("sub", func(stats subscriptionStats) bool { return stats.Rescheduled > 0 })
+	america, successor := s.worker("region = 'us'", 0), s.worker(inEU, 0)
+	europe.Close()
+	unthrottle()
+	s.expectOnce(america, 0)
+	s.expectOnce(successor, 1)
+	s.drained("sub")
+}

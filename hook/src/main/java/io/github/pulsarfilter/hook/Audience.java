@@ -28,6 +28,11 @@ record Audience(
     return !connected.hasNext() && subscription.getSubscriptionProperties() == properties;
   }
 
+  /** By identity, since one that has subscribed again on the same connection is equal. */
+  boolean has(Consumer consumer) {
+    return consumers.stream().anyMatch(each -> each == consumer);
+  }
+
   boolean isFiltered(Consumer consumer) {
     return Keys.isFiltered(subscription, properties, consumer);
   }

@@ -28,7 +28,7 @@ final class ChunkVerdicts {
   static final int MAX_NAME_LENGTH = 512;
 
   /** A producer may die before its last chunk. Pulsar's consumers wait as long. */
-  private static final long PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(1);
+  static final long PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
   /** The place is set while a rejected chunk is still to be acknowledged. */
   private record First(FilterResult verdict, Place owed, long judgedAt) {}

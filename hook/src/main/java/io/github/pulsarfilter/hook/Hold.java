@@ -3,22 +3,24 @@ package io.github.pulsarfilter.hook;
 import io.github.pulsarfilter.hook.internals.Dispatchers;
 import io.github.pulsarfilter.hook.internals.Permits;
 import io.github.pulsarfilter.hook.internals.PutBack;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.plugin.EntryFilter.FilterResult;
+import org.apache.pulsar.common.api.proto.CommandSubscribe.SubType;
 
 /** Pauses a subscription. Nothing is lost, reordered or counted as redelivered. */
 final class Hold {
   private static final AtomicInteger IN_FORCE = new AtomicInteger();
 
-  private record Latch(Undecided cause, Audience audience) {}
+  private record Latch(Undecided cause, Audience audience, AtomicBoolean releasing) {}
 
   private final Subscription subscription;
   private final Upkeep upkeep;
   private final Permits permits;
   // Changed only under the dispatcher's monitor, so it holds for the rest of a read.
   private volatile Latch latch;
-  private volatile boolean stopped;
+  private volatile boolean stopping;
 
   Hold(Subscription subscription, Upkeep upkeep) {
     this.upkeep = upkeep;
@@ -47,41 +49,56 @@ final class Hold {
     if (result != null) {
       if (latch == null) {
         IN_FORCE.incrementAndGet();
-        latch = new Latch(cause, audience);
-        cause.whenAnswered(() -> upkeep.after(0, this::tick));
+        latch = new Latch(cause, audience, new AtomicBoolean());
+        cause.whenAnswered(this::tick);
       }
-      stopped = !PutBack.isAmongChunks(offered.entry()) && borrowPermits(true);
+      stopDispatcher();
     }
     return result;
   }
 
-  /** Lets the dispatcher try again if anything has changed. Runs on the upkeep thread. */
+  private void stopDispatcher() {
+    if (subscription.getType() != SubType.Shared) {
+      permits.borrow();
+    } else if (!stopping && Dispatchers.stopReading(subscription, true)) {
+      // This read, or one that is queued behind it, may hold chunks. Later ones are only replays.
+      stopping = true;
+      upkeep.betweenReads(
+          subscription,
+          () -> {
+            stopping = false;
+            if (latch != null && Dispatchers.stopReading(subscription, true)) {
+              permits.borrow();
+            }
+          });
+    }
+  }
+
+  /** Lets the dispatcher try again if anything has changed. */
   void tick() {
     Latch current = latch;
     if (current != null && (!current.audience.isCurrent() || current.cause.isWorthRetrying())) {
-      release();
-    } else if (current != null && !stopped) {
-      Dispatchers.betweenReads(subscription, () -> stopped = borrowPermits(false));
+      release(current);
     }
   }
 
-  private boolean borrowPermits(boolean filtering) {
-    boolean safe = Dispatchers.stopReading(subscription, filtering);
-    if (safe) {
-      permits.borrow();
+  void stop() {
+    Latch current = latch;
+    if (current != null) {
+      release(current);
     }
-    return safe;
   }
 
-  /** Ends a hold that is in force. Runs on the same thread as {@link #tick}. */
-  void release() {
-    Dispatchers.betweenReads(
-        subscription,
-        () -> {
-          latch = null;
-          IN_FORCE.decrementAndGet();
-          permits.giveBack();
-          Dispatchers.wake(subscription);
-        });
+  private void release(Latch ended) {
+    if (ended.releasing.compareAndSet(false, true)) {
+      upkeep.betweenReads(
+          subscription,
+          () -> {
+            latch = null;
+            IN_FORCE.decrementAndGet();
+            permits.giveBack();
+            Dispatchers.wake(subscription);
+          });
+    }
   }
 }

@@ -38,7 +38,10 @@ public final class JmsEntryFilter implements EntryFilter {
             count,
             fault);
       }
-      return FilterResult.ACCEPT;
+      // An entry whose position has been blanked is taken care of, and rejecting it does nothing.
+      return entry.getLedgerId() < 0 && entry.getEntryId() < 0
+          ? FilterResult.REJECT
+          : FilterResult.ACCEPT;
     }
   }
 

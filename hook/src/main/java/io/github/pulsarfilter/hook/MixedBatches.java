@@ -99,8 +99,7 @@ final class MixedBatches {
     }
   }
 
-  /** Returns whether any batch has moved on. */
-  boolean moveOn() {
+  void moveOn() {
     Map<Consumer, List<Place>> over = new IdentityHashMap<>();
     for (var each = visits.entrySet().iterator(); each.hasNext(); ) {
       Map.Entry<Place, Visit> next = each.next();
@@ -115,6 +114,5 @@ final class MixedBatches {
       }
     }
     over.forEach(SharedQueue::takeBack);
-    return !over.isEmpty();
   }
 }

@@ -26,6 +26,7 @@ final class Offers {
   private final boolean allowsSweeping;
   private final boolean dropsAreFinal;
   private final long lastRule;
+  private final Undecided refusal;
 
   /** Sends the rules that are new, and waits for the daemon to accept them. */
   Offers(Audience audience, TopicAnswers answers, Waiter waiter, boolean mayPause)
@@ -63,6 +64,12 @@ final class Offers {
             offers.put(
                 consumer, new Offer(status(its.subscription), status(its.consumer), rivals)));
     toAnyone = new Offer(status(common), Offer.ANYONE, List.of());
+    refusal =
+        offers.values().stream()
+            .filter(offer -> !offer.consumer.getError().isEmpty())
+            .findAny()
+            .map(offer -> refusalOf("a consumer's ", offer.consumer))
+            .orElse(null);
     List<Offer> usable = new ArrayList<>(offers.values());
     usable.add(toAnyone);
     usable.removeIf(offer -> !offer.consumer.getError().isEmpty());
@@ -102,14 +109,23 @@ final class Offers {
         : null;
   }
 
+  /** Returns why some consumer's rule cannot be used, or null. */
+  Undecided refusal() {
+    return refusal;
+  }
+
   private void requireValid(String whose, RuleStatus status) throws Undecided {
     if (!status.getError().isEmpty()) {
-      // Another daemon may know more of the language, and this one may find room.
-      throw new Undecided(
-          status.getRetryable() ? "rule_limit" : "bad_selector",
-          whose + status.getError(),
-          () -> answers.session.hasEnded() || !areLive());
+      throw refusalOf(whose, status);
     }
+  }
+
+  private Undecided refusalOf(String whose, RuleStatus status) {
+    // Another daemon may know more of the language, and this one may find room.
+    return new Undecided(
+        status.getRetryable() ? "rule_limit" : "bad_selector",
+        whose + status.getError(),
+        () -> answers.session.hasEnded() || !areLive());
   }
 
   /** Returns the offer whose rejections may be acknowledged ahead of the cursor, or null. */

@@ -12,53 +12,87 @@ import java.util.function.Predicate;
  */
 final class ParkedChunks {
   private static final int MAX_MESSAGES = 4096;
+  private static final int PARCEL_BYTES = 1024;
 
-  /** Parks the first chunk, on behalf of all. */
-  record Parcel(String uuid, Place first, PlaceSet chunks, Runnable park) {}
+  /** The chunks of one message. */
+  static final class Parcel {
+    final String uuid;
+    final PlaceSet chunks = new PlaceSet();
+    private final String name;
+    private final long begunAt = System.nanoTime();
+    private Runnable park;
 
-  private final Map<String, Parcel> arriving = new HashMap<>();
-  private final Map<Place, Parcel> whole = new HashMap<>();
+    private Parcel(EntryFrame first, Runnable park) {
+      this.uuid = first.uuid();
+      this.name = first.chunkedMessage();
+      this.park = park;
+    }
+
+    private void parkOnce() {
+      if (park != null) {
+        park.run();
+        park = null;
+      }
+    }
+  }
+
+  private final Map<Place, Parcel> byFirst = new HashMap<>();
+  private final Map<String, Parcel> unfinished = new HashMap<>();
 
   boolean isEmpty() {
-    return arriving.isEmpty() && whole.isEmpty();
+    return byFirst.isEmpty();
   }
 
-  boolean isFull() {
-    return arriving.size() + whole.size() >= MAX_MESSAGES;
+  long bytes() {
+    return (long) PARCEL_BYTES * byFirst.size();
   }
 
-  void addFirst(Offered chunk, Runnable park) {
-    Parcel parcel = new Parcel(chunk.frame().uuid(), chunk.place(), new PlaceSet(), park);
-    parcel.chunks.add(chunk.place());
-    arriving.put(chunk.frame().chunkedMessage(), parcel);
+  boolean hasRoomFor(EntryFrame first) {
+    return byFirst.size() < MAX_MESSAGES
+        && first.chunkedMessage().length() <= ChunkVerdicts.MAX_NAME_LENGTH;
   }
 
+  /** Begins a message. The action parks its first chunk, on behalf of all. */
+  void begin(Offered first, Runnable park) {
+    Parcel parcel = new Parcel(first.frame(), park);
+    parcel.chunks.add(first.place());
+    byFirst.put(first.place(), parcel);
+    unfinished.put(parcel.name, parcel);
+  }
+
+  /** True also for a first chunk that its producer has sent again. */
   boolean awaits(EntryFrame chunk) {
-    return !arriving.isEmpty() && arriving.containsKey(chunk.chunkedMessage());
+    return !unfinished.isEmpty() && unfinished.containsKey(chunk.chunkedMessage());
   }
 
-  void addLater(Offered chunk) {
-    Parcel parcel = arriving.get(chunk.frame().chunkedMessage());
+  void add(Offered chunk) {
+    Parcel parcel = unfinished.get(chunk.frame().chunkedMessage());
     parcel.chunks.add(chunk.place());
     if (chunk.frame().isLastChunk()) {
-      arriving.remove(chunk.frame().chunkedMessage());
-      whole.put(parcel.first, parcel);
-      parcel.park.run();
+      unfinished.remove(parcel.name);
+      parcel.parkOnce();
     }
   }
 
   /** Removes and returns the message that starts at a place, or null. */
   Parcel take(Place first) {
-    return whole.isEmpty() ? null : whole.remove(first);
+    Parcel parcel = byFirst.remove(first);
+    if (parcel != null) {
+      unfinished.remove(parcel.name, parcel);
+    }
+    return parcel;
   }
 
-  /** Removes and returns an unfinished message whose first chunk has come again, or null. */
-  Parcel takeUnfinished(EntryFrame firstChunk) {
-    return arriving.remove(firstChunk.chunkedMessage());
+  /** Parks the messages whose producer seems to have died, so that a consumer can discard them. */
+  void parkOverdue() {
+    for (Parcel parcel : unfinished.values()) {
+      if (System.nanoTime() - parcel.begunAt > ChunkVerdicts.PATIENCE_NANOS) {
+        parcel.parkOnce();
+      }
+    }
   }
 
-  /** Forgets the unfinished messages that somebody has acknowledged. */
   void forgetIf(Predicate<Place> isAcknowledged) {
-    arriving.values().removeIf(parcel -> isAcknowledged.test(parcel.first));
+    byFirst.keySet().stream().filter(isAcknowledged).toList().forEach(this::take);
   }
 }

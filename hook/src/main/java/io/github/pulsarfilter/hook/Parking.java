@@ -79,6 +79,12 @@ final class Parking<T> {
     }
   }
 
+  /** Forgets entries that have been acknowledged by other means, such as the topic's TTL. */
+  void removeUpTo(Place last) {
+    parked.removeUpTo(last);
+    stale.removeUpTo(last);
+  }
+
   /** Whether an earlier entry is waiting for this consumer. */
   boolean hasEarlier(T taker, Place place) {
     Place first = firstIn(lines.get(taker));

@@ -59,6 +59,17 @@ final class PlaceSet {
     return true;
   }
 
+  void removeUpTo(Place last) {
+    Place block = blockOf(last);
+    blocks.headMap(block).clear();
+    blocks.computeIfPresent(
+        block,
+        (start, bits) -> {
+          bits.clear(0, offsetOf(last) + 1);
+          return bits.isEmpty() ? null : bits;
+        });
+  }
+
   /** Returns null if the set is empty. */
   Place first() {
     return firstOf(blocks.firstEntry());

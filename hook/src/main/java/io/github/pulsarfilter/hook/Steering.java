@@ -49,6 +49,7 @@ final class Steering {
   private int turn;
   private boolean handingOver;
   private boolean polling;
+  private volatile boolean ticking;
   private volatile boolean inUse;
 
   Steering(Subscription subscription, Notices notices, Upkeep upkeep) {
@@ -65,36 +66,43 @@ final class Steering {
   }
 
   synchronized long bytes() {
-    return parking.bytes() + mixed.bytes();
+    return parking.bytes() + mixed.bytes() + chunks.bytes();
   }
 
   /**
-   * Call first for each entry that is dispatched. Returns a verdict for a parked message's chunk.
+   * Call first for each entry that is dispatched. Returns true if it is a chunk that needs no
+   * verdict, and has been blanked.
    */
-  FilterResult offered(Offered offered, Audience current) {
-    SharedQueue queue = inUse ? SharedQueue.of(subscription) : null;
-    return queue != null ? offered(queue, offered, current) : null;
+  boolean intercept(Offered offered, Audience current) {
+    SharedQueue queue = inUse || offered.frame().isChunk() ? SharedQueue.of(subscription) : null;
+    return queue != null && intercept(queue, offered, current);
   }
 
-  private synchronized FilterResult offered(SharedQueue queue, Offered offered, Audience current) {
+  private synchronized boolean intercept(SharedQueue queue, Offered offered, Audience current) {
     follow(queue, current);
     Place place = offered.place();
-    EntryFrame frame = offered.frame();
     passed = passed.isBefore(place) ? place : passed;
-    parking.remove(place);
     mixed.offered(queue, place);
-    if (frame.isLaterChunk() && chunks.awaits(frame) && PutBack.blank(offered.entry())) {
-      chunks.addLater(offered);
-      return FilterResult.RESCHEDULE;
+    if (offered.frame().isChunk()
+        && chunks.awaits(offered.frame())
+        && PutBack.blank(offered.entry())) {
+      chunks.add(offered);
+      return true;
     }
-    if (frame.isChunk() && !frame.isLaterChunk()) {
-      chunks.take(place);
-      Parcel unfinished = chunks.takeUnfinished(frame);
-      if (unfinished != null && !unfinished.first().equals(place)) { // its producer began again
-        replay(queue, unfinished, null);
-      }
+    parking.remove(place);
+    if (!offered.frame().isChunk()) {
+      return false;
     }
-    return null;
+    chunks.take(place); // the broker has rewound, and will come to the other chunks too
+    // The broker goes on giving a message's chunks to a consumer that has left, and forgets them.
+    if (current.has(offered.consumer())
+        || current.consumers().isEmpty()
+        || !PutBack.blank(offered.entry())) {
+      return false;
+    }
+    queue.chunkAssignments().put(offered.frame().uuid(), current.consumers().get(0));
+    queue.replay(place);
+    return true;
   }
 
   private void follow(SharedQueue queue, Audience current) {
@@ -102,7 +110,14 @@ final class Steering {
       audience = current;
       passed = Place.START;
       parking.makeAllStale();
-      queue.chunkAssignments().values().retainAll(current.consumers());
+      // A later chunk that has no consumer would be replayed for ever.
+      queue
+          .chunkAssignments()
+          .replaceAll(
+              (uuid, consumer) ->
+                  current.has(consumer) || current.consumers().isEmpty()
+                      ? consumer
+                      : current.consumers().get(0));
     }
   }
 
@@ -126,7 +141,10 @@ final class Steering {
     follow(queue, judged.offers().audience);
     // An entry takes its place in line, or a busy consumer would never get to those that wait.
     boolean mayGo =
-        offer != null && (handingOver || !parking.hasEarlier(offered.consumer(), offered.place()));
+        offer != null
+            && (handingOver
+                || PutBack.isAmongChunks(offered.entry())
+                || !parking.hasEarlier(offered.consumer(), offered.place()));
     if (!mayGo && divert(queue, offered, judged)) {
       return FilterResult.RESCHEDULE;
     }
@@ -154,7 +172,7 @@ final class Steering {
         handingOver || chunk || PutBack.isAmongChunks(offered.entry())
             ? null
             : firstWithRoom(queue, takers, offered.place());
-    if (taker == null && (parking.isFull() || (chunk && !hasRoomForChunksOf(offered.frame())))) {
+    if (taker == null && (parking.isFull() || (chunk && !chunks.hasRoomFor(offered.frame())))) {
       notices.once(
           "parking-full",
           "too many entries are waiting for a consumer; further ones are rescheduled, which raises"
@@ -172,15 +190,11 @@ final class Steering {
     (takers.isEmpty() ? Metrics.PARKED_UNWANTED : Metrics.PARKED_FOR_ROOM).inc();
     Runnable park = parker(offered.place(), takers, judged);
     if (chunk) {
-      chunks.addFirst(offered, park);
+      chunks.begin(offered, park);
     } else {
       park.run();
     }
     return true;
-  }
-
-  private boolean hasRoomForChunksOf(EntryFrame first) {
-    return !chunks.isFull() && first.chunkedMessage().length() <= ChunkVerdicts.MAX_NAME_LENGTH;
   }
 
   private List<Consumer> takersOf(Judged judged) {
@@ -256,8 +270,9 @@ final class Steering {
 
   /** Runs on the upkeep thread. */
   void tick() {
-    if (inUse) {
-      Dispatchers.betweenReads(subscription, () -> tend(true, MAX_POLL_MILLIS));
+    if (inUse && !ticking) {
+      ticking = true;
+      upkeep.betweenReads(subscription, () -> tend(true, MAX_POLL_MILLIS));
     }
   }
 
@@ -265,12 +280,13 @@ final class Steering {
   private void pollSoon(long millis) {
     if (!polling && millis <= MAX_POLL_MILLIS) {
       polling = true;
-      upkeep.after(millis, () -> Dispatchers.betweenReads(subscription, () -> tend(false, millis)));
+      upkeep.after(millis, () -> upkeep.betweenReads(subscription, () -> tend(false, millis)));
     }
   }
 
   private synchronized void tend(boolean isTick, long waited) {
     polling &= isTick;
+    ticking &= !isTick;
     SharedQueue queue = SharedQueue.of(subscription);
     if (queue == null || subscription.getConsumers().isEmpty()) {
       stop();
@@ -280,7 +296,9 @@ final class Steering {
       follow(queue, Audience.of(subscription));
     }
     if (isTick) {
+      parking.removeUpTo(Cursors.markDeletePosition(subscription));
       mixed.moveOn();
+      chunks.parkOverdue();
       chunks.forgetIf(place -> Cursors.hasAcknowledged(subscription, place));
     }
     if (release(queue)) {
@@ -340,9 +358,9 @@ final class Steering {
 
   private static void replay(SharedQueue queue, Parcel parcel, Consumer taker) {
     if (taker != null) {
-      queue.chunkAssignments().put(parcel.uuid(), taker);
+      queue.chunkAssignments().put(parcel.uuid, taker);
     }
-    PlaceSet all = parcel.chunks();
+    PlaceSet all = parcel.chunks;
     for (Place chunk = all.first(); chunk != null; chunk = all.firstFrom(chunk.plus(1))) {
       queue.replay(chunk);
     }

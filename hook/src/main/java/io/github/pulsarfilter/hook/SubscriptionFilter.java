@@ -40,6 +40,9 @@ final class SubscriptionFilter {
   /** Why a consumer's entries go to the others, or null. */
   private volatile Undecided sidelined;
 
+  /** A hand-over calls the filter again for the same entry. Guarded by the dispatcher's monitor. */
+  private Judged beingSteered;
+
   private int idleTicks;
 
   SubscriptionFilter(
@@ -74,15 +77,12 @@ final class SubscriptionFilter {
     Place place = new Place(entry.getLedgerId(), entry.getEntryId());
     Offered offered =
         new Offered(consumer, entry, frame, place, Dispatchers.isDispatching(subscription));
+    Audience current = audience();
     if (offered.dispatching()
         && (settings.hold() || settings.steering())
-        && repeats.swallow(place, entry, frame.messages(), frame.isBatched())) {
+        && (repeats.swallow(place, entry, frame.messages(), frame.isBatched())
+            || steering.intercept(offered, current))) {
       return FilterResult.RESCHEDULE;
-    }
-    Audience current = audience();
-    FilterResult parked = offered.dispatching() ? steering.offered(offered, current) : null;
-    if (parked != null) {
-      return parked;
     }
     if (frame.isLaterChunk()) {
       return filterLaterChunk(offered, current);
@@ -159,7 +159,10 @@ final class SubscriptionFilter {
     if (offer != null && offer.acceptsEverything()) {
       return FilterResult.ACCEPT;
     }
-    Judged judged = decider.judge(offers, offered, mayPause);
+    Judged judged =
+        steers && beingSteered != null && beingSteered.offers() == offers
+            ? beingSteered
+            : decider.judge(offers, offered, mayPause);
     Action action = judged.actionFor(offer != null ? offer : offers.to(null));
     if (offer == null && action != Action.ACTION_REJECT) {
       action = Action.ACTION_RESCHEDULE;
@@ -172,7 +175,7 @@ final class SubscriptionFilter {
     } else if (!takes && action != Action.ACTION_RESCHEDULE) {
       throw nobodyCanTakeIt();
     } else if (steers) {
-      result = steering.steer(offered, judged, takes ? offer : null);
+      result = steer(offered, judged, takes ? offer : null);
     } else {
       result = takes ? FilterResult.ACCEPT : FilterResult.RESCHEDULE;
     }
@@ -194,6 +197,18 @@ final class SubscriptionFilter {
     return result;
   }
 
+  private FilterResult steer(Offered offered, Judged judged, Offer offer) {
+    if (sidelined == null) {
+      sidelined = judged.offers().refusal();
+    }
+    beingSteered = judged;
+    try {
+      return steering.steer(offered, judged, offer);
+    } finally {
+      beingSteered = null;
+    }
+  }
+
   /** Returns null for a consumer that must wait for its own selector's sake, while others go on. */
   private Offer offerTo(Offers offers, Consumer consumer, boolean steers) throws Undecided {
     try {
@@ -209,7 +224,6 @@ final class SubscriptionFilter {
       Metrics.undecided(cause.reason());
       notices.once(
           "sidelined", "a consumer gets nothing, and the others go on: " + cause.getMessage());
-      sidelined = cause;
       return null;
     }
   }
@@ -278,9 +292,7 @@ final class SubscriptionFilter {
     if (idleTicks < IDLE_TICKS || !callers.compareAndSet(0, RETIRED)) {
       return false;
     }
-    if (hold.cause() != null) {
-      hold.release();
-    }
+    hold.stop();
     steering.stop();
     if (follower != null) {
       follower.stop();

@@ -25,14 +25,15 @@ final class TopicAnswers {
    *
    * @param askedAlone it costs a round trip of its own
    */
-  record Ticket(CompletableFuture<Answer> answer, long sentAt, boolean askedAlone) {
+  record Ticket(CompletableFuture<Answer> answer, long sentAt, long lastRule, boolean askedAlone) {
     static Ticket of(Answer answer) {
-      return new Ticket(CompletableFuture.completedFuture(answer), 0, false);
+      return new Ticket(CompletableFuture.completedFuture(answer), 0, 0, false);
     }
 
     static Ticket of(Window window, Place place, boolean askedAlone) {
       int index = window.indexOf(place);
-      return new Ticket(window.answers.thenApply(all -> all[index]), window.sentAt, askedAlone);
+      return new Ticket(
+          window.answers.thenApply(all -> all[index]), window.sentAt, window.lastRule, askedAlone);
     }
   }
 
@@ -94,7 +95,8 @@ final class TopicAnswers {
     }
     waiter.requireNotBehind();
     Ticket ticket = byPlace ? askOnce(offered, offers.lastRule(), coverage) : askAlone(offered);
-    if (key != null) {
+    // Another thread may have asked before the newest rules came.
+    if (key != null && ticket.lastRule >= coverage.lastRule()) {
       ticket.answer.thenAccept(answer -> coverage.memo().put(key, answer));
     }
     return ticket;
@@ -107,9 +109,14 @@ final class TopicAnswers {
     if (known != null) {
       return shared(known, place);
     }
-    int room = (int) Math.min(MAX_COMPANIONS, gapAfter(place, neededRule) - 1);
+    long room = Math.min(MAX_COMPANIONS, gapAfter(place, neededRule) - 1);
     List<ByteBuf> companions =
-        ledgers != null ? ledgers.cached(place.plus(1), room, MAX_COMPANION_BYTES) : List.of();
+        ledgers != null
+            ? ledgers.cached(
+                place.plus(1),
+                (int) Math.min(room, place.distanceTo(ledgers.last())),
+                MAX_COMPANION_BYTES)
+            : List.of();
     if (companions.isEmpty()) {
       return ask(offered, coverage, singles);
     }

@@ -1,10 +1,12 @@
 package io.github.pulsarfilter.hook;
 
+import io.github.pulsarfilter.hook.internals.Dispatchers;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.broker.service.Subscription;
 
 /** One thread for work outside the broker's own. It ends with the broker. */
 final class Upkeep {
@@ -23,6 +25,16 @@ final class Upkeep {
   void after(long millis, Runnable task) {
     try {
       timer.schedule(() -> run(task), millis, TimeUnit.MILLISECONDS);
+    } catch (RejectedExecutionException e) {
+      // The broker is stopping.
+    }
+  }
+
+  /** Runs a task soon, under a subscription's dispatcher's monitor and between two of its sends. */
+  void betweenReads(Subscription subscription, Runnable task) {
+    try {
+      Dispatchers.threadOf(subscription, timer)
+          .execute(() -> run(() -> Dispatchers.betweenReads(subscription, task)));
     } catch (RejectedExecutionException e) {
       // The broker is stopping.
     }

@@ -31,6 +31,9 @@ class ParkingTest {
       if (random.nextInt(4) == 0) {
         set.add(place);
         tree.add(place);
+      } else if (random.nextInt(100) == 0) {
+        set.removeUpTo(place);
+        tree.headSet(place, true).clear();
       } else {
         assertEquals(tree.remove(place), set.remove(place));
       }

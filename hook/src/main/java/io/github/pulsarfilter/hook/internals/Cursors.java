@@ -46,6 +46,11 @@ public final class Cursors {
     return of(subscription).isMessageDeleted(place.position());
   }
 
+  /** Returns the place up to which every entry has been acknowledged. */
+  public static Place markDeletePosition(Subscription subscription) {
+    return Place.of(of(subscription).getMarkDeletedPosition());
+  }
+
   public static boolean hasReadAll(Subscription subscription) {
     return !of(subscription).hasMoreEntries();
   }

@@ -2,6 +2,7 @@ package io.github.pulsarfilter.hook.internals;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.pulsar.broker.service.AbstractBaseDispatcher;
 import org.apache.pulsar.broker.service.Dispatcher;
@@ -54,6 +55,20 @@ public final class Dispatchers {
                 Probe.field(shared, "sendInProgress", boolean.class));
           });
 
+  private record OwnThreads(Field single, Field multiple) {}
+
+  private static final OwnThreads OWN_THREADS =
+      Probe.orNull(
+          "working on a dispatcher's own thread",
+          () ->
+              new OwnThreads(
+                  Probe.field(
+                      PersistentDispatcherSingleActiveConsumer.class, "executor", Executor.class),
+                  Probe.field(
+                      PersistentDispatcherMultipleConsumers.class,
+                      "dispatchMessagesThread",
+                      Executor.class)));
+
   private Dispatchers() {}
 
   private static Field counter(String name) throws NoSuchFieldException {
@@ -82,11 +97,25 @@ public final class Dispatchers {
   }
 
   /**
+   * Returns the dispatcher's own thread, or the fallback. A task there follows the reads that have
+   * ended, and waits for no monitor that another tenant's dispatcher holds.
+   */
+  public static Executor threadOf(Subscription subscription, Executor fallback) {
+    Dispatcher dispatcher = OWN_THREADS != null ? of(subscription) : null;
+    if (dispatcher instanceof PersistentDispatcherMultipleConsumers) {
+      return (Executor) Probe.read(OWN_THREADS.multiple, dispatcher);
+    }
+    return dispatcher instanceof PersistentDispatcherSingleActiveConsumer
+        ? (Executor) Probe.read(OWN_THREADS.single, dispatcher)
+        : fallback;
+  }
+
+  /**
    * Whether permits may be taken now, from under the dispatcher's monitor. A Shared dispatcher that
    * finds none forgets a read that holds chunks, so a read that is waiting is cancelled, and one
    * that is under way must finish first.
    *
-   * @param filtering the caller is inside a filter call, and so is itself the send in progress
+   * @param filtering the caller is itself the send in progress, or knows that it is of a replay
    */
   public static boolean stopReading(Subscription subscription, boolean filtering) {
     Dispatcher dispatcher = of(subscription);

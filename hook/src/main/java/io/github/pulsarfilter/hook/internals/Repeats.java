@@ -39,10 +39,11 @@ public final class Repeats {
       furthest = place;
       return false;
     }
+    // An aborted transaction has a batch sent again while its consumer still counts as having it.
     if (!SUPPORTED
         || !(Dispatchers.of(subscription) instanceof PersistentDispatcherMultipleConsumers shared)
         || !(Cursors.hasAcknowledged(subscription, place)
-            || (isWithAConsumer(place) && !(batched && mayFollowAnAbort(shared, place))))
+            || (isWithAConsumer(place) && !(batched && broker.isTransactionCoordinatorEnabled())))
         || !PutBack.blank(entry)) {
       return false;
     }
@@ -58,12 +59,5 @@ public final class Repeats {
       }
     }
     return false;
-  }
-
-  /** An aborted transaction has a batch sent again while its consumer still counts as having it. */
-  private boolean mayFollowAnAbort(PersistentDispatcherMultipleConsumers shared, Place place) {
-    return broker.isTransactionCoordinatorEnabled()
-        && (!broker.isSubscriptionRedeliveryTrackerEnabled()
-            || shared.getRedeliveryTracker().getRedeliveryCount(place.ledger(), place.entry()) > 0);
   }
 }

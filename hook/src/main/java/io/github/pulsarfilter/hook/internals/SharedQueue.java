@@ -26,7 +26,8 @@ import org.apache.pulsar.common.api.proto.MessageIdData;
  * under the dispatcher's monitor.
  */
 public final class SharedQueue {
-  private record Handles(Method addToReplay, Method chargeRateLimits, Field assignor) {}
+  private record Handles(
+      Method addToReplay, Method chargeRateLimits, Field assignor, Field totalPermits) {}
 
   private static final Handles HANDLES = Probe.orNull("steering", SharedQueue::probe);
 
@@ -72,7 +73,8 @@ public final class SharedQueue {
                 long.class,
                 long.class,
                 long.class)),
-        Probe.field(shared, "assignor", SharedConsumerAssignor.class));
+        Probe.field(shared, "assignor", SharedConsumerAssignor.class),
+        Probe.field(shared, "totalAvailablePermits", int.class));
   }
 
   /**
@@ -120,7 +122,10 @@ public final class SharedQueue {
         bytes,
         info.getTotalChunkedMessages(),
         dispatcher.getRedeliveryTracker());
-    dispatcher.consumerFlow(taker, -permits);
+    Probe.write(
+        HANDLES.totalPermits,
+        dispatcher,
+        (int) Probe.read(HANDLES.totalPermits, dispatcher) - permits);
     Probe.call(
         HANDLES.chargeRateLimits,
         dispatcher,
