@@ -146,7 +146,7 @@ func TestWhatCannotBeDecidedIsDelivered(t *testing.T) {
 	s.publish(props{"n": "one", "n_jsmtype": "int"}, props{"n": "2"}, props{"n": "1"})
 	s.expect(consumer, 0, 2)
 	s.expectCounts("sub", 2, 1)
-	s.awaitLog(`property "n" is not a valid int`)
+	s.awaitLog(`property "n" is not of its stated type`)
 }
 
 func TestAnEntryPastGRPCsDefaultLimit(t *testing.T) {

@@ -46,7 +46,7 @@ func TestAnUnreadableEntryIsNotQuoted(t *testing.T) {
 func TestADoubtNamesOnlyWhatTheSelectorDoes(t *testing.T) {
 	set := setOf(t, "a\x1b\u202e > 1 OR b > 1 OR JMSMessageID = 'x'")
 	m := entrytest.With("a\x1b\u202e", "secret", "a\x1b\u202e_jsmtype", "short", "b", "secret", "b_jsmtype", "secret", "REAL_TOPIC", "secret")
-	const want = `property "a\x1b\u202e" is not a valid short; a retry copy or dead letter has lost its JMSMessageID`
+	const want = `property "a\x1b\u202e" is not of its stated type; a retry copy or dead letter has lost its JMSMessageID`
 	if doubts := new(Judge).Entry(set, batchOf(1, m)).Doubts; len(doubts) != 1 || doubts[0].Reason != want {
 		t.Errorf("got %+v, want %s", doubts, want)
 	}

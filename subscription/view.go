@@ -80,7 +80,7 @@ func (v *view) load(m *batch.Message) {
 func (v *view) typed(p *batch.Property, typeName string) selector.Value {
 	value, ok := jms.Read(stringOf(p.Value), typeName)
 	if !ok {
-		return v.unavailable(fmt.Sprintf("property %.40q is not a valid %s", p.Name, typeName))
+		return v.unavailable(fmt.Sprintf("property %.40q is not of its stated type", p.Name))
 	}
 	switch value.Kind {
 	case jms.Boolean:

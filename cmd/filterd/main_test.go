@@ -70,7 +70,7 @@ func TestCommands(t *testing.T) {
 		{"BOM, CRLF, blank lines, no last newline", []string{"eval", "TRUE"}, "\uFEFF{}\r\n \r\n\n{}", 0, "{}\n{}\n", ""},
 		{"UTF-16", []string{"eval", "region = 'eu'"}, utf16, 0, eu, ""},
 		{"a long line", []string{"eval", "TRUE"}, long, 0, long, ""},
-		{"undecided", []string{"eval", "total > 1"}, "\n" + broken, 1, "", `(standard input):2: undecided: property "total" is not a valid int`},
+		{"undecided", []string{"eval", "total > 1"}, "\n" + broken, 1, "", `(standard input):2: undecided: property "total" is not of its stated type`},
 		{"a bad line stops nothing", []string{"eval", "TRUE"}, "{}\n{oops\n{}", 2, "{}\n{}\n", "(standard input):2: not JSON"},
 		{"nor does a bad file", []string{"eval", "total > 100", "absent.jsonl", orders}, "", 2, eu, "absent.jsonl"},
 		{"no object", []string{"eval", "TRUE"}, "null", 2, "", ":1: not a JSON object"},
@@ -78,7 +78,7 @@ func TestCommands(t *testing.T) {
 		{"Latin-1", []string{"eval", "TRUE"}, "{\"key\":\"\xe9\"}", 2, "", "not UTF-8"},
 
 		{"an undecided member", []string{"inspect", "--selector", "n = 1", "-"}, doubtful, 0,
-			`{"verdict":"partial","messages":3,"selected":[0],"undecided":[{"index":1,"reason":"property \"n\" is not a valid int"}]}` + "\n", ""},
+			`{"verdict":"partial","messages":3,"selected":[0],"undecided":[{"index":1,"reason":"property \"n\" is not of its stated type"}]}` + "\n", ""},
 		{"TTL alone", []string{"inspect", "../../batch/testdata/jms-single-expired.bin"}, "", 0, `{"verdict":"reject","messages":1,"selected":[]}` + "\n", ""},
 		{"no entry", []string{"inspect", "-"}, "", 0,
 			`{"verdict":"accept","messages":0,"selected":[],"unreadable":"corrupt or foreign entry: metadata runs past the end"}` + "\n", ""},
