@@ -44,9 +44,12 @@ build/broker.classpath: integration/broker/pom.xml hook/parent/pom.xml
 demo: build nar broker
 	go run ./integration/demo
 
+# The race detector needs a C compiler, and makes pools forget, which allocates.
 test: build nar broker $(CONTESTANTS) clients
 	$(MVN) -f hook/pom.xml test
 	FILTERD_REQUIRE_BROKER=1 go test -p=1 -count=1 -timeout=15m ./...
+	CGO_ENABLED=1 go test -race -count=1 -skip=DoesNotAllocate $$(go list ./... | grep -v /integration)
+	FILTERD_REQUIRE_BROKER=1 CGO_ENABLED=1 go test -race -count=1 -run='^TestClient' ./integration
 	go test -run='^$$' -bench=. -benchtime=1x ./selector ./subscription >/dev/null
 	go test -C integration/engines -short -bench=/equality -benchtime=1x >/dev/null
 	go run ./integration/bench -smoke >/dev/null
