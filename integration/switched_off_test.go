@@ -36,7 +36,8 @@ func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 	s.restartBroker(props{
 		"filterdTlsCert": files.ClientCert, "filterdTlsKey": files.ClientKey, "filterdTlsCa": files.CA,
 		"filterdOnFailure": "accept", "jmsProcessingMode": "selectors-only",
-		"bookkeeperUseV2WireProtocol": "false", // which has no range reads
+		"acknowledgmentAtBatchIndexLevelEnabled": "false",
+		"bookkeeperUseV2WireProtocol":            "false", // which has no range reads
 	})
 	connections := strings.Count(cluster.Log(), "connected to the daemon")
 	first := newScene(t) // the plugin connects for the first filtered entry, and accept does not wait for long
@@ -49,6 +50,8 @@ func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 	if s.counter(swept, "dropped") == 0 {
 		t.Error("the backlog was not swept")
 	}
+
+	checkBatchesStayWhole(t, "acknowledgmentAtBatchIndexLevelEnabled=false")
 
 	s.check(cluster.SignalDaemon(syscall.SIGSTOP))
 	s.publish(everyNth(2, 200)...)
@@ -92,6 +95,7 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 		t.Error("a misspelt setting was not reported")
 	}
 	runCacheScenarios(t)
+	checkBatchesStayWhole(t, "filterdExactBatchesEnabled=false")
 
 	s = newScene(t)
 	if used := s.counter(answers, "same_entry") + s.counter(answers, "same_properties") + s.counter(swept, "judged"); used > 0 {
@@ -114,4 +118,9 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 	restore()
 	s.expect(shared, 1)
 	s.drained("shared")
+}
+
+func TestWithTransactions(t *testing.T) {
+	newSceneOnAnyBroker(t).restartBroker(props{"transactionCoordinatorEnabled": "true"})
+	checkExactBatchesInTransactions(t)
 }

@@ -17,6 +17,7 @@ type reader struct {
 	name      string
 	lane      int
 	getsAll   bool // nothing filters for it in the broker
+	getsExact bool // it is sent only the matches of a batch
 	consumer  pulsar.Consumer
 	received  atomic.Int64
 	latencies []time.Duration
@@ -33,7 +34,11 @@ func (r *reader) subscriptionProperties() map[string]string {
 }
 
 func (r *reader) subscribe(library pulsar.Client, topic string) (err error) {
-	r.consumer, err = library.Subscribe(pulsar.ConsumerOptions{Topic: topic, SubscriptionName: r.name})
+	options := pulsar.ConsumerOptions{Topic: topic, SubscriptionName: r.name}
+	if r.getsExact {
+		options.EnableBatchIndexAcknowledgment, options.Properties = true, map[string]string{"filterd.batchIndexAck": "true"}
+	}
+	r.consumer, err = library.Subscribe(options)
 	return err
 }
 
@@ -46,6 +51,9 @@ func (r *reader) read(ctx context.Context, p *publisher) error {
 	last := r.match(r.entries - r.period + r.lane)
 	lane := strconv.Itoa(r.lane)
 	for want := entry * r.batch; want <= last; {
+		if r.getsExact {
+			want = r.match(entry)
+		}
 		message, err := r.consumer.Receive(ctx)
 		if err != nil {
 			return err
@@ -67,7 +75,7 @@ func (r *reader) read(ctx context.Context, p *publisher) error {
 			return err
 		}
 		r.received.Add(1)
-		if want++; want%r.batch == 0 {
+		if want++; want%r.batch == 0 || r.getsExact {
 			entry += stride
 			want = entry * r.batch
 		}

@@ -94,7 +94,7 @@ func (r *round) prepare(ctx context.Context, c contestant) (err error) {
 		return err
 	}
 	for i := range w.subscriptions {
-		r.readers = append(r.readers, &reader{workload: w, name: fmt.Sprint("sub-", i), lane: w.lane(i), getsAll: c.filter == ""})
+		r.readers = append(r.readers, &reader{workload: w, name: fmt.Sprint("sub-", i), lane: w.lane(i), getsAll: c.filter == "", getsExact: w.exact && c.name == ours})
 	}
 	if r.timed = r.readers; w.mode == bystander {
 		r.timed = []*reader{{workload: w, name: "bystander", lane: w.lane(0), getsAll: true}}

@@ -83,7 +83,7 @@ final class ExactBatches {
         AckSets.keepOnly(subscription, place, rest);
         members = Cursors.pendingMembers(subscription, entry);
         if (members != null) {
-          ExactMetrics.DROPPED.inc(dropped.cardinality());
+          Metrics.EXACT_DROPPED.inc(dropped.cardinality());
           restored.remove(place);
           latest = new Sent(audience, place, rest);
         } else if (Cursors.hasAcknowledged(subscription, place)) {
@@ -204,9 +204,7 @@ final class ExactBatches {
   }
 
   private static String describe(Consumer consumer) {
-    return "consumer %.80s (%.80s)"
-        .formatted(consumer.consumerName(), consumer.getClientVersion())
-        .replaceAll("\\p{Cntrl}", "?");
+    return "consumer %.80s (%.80s)".formatted(consumer.consumerName(), consumer.getClientVersion());
   }
 
   /** Returns false, for the checks that end in it. */

@@ -48,6 +48,14 @@ final class Metrics {
                   "Times that a subscription let a broker thread go while it waited for an answer.")
               .create());
 
+  static final Counter EXACT_DROPPED =
+      register(
+          Counter.build(
+                  "filterd_hook_exact_dropped_total",
+                  "Members of batches that were acknowledged so that a consumer sees only the"
+                      + " rest.")
+              .create());
+
   private Metrics() {}
 
   static void undecided(String reason) {
