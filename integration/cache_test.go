@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -242,6 +243,20 @@ func TestKnownPropertiesTakeNoCall(t *testing.T) {
 	}
 	if asked() != 2 {
 		t.Errorf("two values of the property took %d calls", asked())
+	}
+}
+
+func TestNewEntriesAreJudgedInBursts(t *testing.T) {
+	s := newScene(t)
+	const bursts, size = 100, 10 // too few at a time for the sweep
+	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEUAlwaysAsked)})
+	producer, asked := s.producer(pulsar.ProducerOptions{DisableBatching: true}), s.counting(answers, "daemon")
+	for range bursts {
+		s.send(producer, append(slices.Repeat([]props{us}, size-1), eu)...)
+		s.expect(consumer, s.sent-1)
+	}
+	if asked() > bursts*size/2 {
+		t.Errorf("%d entries took %d calls", bursts*size, asked())
 	}
 }
 

@@ -35,7 +35,7 @@ func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 	defer func() { s.check(cluster.RestartDaemon(context.Background(), harness.DaemonOptions{})) }()
 	s.restartBroker(props{
 		"filterdTlsCert": files.ClientCert, "filterdTlsKey": files.ClientKey, "filterdTlsCa": files.CA,
-		"filterdOnFailure": "accept", "jmsProcessingMode": "selectors-only",
+		"filterdOnFailure": "accept", "jmsProcessingMode": "selectors_only", // misspelt, which must drop no more than the right spelling
 		"acknowledgmentAtBatchIndexLevelEnabled": "false",
 		"bookkeeperUseV2WireProtocol":            "false", // which has no range reads
 	})
@@ -47,6 +47,7 @@ func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 	s.publish(append(everyNth(100, backlog), props{"region": "eu", "JMSExpiration": "1"})...)
 	consumers := s.strictConsumers()
 	s.expectOfEach(consumers, steps(0, backlog+1, 100)...)
+	s.awaitBrokerLog(`jmsProcessingMode is "selectors_only", not full or selectors-only`, 1)
 	if s.counter(swept, "dropped") == 0 {
 		t.Error("the backlog was not swept")
 	}

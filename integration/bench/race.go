@@ -11,8 +11,12 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 )
 
-// warmUp is how long each contestant repeats a workload before it is measured.
-const warmUp = 4 * time.Second
+// Each contestant repeats a workload before it is measured: for shortWarmUp, and then up to
+// longWarmUp while the JIT compiler, which shares the cores, still takes this much of one.
+const (
+	shortWarmUp, longWarmUp = 4 * time.Second, 12 * time.Second
+	busyCompiler            = 0.2
+)
 
 // result holds a workload's samples, by contestant.
 type result struct {
@@ -61,13 +65,13 @@ func (b *bench) race(ctx context.Context, w workload, field []contestant) (r res
 			case w.mode == memory || w.mode == tail || b.smoke:
 				limit = 10 * time.Minute
 			case round == 0:
-				limit = min(limit, warmUp)
+				limit = min(limit, shortWarmUp)
 			}
-			began := time.Now()
-			s, err := b.round(ctx, w, c, backlog, limit)
-			for err == nil && round == 0 && time.Since(began) < warmUp {
-				s, err = b.round(ctx, w, c, backlog, limit)
+			run := b.round
+			if round == 0 {
+				run = b.warmUp
 			}
+			s, err := run(ctx, w, c, backlog, limit)
 			if err != nil {
 				return r, fmt.Errorf("%s: %w", c.name, err)
 			}
@@ -79,6 +83,17 @@ func (b *bench) race(ctx context.Context, w workload, field []contestant) (r res
 		progress("\n")
 	}
 	return r, nil
+}
+
+func (b *bench) warmUp(ctx context.Context, w workload, c contestant, backlog string, limit time.Duration) (sample, error) {
+	for began := time.Now(); ; {
+		start, compiled := time.Now(), b.compilerSeconds()
+		s, err := b.round(ctx, w, c, backlog, limit)
+		compiling := b.compilerSeconds()-compiled > busyCompiler*time.Since(start).Seconds()
+		if spent := time.Since(began); err != nil || spent >= longWarmUp || spent >= shortWarmUp && !compiling {
+			return s, err
+		}
+	}
 }
 
 func (b *bench) publishBacklog(ctx context.Context, w workload) (string, error) {

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,23 +18,34 @@ const ticksPerSecond = 100
 // cpuSeconds sums what the broker, its bookie and the daemon have used.
 func (b *bench) cpuSeconds() (float64, error) {
 	broker, daemon := b.cluster.ProcessIDs()
-	seconds := 0.0
-	for _, id := range []int{broker, daemon} {
-		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", id))
-		if err != nil {
-			return 0, fmt.Errorf("the benchmark reads CPU time from Linux's /proc: %w", err)
-		}
-		const userTime, systemTime = 11, 12 // counted from after the command's name
-		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		for _, field := range []int{userTime, systemTime} {
-			ticks, err := strconv.ParseFloat(fields[field], 64)
-			if err != nil {
-				return 0, err
-			}
-			seconds += ticks / ticksPerSecond
+	brokerSeconds, _, brokerErr := readStat(fmt.Sprintf("/proc/%d/stat", broker))
+	daemonSeconds, _, daemonErr := readStat(fmt.Sprintf("/proc/%d/stat", daemon))
+	return brokerSeconds + daemonSeconds, errors.Join(brokerErr, daemonErr)
+}
+
+// compilerSeconds sums what the broker's JIT compiler has used.
+func (b *bench) compilerSeconds() (sum float64) {
+	broker, _ := b.cluster.ProcessIDs()
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", broker))
+	for _, path := range threads {
+		if seconds, name, err := readStat(path); err == nil && strings.Contains(name, "Compiler") { // threads come and go
+			sum += seconds
 		}
 	}
-	return seconds, nil
+	return sum
+}
+
+func readStat(path string) (cpuSeconds float64, name string, err error) {
+	stat, err := os.ReadFile(path)
+	if err != nil {
+		return 0, "", fmt.Errorf("the benchmark reads CPU time from Linux's /proc: %w", err)
+	}
+	const userTime, systemTime = 11, 12 // counted from after the command's name
+	end := bytes.LastIndexByte(stat, ')')
+	fields := strings.Fields(string(stat[end+1:]))
+	user, userErr := strconv.ParseFloat(fields[userTime], 64)
+	system, systemErr := strconv.ParseFloat(fields[systemTime], 64)
+	return (user + system) / ticksPerSecond, string(stat[:end]), errors.Join(userErr, systemErr)
 }
 
 // memory gives the daemon's peak resident size, and what the hook says that it holds.

@@ -7,11 +7,13 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** What the sweeps of all topics share: a few threads, and a bound on the windows under way. */
+/** What the sweeps of all topics share: a few threads, and bounds on the entries in hand. */
 final class SweepThreads {
   private static final int MAX_WINDOWS = 24;
+  private static final int MAX_ARRIVED_BYTES = 8 << 20;
 
   final Semaphore windows = new Semaphore(MAX_WINDOWS);
+  final Semaphore arrivedBytes = new Semaphore(MAX_ARRIVED_BYTES);
   private final List<Executor> threads = new ArrayList<>();
   private final AtomicInteger turn = new AtomicInteger();
 

@@ -2,7 +2,6 @@ package io.github.pulsarfilter.hook;
 
 import com.google.protobuf.UnsafeByteOperations;
 import io.github.pulsarfilter.hook.TopicRules.Coverage;
-import io.github.pulsarfilter.hook.internals.Ledgers;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.github.pulsarfilter.proto.Entry;
 import io.github.pulsarfilter.proto.Judge;
@@ -40,17 +39,12 @@ final class TopicAnswers {
   /** Under the daemon's limit for a request, which would end the session. */
   private static final int MAX_ENTRY_BYTES = 55 << 20;
 
-  /** Bound what is taken along from the broker's cache, since the first entry waits for it all. */
-  private static final int MAX_COMPANIONS = 255;
-
-  private static final int MAX_COMPANION_BYTES = 256 << 10;
-
   final Session session;
   final TopicRules rules;
   private final String topic;
   private final boolean persistent;
   private final CacheBudget.Share budget;
-  private final Ledgers ledgers; // null if the topic cannot be read ahead
+  private final Arrivals arrivals; // null if the topic cannot be read ahead
   private final NavigableMap<Place, Window> swept = new ConcurrentSkipListMap<>();
   // Apart from the swept ones, so that an entry asked for again does not hide the window around it.
   private final Map<Place, Window> singles = new ConcurrentHashMap<>();
@@ -60,13 +54,13 @@ final class TopicAnswers {
       String topic,
       boolean persistent,
       CacheBudget.Share budget,
-      Ledgers ledgers) {
+      Arrivals arrivals) {
     this.session = session;
     this.rules = new TopicRules(session, topic, budget);
     this.topic = topic;
     this.persistent = persistent;
     this.budget = budget;
-    this.ledgers = ledgers;
+    this.arrivals = arrivals;
   }
 
   /** Finds or asks for an answer that serves all of the offers. It never waits. */
@@ -109,14 +103,8 @@ final class TopicAnswers {
     if (known != null) {
       return shared(known, place);
     }
-    long room = Math.min(MAX_COMPANIONS, gapAfter(place, neededRule) - 1);
     List<ByteBuf> companions =
-        ledgers != null
-            ? ledgers.cached(
-                place.plus(1),
-                (int) Math.min(room, place.distanceTo(ledgers.last())),
-                MAX_COMPANION_BYTES)
-            : List.of();
+        arrivals != null ? arrivals.after(place, gapAfter(place, neededRule) - 1) : List.of();
     if (companions.isEmpty()) {
       return ask(offered, coverage, singles);
     }

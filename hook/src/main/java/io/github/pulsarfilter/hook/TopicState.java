@@ -10,6 +10,7 @@ final class TopicState {
   /** Null if the topic cannot be swept. */
   final Sweep sweep;
 
+  private final Arrivals arrivals; // null with the sweep
   private final Topic topic;
   private volatile TopicAnswers answers;
   private int users;
@@ -17,18 +18,14 @@ final class TopicState {
   TopicState(Topic topic, Tenant tenant, Ledgers ledgers, SweepThreads threads) {
     this.topic = topic;
     this.tenant = tenant;
+    this.arrivals = ledgers != null ? new Arrivals(ledgers, threads.arrivedBytes) : null;
     this.sweep = ledgers != null ? new Sweep(topic, ledgers, threads, tenant.sweepWindows) : null;
   }
 
   synchronized TopicAnswers answersIn(Session session) {
     if (answers == null || answers.session != session) {
       answers =
-          new TopicAnswers(
-              session,
-              topic.getName(),
-              topic.isPersistent(),
-              tenant.cache,
-              sweep != null ? sweep.ledgers : null);
+          new TopicAnswers(session, topic.getName(), topic.isPersistent(), tenant.cache, arrivals);
     }
     return answers;
   }
@@ -43,10 +40,16 @@ final class TopicState {
     if (--users == 0 && answers != null) {
       answers.rules.retireAll();
     }
+    if (users == 0 && arrivals != null) {
+      arrivals.stop();
+    }
     return users > 0;
   }
 
   void tick() {
+    if (arrivals != null) {
+      arrivals.tick();
+    }
     TopicAnswers current = answers;
     if (current != null) {
       current.rules.retireUnused();

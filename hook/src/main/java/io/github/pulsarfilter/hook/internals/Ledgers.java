@@ -3,14 +3,13 @@ package io.github.pulsarfilter.hook.internals;
 import io.netty.buffer.ByteBuf;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.bookkeeper.client.api.LedgerEntries;
 import org.apache.bookkeeper.client.api.LedgerMetadata;
 import org.apache.bookkeeper.client.api.ReadHandle;
 import org.apache.bookkeeper.mledger.Entry;
+import org.apache.bookkeeper.mledger.WaitingEntryCallBack;
 import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
 import org.apache.bookkeeper.mledger.impl.cache.EntryCache;
@@ -42,6 +41,8 @@ public final class Ledgers {
           () -> {
             Class<?> cache =
                 Class.forName(EntryCache.class.getPackageName() + ".RangeEntryCacheImpl");
+            ManagedLedgerImpl.class.getMethod(
+                "addWaitingEntryCallBack", WaitingEntryCallBack.class);
             Field map = Probe.field(cache, "entries", Object.class);
             return new CachedEntries(
                 map, Probe.open(map.getType().getMethod("get", Comparable.class)));
@@ -150,29 +151,29 @@ public final class Ledgers {
     }
   }
 
-  /**
-   * Returns the entries from a place on that the broker has in its cache, up to the first that it
-   * has not. It never waits. Release each.
-   */
-  public List<ByteBuf> cached(Place first, int maxEntries, long maxBytes) {
-    List<ByteBuf> run = new ArrayList<>();
+  /** Returns an entry if the broker has it in its cache, or null. It never waits. Release it. */
+  public ByteBuf cached(Place place) {
     Object cache = ENTRY_CACHE != null ? Probe.read(ENTRY_CACHE, ledgers) : null;
     if (CACHED == null || !CACHED.map.getDeclaringClass().isInstance(cache)) {
-      return run;
+      return null;
     }
-    Object map = Probe.read(CACHED.map, cache);
-    while (run.size() < maxEntries && maxBytes > 0) {
-      Entry entry = (Entry) Probe.call(CACHED.get, map, first.plus(run.size()).position());
-      if (entry == null) {
-        break;
-      }
-      maxBytes -= entry.getLength();
-      if (maxBytes >= 0) {
-        run.add(entry.getDataBuffer().retainedDuplicate());
-      }
+    Entry entry = (Entry) Probe.call(CACHED.get, Probe.read(CACHED.map, cache), place.position());
+    if (entry == null) {
+      return null;
+    }
+    try {
+      return entry.getDataBuffer().retainedDuplicate();
+    } finally {
       entry.release();
     }
-    return run;
+  }
+
+  /** Has the thread that writes the topic run a brief action, once. Returns false if it cannot. */
+  public boolean afterNextWrite(Runnable action) {
+    if (CACHED != null) {
+      ledgers.addWaitingEntryCallBack(action::run);
+    }
+    return CACHED != null;
   }
 
   /** Call after caching. Nothing evicts from the cache of a topic that has closed meanwhile. */
