@@ -176,6 +176,15 @@ public final class SharedQueue {
     for (Place place : places) {
       ids.add(new MessageIdData().setLedgerId(place.ledger()).setEntryId(place.entry()));
     }
-    consumer.cnx().execute(() -> consumer.redeliverUnacknowledgedMessages(ids));
+    consumer
+        .cnx()
+        .execute(
+            () -> {
+              // What one that has left had unacknowledged is already off the subscription's count.
+              if (consumer.getSubscription().getConsumers().stream()
+                  .anyMatch(each -> each == consumer)) {
+                consumer.redeliverUnacknowledgedMessages(ids);
+              }
+            });
   }
 }
