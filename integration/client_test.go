@@ -9,6 +9,7 @@ import (
 	"math"
 	"net/http"
 	"reflect"
+	"runtime/pprof"
 	"slices"
 	"strconv"
 	"strings"
@@ -335,4 +336,26 @@ func TestClientSettlingAndClosing(t *testing.T) {
 		t.Errorf("after Close, Receive gave %v", err)
 	}
 	s.same(s.take(s.consume(s.session(serverSide), client.Queue(s.topic)), 1), []int{0})
+}
+
+func TestClientLeavesNoGoroutineOfItsOwn(t *testing.T) {
+	s := newScene(t)
+	t.Run("use", func(t *testing.T) { // its end closes the connection
+		inner := *s
+		inner.T = t
+		session := inner.session(serverSide)
+		consumer := inner.consume(session, client.Queue(s.topic), client.Selector(inEU))
+		for range 200 { // more than the consumer takes in, so that it is left waiting
+			inner.sendText(session, client.Queue(s.topic), map[string]any{"region": "eu"})
+		}
+		inner.take(consumer, 1)
+	})
+	s.until(func() error {
+		var stacks strings.Builder
+		s.check(pprof.Lookup("goroutine").WriteTo(&stacks, 1))
+		if strings.Contains(stacks.String(), "pulsar-filter/client.") {
+			return errors.New(stacks.String())
+		}
+		return nil
+	})
 }

@@ -2,7 +2,6 @@ package integration
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -14,7 +13,6 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/client"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 )
 
 func onExclusiveAndShared(t *testing.T, test func(s *scene, options pulsar.ConsumerOptions)) {
@@ -213,19 +211,7 @@ func TestWhatPreventsExactBatchesIsLogged(t *testing.T) {
 			options := declared(pulsar.ConsumerOptions{SubscriptionProperties: exactly(inEU)})
 			prepare(s, &options)
 			consumer := s.subscribe(options)
-			s.until(func() error { // a non-persistent topic drops what comes before the permits
-				var stats struct {
-					Subscriptions map[string]struct {
-						Consumers []struct{ AvailablePermits int }
-					}
-				}
-				path := admin.TopicPath(s.topic) + "/stats"
-				err := cluster.Admin.Call(s.ctx, http.MethodGet, path, nil, &stats)
-				if consumers := stats.Subscriptions["sub"].Consumers; len(consumers) == 0 || consumers[0].AvailablePermits == 0 {
-					return errors.Join(err, errors.New("the consumer has no permits"))
-				}
-				return nil
-			})
+			s.awaitPermits(1)
 			s.sendBatches(1)
 			s.expect(consumer, steps(0, s.sent, 1)...)
 			s.awaitLog(reason)

@@ -71,15 +71,16 @@ func TestASlowAnswerPausesWithoutFailing(t *testing.T) {
 	s.publish(eu)
 	s.expectOfEach(consumers, 0)
 	producer, pauses := s.producer(pulsar.ProducerOptions{DisableBatching: true}), s.counting("filterd_hook_pauses_total", "")
-	restore := s.interruptDaemon(syscall.SIGSTOP)
-	s.send(producer, everyNth(2, 200)...)
+	s.interruptDaemon(syscall.SIGSTOP)
+	s.send(producer, eu, us)
 	s.until(func() error {
 		if pauses() < len(consumers) {
 			return fmt.Errorf("%d subscriptions have let their thread go", pauses())
 		}
 		return nil
 	})
-	restore()
+	s.check(cluster.SignalDaemon(syscall.SIGCONT))
+	s.send(producer, everyNth(2, 198)...)
 	s.expectOfEach(consumers, steps(1, 201, 2)...)
 }
 
@@ -104,6 +105,7 @@ func TestAHungDaemonCostsOneDeadline(t *testing.T) {
 		s.publish(messages...)
 		fleeting.publish(messages...)
 	}
+	fleeting.awaitPermits(len(consumers) / 2)
 	send(numbered(1))
 	for _, consumer := range consumers {
 		s.expect(consumer, 0)

@@ -35,6 +35,7 @@ func TestANoisyTenantHoldsOnlyItself(t *testing.T) {
 			SubscriptionName: fmt.Sprint("sub", i), SubscriptionProperties: selecting(strings.Join(clauses[i:], " OR ")),
 		}))
 	}
+	pauses := noisy.counting("filterd_hook_pauses_total", "")
 	producer := noisy.producer(pulsar.ProducerOptions{BatchingMaxMessages: members, BatchingMaxSize: 4 << 20, MaxPendingMessages: batches * members, CompressionType: pulsar.LZ4})
 	noisy.send(producer, slices.Repeat([]props{{"t": strings.Repeat("xy", 30)}}, batches*members)...)
 
@@ -45,9 +46,12 @@ func TestANoisyTenantHoldsOnlyItself(t *testing.T) {
 		quiet.expect(consumer, quiet.sent-1) // had the daemon been late, the other would have come too
 	}
 	for after := 0; after < 50; exchange() {
-		if after > 0 || noisy.logLines("delivery is paused") == subscriptions {
+		if after > 0 || noisy.logLines("delivery is paused") >= subscriptions {
 			after++
 		}
+	}
+	if pauses() < subscriptions {
+		t.Errorf("only %d of the noisy subscriptions let the broker's threads go", pauses())
 	}
 	for i := range subscriptions {
 		if stats := noisy.statsWhen(fmt.Sprint("sub", i), func(subscriptionStats) bool { return true }); stats.Backlog != batches || stats.Sent > 0 {
@@ -56,6 +60,36 @@ func TestANoisyTenantHoldsOnlyItself(t *testing.T) {
 	}
 	noisy.setProperties("sub0", props{})
 	noisy.expect(consumers[0], 0, 1, 2)
+}
+
+func TestATenantWithNoRoomForItsSelectorWaitsAlone(t *testing.T) {
+	full, waiting, other := newTenantScene(t), newScene(t), newScene(t)
+	waiting.topic = full.topic + "-more"
+	// Eight of these fit in a tenant's 16 MiB, and nine do not.
+	huge := func(n int) pulsar.ConsumerOptions {
+		source := fmt.Sprintf("%s OR id IN ('%s', '%d')", inEU, strings.Repeat("x", 2_000_000), n)
+		return pulsar.ConsumerOptions{SubscriptionName: fmt.Sprint("sub", n), SubscriptionProperties: selecting(source)}
+	}
+	var consumers []pulsar.Consumer
+	full.publish(us, eu)
+	for n := range 8 {
+		consumers = append(consumers, full.subscribe(huge(n)))
+		full.expect(consumers[n], 1)
+	}
+	refused := full.counting(undecided, "rule_limit")
+	ninth := waiting.subscribe(huge(8))
+	waiting.publish(us, eu)
+	waiting.awaitLog("delivery is paused")
+	other.publish(us, eu)
+	other.expect(other.subscribe(huge(9)), 1)
+	if stats := waiting.statsWhen("sub8", func(subscriptionStats) bool { return true }); refused() == 0 || stats.Backlog != 2 || stats.Sent > 0 {
+		t.Errorf("after %d refusals the subscription has %+v", refused(), stats)
+	}
+	for _, consumer := range consumers {
+		consumer.Close()
+	}
+	waiting.expect(ninth, 1)
+	waiting.drained("sub8")
 }
 
 func TestTheLogsHoldNoMessageContentAndNoForgedLine(t *testing.T) {

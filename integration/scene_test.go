@@ -159,6 +159,29 @@ func (s *scene) statsWhen(subscription string, holds func(subscriptionStats) boo
 	return stats
 }
 
+// awaitPermits waits until so many consumers can be sent to, since a non-persistent topic drops what comes before.
+func (s *scene) awaitPermits(consumers int) {
+	s.Helper()
+	s.until(func() error {
+		var stats struct {
+			Subscriptions map[string]struct {
+				Consumers []struct{ AvailablePermits int }
+			}
+		}
+		err := cluster.Admin.Call(s.ctx, http.MethodGet, admin.TopicPath(s.topic)+"/stats", nil, &stats)
+		ready := 0
+		for _, subscription := range stats.Subscriptions {
+			for _, consumer := range subscription.Consumers {
+				ready += min(1, consumer.AvailablePermits)
+			}
+		}
+		if err == nil && ready < consumers {
+			return fmt.Errorf("%d consumers have permits, want %d", ready, consumers)
+		}
+		return err
+	})
+}
+
 // expectCounts checks the broker's own filter counters, once the backlog is gone.
 func (s *scene) expectCounts(subscription string, accepted, rejected int) {
 	s.Helper()

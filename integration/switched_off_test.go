@@ -53,6 +53,7 @@ func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 	}
 
 	checkBatchesStayWhole(t, "acknowledgmentAtBatchIndexLevelEnabled=false")
+	checkAMixedBatchWaits(t)
 
 	s.check(cluster.SignalDaemon(syscall.SIGSTOP))
 	s.publish(everyNth(2, 200)...)

@@ -62,6 +62,11 @@ func (c *consumer) plainOptions() pulsar.ConsumerOptions {
 		ReceiverQueueSize: 200, BackOffPolicyFunc: newQuickRetry, NackRedeliveryDelay: time.Millisecond,
 		AckGroupingOptions: &pulsar.AckGroupingOptions{MaxSize: 100, MaxTime: 50 * time.Millisecond},
 	}
+	if c.stream.batchSize > 1 && !c.exact && !c.cumulative {
+		// After a reconnect the library skips what it has a grouped acknowledgement for, and with no
+		// filter at all that can leave a batch unacknowledged for good.
+		options.AckGroupingOptions.MaxSize = 1
+	}
 	if kinds[c.kind].deadLetters {
 		// Reconnecting raises no redelivery count, so even one offer too many shows.
 		options.DLQ = &pulsar.DLQPolicy{MaxDeliveries: 1, DeadLetterTopic: c.run.topicName(deadLetterTopic)}

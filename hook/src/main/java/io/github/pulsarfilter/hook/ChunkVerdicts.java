@@ -8,7 +8,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.plugin.EntryFilter.FilterResult;
 
@@ -16,7 +15,8 @@ import org.apache.pulsar.broker.service.plugin.EntryFilter.FilterResult;
  * What became of the first chunk of one subscription's recent chunked messages.
  *
  * <p>A Shared dispatcher that has not seen a message's first chunk replays the others for ever, and
- * reads nothing else. So there a rejected first chunk is acknowledged only with the last.
+ * reads nothing else. So there a rejected message's chunks are acknowledged together, and no crash
+ * can part them.
  */
 final class ChunkVerdicts {
   /**
@@ -30,8 +30,13 @@ final class ChunkVerdicts {
   /** A producer may die before its last chunk. Pulsar's consumers wait as long. */
   static final long PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
-  /** The place is set while a rejected chunk is still to be acknowledged. */
-  private record First(FilterResult verdict, Place owed, long judgedAt) {}
+  /**
+   * What became of a first chunk.
+   *
+   * @param verdict null while the first chunk is being judged again
+   * @param owed rejected chunks that are still to be acknowledged
+   */
+  private record First(FilterResult verdict, PlaceSet owed, long judgedAt) {}
 
   private final Subscription subscription;
   private final boolean mayBlank;
@@ -49,69 +54,76 @@ final class ChunkVerdicts {
   }
 
   synchronized void forget(EntryFrame firstChunk) {
-    firsts.remove(firstChunk.chunkedMessage());
+    firsts.computeIfPresent(
+        firstChunk.chunkedMessage(),
+        (message, first) -> new First(null, first.owed, first.judgedAt));
   }
 
   /** Notes a first chunk's verdict, and returns the one to give the broker. */
-  FilterResult remember(Entry entry, EntryFrame frame, FilterResult verdict, boolean shared) {
-    String message = frame.chunkedMessage();
-    if (message.length() > MAX_NAME_LENGTH) {
+  FilterResult remember(Offered chunk, FilterResult verdict, boolean shared) {
+    String message = chunk.frame().chunkedMessage();
+    boolean owes = shared && verdict == FilterResult.REJECT;
+    if (message.length() > MAX_NAME_LENGTH
+        || (owes && !(mayBlank && PutBack.blank(chunk.entry())))) {
       return FilterResult.ACCEPT;
     }
-    Place owed =
-        shared && verdict == FilterResult.REJECT
-            ? new Place(entry.getLedgerId(), entry.getEntryId())
-            : null;
-    if (owed != null && !(mayBlank && PutBack.blank(entry))) {
-      return FilterResult.ACCEPT;
-    }
-    First evicted = null;
+    List<Place> evicted = List.of();
     synchronized (this) {
+      First earlier = firsts.get(message); // its producer may have begun again
+      PlaceSet owed = owes && earlier != null ? earlier.owed : new PlaceSet();
+      if (owes) {
+        owed.add(chunk.place());
+      }
       firsts.put(message, new First(verdict, owed, System.nanoTime()));
       if (firsts.size() > MAX_MESSAGES) {
-        evicted = firsts.remove(firsts.keySet().iterator().next());
+        evicted = collect(firsts.remove(firsts.keySet().iterator().next()));
       }
     }
-    if (evicted != null && evicted.owed != null) {
-      acknowledge(List.of(evicted.owed));
-    }
+    acknowledge(evicted);
     return verdict;
   }
 
-  /** Ends a message whose last chunk is being rejected. */
-  void rejectedLast(Entry entry, EntryFrame frame) {
-    First first;
+  /** Call for each later chunk that is being rejected. */
+  void rejected(Offered chunk) {
+    List<Place> whole = List.of();
     synchronized (this) {
-      first = firsts.remove(frame.chunkedMessage());
+      String message = chunk.frame().chunkedMessage();
+      First first = firsts.get(message);
+      if (first != null && !first.owed.isEmpty() && PutBack.blank(chunk.entry())) {
+        first.owed.add(chunk.place());
+      }
+      if (first != null && chunk.frame().isLastChunk()) {
+        whole = collect(firsts.remove(message));
+      }
     }
-    if (first != null && first.owed != null) {
-      acknowledge(List.of(new Place(entry.getLedgerId(), entry.getEntryId()), first.owed));
-    }
+    acknowledge(whole);
   }
 
   void tick(boolean held) {
     List<Place> overdue = new ArrayList<>();
     synchronized (this) {
-      for (Map.Entry<String, First> each : firsts.entrySet()) {
-        First first = each.getValue();
+      for (First first : firsts.values()) {
         // A last chunk that is stored and unread is still to come.
-        if (first.owed != null
+        if (!first.owed.isEmpty()
             && System.nanoTime() - first.judgedAt > PATIENCE_NANOS
             && !held
             && Cursors.hasReadAll(subscription)) {
-          overdue.add(first.owed);
-          each.setValue(new First(first.verdict, null, first.judgedAt));
+          overdue.addAll(collect(first));
         }
       }
     }
-    if (!overdue.isEmpty()) {
-      acknowledge(overdue);
-    }
+    acknowledge(overdue);
+  }
+
+  private static List<Place> collect(First first) {
+    return first.verdict == FilterResult.REJECT ? first.owed.drain() : List.of();
   }
 
   /** The broker counted these when they were offered. */
   private void acknowledge(List<Place> places) {
-    Cursors.acknowledge(
-        subscription, places.stream().map(place -> new Cursors.Drop(place, 0)).toList());
+    if (!places.isEmpty()) {
+      Cursors.acknowledge(
+          subscription, places.stream().map(place -> new Cursors.Drop(place, 0)).toList());
+    }
   }
 }

@@ -61,27 +61,29 @@ final class MixedBatches {
     return bytes;
   }
 
-  /** Notes a batch that is going to a consumer, and returns whether it is mixed. */
-  boolean sending(SharedQueue queue, Offered offered, Judged judged, Offer offer) {
+  /** Whether an entry that an offer accepts also holds messages to leave. */
+  static boolean isMixed(Judged judged, Offer offer) {
     Answer answer = judged.answer();
     if (offer.consumer.getSelectsAll() || answer.size < 2 || !answer.isJudged()) {
       return false;
     }
-    Visit visit = new Visit();
-    visit.wanted = answer.possibleFor(offer.consumer.getId());
+    long[] wanted = answer.possibleFor(offer.consumer.getId());
     long[] pending = judged.pending();
     long[] others = new long[(answer.size + 63) / 64];
-    Arrays.setAll(others, w -> (pending != null ? word(pending, w) : -1L) & ~word(visit.wanted, w));
-    if (offer.decide(answer, judged.nowMillis(), others) == Action.ACTION_REJECT) {
-      return false;
-    }
+    Arrays.setAll(others, w -> (pending != null ? word(pending, w) : -1L) & ~word(wanted, w));
+    return offer.decide(answer, judged.nowMillis(), others) != Action.ACTION_REJECT;
+  }
+
+  /** Notes a mixed batch that is going to a consumer. */
+  void sending(SharedQueue queue, Offered offered, Judged judged, Offer offer) {
     if (bytes < MAX_BYTES) {
+      Visit visit = new Visit();
       visit.host = offered.consumer();
+      visit.wanted = judged.answer().possibleFor(offer.consumer.getId());
       visit.redeliveries = queue.redeliveries(offered.place());
       visits.put(offered.place(), visit);
       bytes += visit.bytes();
     }
-    return true;
   }
 
   private static long word(long[] bitmap, int w) {

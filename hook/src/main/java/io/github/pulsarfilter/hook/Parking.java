@@ -30,15 +30,25 @@ final class Parking<T> {
   /** Entries that must be judged again. */
   private final PlaceSet stale = new PlaceSet();
 
+  /** Those that join them with the next pass. */
+  private final PlaceSet resting = new PlaceSet();
+
+  private final long restMillis;
+  private long nextPassAt;
   private Place lastStale = Place.START;
   private long sideBytes;
 
+  /** However often the consumers change, an entry is judged again once in this time at most. */
+  Parking(long restMillis) {
+    this.restMillis = restMillis;
+  }
+
   boolean isEmpty() {
-    return parked.isEmpty() && stale.isEmpty();
+    return parked.isEmpty() && !hasStale();
   }
 
   long bytes() {
-    return parked.bytes() + stale.bytes() + sideBytes;
+    return parked.bytes() + stale.bytes() + resting.bytes() + sideBytes;
   }
 
   boolean isFull() {
@@ -62,7 +72,7 @@ final class Parking<T> {
   }
 
   void addStale(Place place) {
-    stale.add(place);
+    resting.add(place);
   }
 
   private void addTo(PlaceSet side, Place place) {
@@ -76,6 +86,7 @@ final class Parking<T> {
     if (!isEmpty()) {
       parked.remove(place);
       stale.remove(place);
+      resting.remove(place);
     }
   }
 
@@ -83,6 +94,7 @@ final class Parking<T> {
   void removeUpTo(Place last) {
     parked.removeUpTo(last);
     stale.removeUpTo(last);
+    resting.removeUpTo(last);
   }
 
   /** Whether an earlier entry is waiting for this consumer. */
@@ -96,7 +108,7 @@ final class Parking<T> {
   }
 
   boolean hasStale() {
-    return !stale.isEmpty();
+    return !stale.isEmpty() || !resting.isEmpty();
   }
 
   private Place firstIn(PlaceSet side) {
@@ -134,6 +146,10 @@ final class Parking<T> {
       }
       dueAt.remove(due.getKey());
     }
+    if (!resting.isEmpty() && nowMillis >= nextPassAt) {
+      stale.takeAll(resting);
+      nextPassAt = nowMillis + restMillis;
+    }
     // It goes round, so that consumers who come and go all the time starve no part of the queue.
     Place next = stale.firstFrom(lastStale.plus(1));
     if (next == null || !next.isBefore(before)) {
@@ -149,7 +165,7 @@ final class Parking<T> {
 
   /** The consumers or the selector have changed. */
   void makeAllStale() {
-    stale.takeAll(parked);
+    resting.takeAll(parked);
     lines.clear();
     dueAt.clear();
     sideBytes = 0;

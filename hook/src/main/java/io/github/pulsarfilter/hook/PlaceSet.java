@@ -1,7 +1,9 @@
 package io.github.pulsarfilter.hook;
 
 import io.github.pulsarfilter.hook.internals.Place;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -68,6 +70,14 @@ final class PlaceSet {
           bits.clear(0, offsetOf(last) + 1);
           return bits.isEmpty() ? null : bits;
         });
+  }
+
+  /** Empties the set, and returns what it held, in order. */
+  List<Place> drain() {
+    List<Place> places = new ArrayList<>();
+    blocks.forEach((start, bits) -> bits.stream().forEach(bit -> places.add(start.plus(bit))));
+    blocks.clear();
+    return places;
   }
 
   /** Returns null if the set is empty. */

@@ -9,6 +9,8 @@ import io.github.pulsarfilter.hook.internals.PutBack;
 import io.github.pulsarfilter.hook.internals.SharedQueue;
 import io.github.pulsarfilter.proto.Action;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.pulsar.broker.ServiceConfiguration;
@@ -35,7 +37,7 @@ final class Steering {
   private final Notices notices;
   private final Upkeep upkeep;
   private final ServiceConfiguration broker;
-  private Parking<Consumer> parking = new Parking<>();
+  private Parking<Consumer> parking;
   private ParkedChunks chunks = new ParkedChunks();
   private MixedBatches mixed;
   private Audience audience;
@@ -57,6 +59,7 @@ final class Steering {
     this.notices = notices;
     this.upkeep = upkeep;
     this.broker = subscription.getTopic().getBrokerService().getPulsar().getConfiguration();
+    this.parking = new Parking<>(broker.getDispatcherEntryFilterRescheduledMessageDelay());
     this.mixed = new MixedBatches(subscription);
   }
 
@@ -100,7 +103,7 @@ final class Steering {
         || !PutBack.blank(offered.entry())) {
       return false;
     }
-    queue.chunkAssignments().put(offered.frame().uuid(), current.consumers().get(0));
+    queue.chunkAssignments().put(offered.frame().uuid(), roomiest(queue));
     queue.replay(place);
     return true;
   }
@@ -117,8 +120,13 @@ final class Steering {
               (uuid, consumer) ->
                   current.has(consumer) || current.consumers().isEmpty()
                       ? consumer
-                      : current.consumers().get(0));
+                      : roomiest(queue));
     }
+  }
+
+  /** Chunks that wait for a consumer with no room keep the dispatcher from reading on. */
+  private Consumer roomiest(SharedQueue queue) {
+    return Collections.max(audience.consumers(), Comparator.comparingInt(queue::roomOf));
   }
 
   /**
@@ -139,28 +147,36 @@ final class Steering {
   private synchronized FilterResult steer(
       SharedQueue queue, Offered offered, Judged judged, Offer offer) {
     follow(queue, judged.offers().audience);
+    boolean takes = offer != null && canSettle(judged, offer);
     // An entry takes its place in line, or a busy consumer would never get to those that wait.
     boolean mayGo =
-        offer != null
+        takes
             && (handingOver
                 || PutBack.isAmongChunks(offered.entry())
                 || !parking.hasEarlier(offered.consumer(), offered.place()));
     if (!mayGo && divert(queue, offered, judged)) {
       return FilterResult.RESCHEDULE;
     }
-    if (offer == null) {
+    if (!takes) {
       return FilterResult.RESCHEDULE;
     }
-    if (mixed.sending(queue, offered, judged, offer)) {
+    if (MixedBatches.isMixed(judged, offer)) {
+      mixed.sending(queue, offered, judged, offer);
       use();
-      if (!broker.isAcknowledgmentAtBatchIndexLevelEnabled()) {
-        notices.once(
-            "index-ack",
-            "consumers share a batch, and it will come to each again and again; set"
-                + " acknowledgmentAtBatchIndexLevelEnabled=true");
-      }
     }
     return FilterResult.ACCEPT;
+  }
+
+  /** A broker that forgets which members are acknowledged would send a mixed batch for ever. */
+  private boolean canSettle(Judged judged, Offer offer) {
+    if (broker.isAcknowledgmentAtBatchIndexLevelEnabled() || !MixedBatches.isMixed(judged, offer)) {
+      return true;
+    }
+    notices.once(
+        "index-ack",
+        "a batch with messages for other consumers waits for one that wants it all, since the"
+            + " broker has acknowledgmentAtBatchIndexLevelEnabled=false");
+    return false;
   }
 
   /** Hands the entry over or parks it. Returns false if it is still the broker's. */
@@ -201,7 +217,9 @@ final class Steering {
     List<Consumer> takers = new ArrayList<>();
     for (Consumer consumer : judged.offers().audience.consumers()) {
       Offer offer = judged.offers().usableFor(consumer);
-      if (offer != null && judged.actionFor(offer) == Action.ACTION_ACCEPT) {
+      if (offer != null
+          && judged.actionFor(offer) == Action.ACTION_ACCEPT
+          && canSettle(judged, offer)) {
         takers.add(consumer);
       }
     }
@@ -352,17 +370,10 @@ final class Steering {
     if (parcel == null) {
       queue.replay(place);
     } else if (!Cursors.hasAcknowledged(subscription, place)) {
-      replay(queue, parcel, taker);
-    }
-  }
-
-  private static void replay(SharedQueue queue, Parcel parcel, Consumer taker) {
-    if (taker != null) {
-      queue.chunkAssignments().put(parcel.uuid, taker);
-    }
-    PlaceSet all = parcel.chunks;
-    for (Place chunk = all.first(); chunk != null; chunk = all.firstFrom(chunk.plus(1))) {
-      queue.replay(chunk);
+      if (taker != null) {
+        queue.chunkAssignments().put(parcel.uuid, taker);
+      }
+      parcel.chunks.drain().forEach(queue::replay);
     }
   }
 
@@ -371,7 +382,7 @@ final class Steering {
     if (inUse) {
       inUse = false;
       WITH_PARKED.decrementAndGet();
-      parking = new Parking<>();
+      parking = new Parking<>(broker.getDispatcherEntryFilterRescheduledMessageDelay());
       chunks = new ParkedChunks();
       mixed = new MixedBatches(subscription);
     }

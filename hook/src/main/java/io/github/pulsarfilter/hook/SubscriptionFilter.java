@@ -94,7 +94,7 @@ final class SubscriptionFilter {
     FilterResult result = filterMessages(offered, current);
     // One that has been put back or parked has no verdict yet.
     return firstChunk && entry.getLedgerId() == place.ledger()
-        ? chunks.remember(entry, frame, result, offered.dispatching() && isShared())
+        ? chunks.remember(offered, result, offered.dispatching() && isShared())
         : result;
   }
 
@@ -118,8 +118,8 @@ final class SubscriptionFilter {
     if (held != null && (ofFirst == null || !isShared())) {
       return withhold(chunk, held, current);
     }
-    if (chunk.dispatching() && ofFirst == FilterResult.REJECT && chunk.frame().isLastChunk()) {
-      chunks.rejectedLast(chunk.entry(), chunk.frame());
+    if (chunk.dispatching() && ofFirst == FilterResult.REJECT) {
+      chunks.rejected(chunk);
     }
     return ofFirst != null ? ofFirst : FilterResult.ACCEPT;
   }

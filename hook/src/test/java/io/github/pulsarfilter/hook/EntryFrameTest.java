@@ -9,6 +9,7 @@ import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -37,6 +38,34 @@ class EntryFrameTest {
     assertEquals(metadata.hasMarkerType(), frame.isMarker());
     assertEquals(metadata.hasUuid(), frame.isChunk());
     assertEquals(metadata.hasChunkId() && metadata.getChunkId() > 0, frame.isLaterChunk());
+  }
+
+  /** For a long run, give Maven -Dfilterd.fuzzRounds=N. */
+  @ParameterizedTest
+  @MethodSource("entries")
+  void survivesFuzzing(Path file) throws IOException {
+    byte[] whole = Files.readAllBytes(file);
+    int head = EntryFrame.of(Unpooled.wrappedBuffer(whole)).headLength();
+    Memo memo = new Memo(List.of(), new CacheBudget(0).newShare());
+    byte[] telling = {0, 1, 2, 0x0a, 0x0e, 0x12, 0x22, 0x23, 0x7f, (byte) 0x80, (byte) 0xff};
+    Random random = new Random(2);
+    for (int round = Integer.getInteger("filterd.fuzzRounds", 2000); round > 0; round--) {
+      byte[] damaged = Arrays.copyOf(whole, head + random.nextInt(8));
+      for (int changes = 1 + random.nextInt(5); changes > 0; changes--) {
+        int at = random.nextInt(head);
+        int length = random.nextInt(Math.min(12, head - at)) + 1;
+        switch (random.nextInt(3)) {
+          case 0 -> damaged[at] = (byte) random.nextInt();
+          case 1 -> Arrays.fill(damaged, at, at + length, telling[random.nextInt(telling.length)]);
+          default ->
+              System.arraycopy(whole, random.nextInt(head - length + 1), damaged, at, length);
+        }
+      }
+      EntryFrame frame = EntryFrame.of(Unpooled.wrappedBuffer(damaged));
+      String key = memo.keyOf(frame);
+      assertTrue(frame == null || frame.headLength() <= damaged.length);
+      assertTrue(key == null || key.length() <= frame.metadata().length);
+    }
   }
 
   @ParameterizedTest

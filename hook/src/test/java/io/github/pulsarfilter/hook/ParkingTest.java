@@ -16,7 +16,7 @@ class ParkingTest {
   private static final Place END = new Place(Long.MAX_VALUE, 0);
 
   private final Random random = new Random(1);
-  private final Parking<String> parking = new Parking<>();
+  private final Parking<String> parking = new Parking<>(100);
 
   private Place anyPlace() {
     return new Place(random.nextInt(3), random.nextInt(40) * 101);
@@ -71,7 +71,7 @@ class ParkingTest {
     }
     parking.makeAllStale();
     while (!inside.isEmpty()) {
-      assertTrue(inside.remove(parking.takeToJudgeAgain(0, END)));
+      assertTrue(inside.remove(parking.takeToJudgeAgain(60_000, END)));
     }
     assertTrue(parking.isEmpty());
     assertEquals(0, parking.bytes());
@@ -83,6 +83,21 @@ class ParkingTest {
     parking.addUnwanted(place, 1000, 9000);
     assertNull(parking.takeToJudgeAgain(8999, END));
     assertEquals(place, parking.takeToJudgeAgain(10_000, END));
+  }
+
+  @Test
+  void consumersThatComeAndGoCostOneReplayInEachDelay() {
+    Place place = new Place(1, 1);
+    parking.addUnwanted(place, 0, 0);
+    int replays = 0;
+    for (long now = 0; now < 1000; now++) {
+      parking.makeAllStale();
+      if (parking.takeToJudgeAgain(now, END) != null) {
+        parking.addUnwanted(place, now, 0);
+        replays++;
+      }
+    }
+    assertEquals(10, replays);
   }
 
   @Test

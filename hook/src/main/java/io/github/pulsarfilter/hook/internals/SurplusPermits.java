@@ -48,6 +48,7 @@ public final class SurplusPermits {
     volatile boolean exempt;
     int starvedTicks;
     long sentAtRefund = -1;
+    long takenAtRefund;
     long ticksSinceRefund = Integer.MAX_VALUE;
     boolean wasOverdrawn;
     int neededInARow;
@@ -120,8 +121,8 @@ public final class SurplusPermits {
   /**
    * A charge can be wrong: a later filter may refuse the entry, or a later client return no
    * surplus. So a consumer that has acknowledged everything and still has no permit is given one;
-   * not again until something is sent, since a hold looks the same. One that keeps needing that has
-   * all its charges undone.
+   * not again until something is sent or charged, since a hold looks the same. One that keeps
+   * needing that has all its charges undone.
    */
   private void guardAgainstStarving(Consumer consumer, Account account) {
     if (account.taken.get() == 0) {
@@ -133,7 +134,8 @@ public final class SurplusPermits {
       boolean needed = account.wasOverdrawn && sent != account.sentAtRefund;
       account.neededInARow = needed ? account.neededInARow + 1 : 0;
     }
-    boolean starved = permits <= 0 && sent != account.sentAtRefund && hasAcknowledgedAll(consumer);
+    boolean moved = sent != account.sentAtRefund || account.taken.get() != account.takenAtRefund;
+    boolean starved = permits <= 0 && moved && hasAcknowledgedAll(consumer);
     account.starvedTicks = starved ? account.starvedTicks + 1 : 0;
     if (account.starvedTicks < STARVED_TICKS) {
       return;
@@ -145,6 +147,7 @@ public final class SurplusPermits {
     int refund = (int) Math.min(account.exempt ? MOST_REFUNDED : 1L - permits, account.taken.get());
     account.taken.addAndGet(-refund);
     account.sentAtRefund = sent;
+    account.takenAtRefund = account.taken.get();
     account.wasOverdrawn = permits < 0;
     account.starvedTicks = 0;
     account.ticksSinceRefund = 0;
