@@ -137,7 +137,7 @@ func TestBatchesAreExactOnlyWhileAllConsumersAreSafe(t *testing.T) {
 	safe := s.subscribeExactly(pulsar.ConsumerOptions{Type: pulsar.Failover, Name: "a"})
 	s.expect(safe, s.sendBatches(1)...)
 	s.drained("sub")
-	unsafe := s.subscribe(pulsar.ConsumerOptions{Type: pulsar.Failover, Name: "b"})
+	unsafe := s.subscribe(pulsar.ConsumerOptions{Type: pulsar.Failover, Name: "b", PriorityLevel: 1}) // so that it only stands by
 	s.sendBatches(1)
 	s.expect(safe, steps(exactBatch, s.sent, 1)...)
 	s.drained("sub")
