@@ -9,15 +9,6 @@ import (
 // ErrSettled is returned for a message that has been acknowledged or handed back already.
 var ErrSettled = errors.New("client: the message has already been settled")
 
-// BodyType is the kind of JMS message, which tells a Java consumer how to read the body.
-type BodyType string
-
-// Other types, such as "map", can be received and sent on; their Body is as Java serialised it.
-const (
-	BytesBody BodyType = "bytes"
-	TextBody  BodyType = "text" // UTF-8
-)
-
 // Message is a JMS message. Sending does not change it.
 type Message struct {
 	Body     []byte
@@ -40,11 +31,6 @@ type Message struct {
 	DeliveryCount int // 1 at first; the broker counts only on queues and shared subscriptions
 
 	delivery *delivery
-}
-
-// NewText returns a text message.
-func NewText(text string, properties map[string]any) *Message {
-	return &Message{Body: []byte(text), BodyType: TextBody, Properties: properties}
 }
 
 // Ack acknowledges a received message. Acknowledgements travel in groups, within
