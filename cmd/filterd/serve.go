@@ -46,5 +46,6 @@ On SIGINT or SIGTERM it finishes the requests that it has begun, and exits 0.`,
 	command.Flags().StringVar(&access.TLS.Key, "tls-key", "", "PEM `FILE` with that certificate's private key")
 	command.Flags().StringVar(&access.TLS.ClientCA, "tls-client-ca", "", "PEM `FILE` with the authorities, one of which must have signed each client's certificate")
 	command.Flags().BoolVar(&access.Insecure, "insecure", false, "allow plain TCP beyond loopback, where anyone who can connect can use the daemon")
+	addBundledFlag(command)
 	return command
 }

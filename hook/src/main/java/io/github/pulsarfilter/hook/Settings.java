@@ -9,6 +9,7 @@ import java.util.function.Consumer;
 record Settings(
     String address,
     Tls tls,
+    Bundled bundled,
     long timeoutMillis,
     boolean acceptOnFailure,
     boolean hold,
@@ -29,6 +30,9 @@ record Settings(
     }
   }
 
+  /** For the daemon that the hook starts when the address is empty. Each is empty if not set. */
+  record Bundled(String directory, String flags) {}
+
   static Settings read(Properties brokerConf, Consumer<String> complaints) {
     Map<String, String> all = new TreeMap<>();
     brokerConf.forEach(
@@ -41,14 +45,14 @@ record Settings(
     Settings settings =
         new Settings(
             reader.take(
-                "filterdAddress",
-                "unix:///run/filterd/filterd.sock",
-                "unix:.+|[^/\\s]*:\\d{1,5}",
-                "unix://PATH or HOST:PORT"),
+                "filterdAddress", "", "unix:.+|[^/\\s]*:\\d{1,5}", "unix://PATH or HOST:PORT"),
             new Tls(
                 reader.path("filterdTlsCert"),
                 reader.path("filterdTlsKey"),
                 reader.path("filterdTlsCa")),
+            new Bundled(
+                reader.path("filterdDaemonDirectory"),
+                reader.take("filterdDaemonFlags", "", "(?s).*", "flags")),
             Long.parseLong(
                 reader.take(
                     "filterdTimeoutMillis", "1000", "[1-9]\\d{0,5}", "a number from 1 to 999999")),
@@ -77,7 +81,8 @@ record Settings(
       }
       if (!value.matches(pattern)) {
         complaints.accept(
-            "%s is \"%s\", not %s; using %s".formatted(key, value, expected, fallback));
+            "%s is \"%s\", not %s; using %s"
+                .formatted(key, value, expected, fallback.isEmpty() ? "the default" : fallback));
         return fallback;
       }
       return value;

@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 
 class SettingsTest {
   private static final Settings.Tls NO_TLS = new Settings.Tls("", "", "");
+  private static final Settings.Bundled PLAIN = new Settings.Bundled("", "");
   private final List<String> complaints = new ArrayList<>();
 
   private Settings read(Map<String, String> ours) {
@@ -35,7 +36,8 @@ class SettingsTest {
             "filterdCacheSizeMB", "2",
             "jmsProcessingMode", "full");
     assertEquals(
-        new Settings("[::1]:7650", NO_TLS, 250, true, false, false, false, false, 2 << 20, ours),
+        new Settings(
+            "[::1]:7650", NO_TLS, PLAIN, 250, true, false, false, false, false, 2 << 20, ours),
         read(ours));
     assertEquals(List.of(), complaints);
   }
@@ -54,17 +56,7 @@ class SettingsTest {
     Map<String, String> ours =
         Map.of("filterdOnFailure", "drop", "filterdTimeoutMillis", "0", "filterdAdress", "x:1");
     assertEquals(
-        new Settings(
-            "unix:///run/filterd/filterd.sock",
-            NO_TLS,
-            1000,
-            false,
-            true,
-            true,
-            true,
-            true,
-            32 << 20,
-            ours),
+        new Settings("", NO_TLS, PLAIN, 1000, false, true, true, true, true, 32 << 20, ours),
         read(ours));
     assertEquals(
         List.of(
