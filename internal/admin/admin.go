@@ -3,6 +3,7 @@ package admin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,7 +19,8 @@ const callTimeout = 30 * time.Second
 
 // Client calls one cluster's admin API.
 type Client struct {
-	URL string // such as http://localhost:8080
+	URL  string       // such as http://localhost:8080
+	HTTP *http.Client // nil means http.DefaultClient
 }
 
 // StatusError is a refusal by the broker.
@@ -50,6 +52,10 @@ func subscriptionPath(topic, subscription string) string {
 
 // Call sends a request under /admin/v2. The request's and the response's bodies are JSON, or nil.
 func (c Client) Call(ctx context.Context, method, path string, body, response any) error {
+	return c.call(ctx, method, "/admin/v2", path, body, response)
+}
+
+func (c Client) call(ctx context.Context, method, root, path string, body, response any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	var encoded bytes.Buffer
@@ -58,12 +64,12 @@ func (c Client) Call(ctx context.Context, method, path string, body, response an
 			return err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.URL, "/")+"/admin/v2"+path, &encoded)
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.URL, "/")+root+path, &encoded)
 	if err != nil {
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	reply, err := http.DefaultClient.Do(request)
+	reply, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
 	if err != nil {
 		return err
 	}

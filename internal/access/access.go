@@ -1,0 +1,161 @@
+// Package access turns one set of token and TLS settings into both a binary and an admin connection to Pulsar.
+package access
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+)
+
+// Settings says who is calling, and whom to trust. The zero value is anonymous, and trusts the system's authorities.
+type Settings struct {
+	Token     string
+	TokenFile string // read at each use, so that it can be renewed
+	TLS       TLS
+}
+
+// TLS names PEM files. It applies to pulsar+ssl:// and https:// addresses.
+type TLS struct {
+	TrustFile         string
+	CertFile, KeyFile string // read at each handshake; without a token they also authenticate
+	AllowInsecure     bool   // accept any certificate
+	SkipHostnameCheck bool
+}
+
+// Admin returns a client for the web address.
+func (s Settings) Admin(address string) (admin.Client, error) {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return admin.Client{}, fmt.Errorf("%.80q is not a web address such as http://localhost:8080", address)
+	}
+	config, err := s.check()
+	if err != nil {
+		return admin.Client{}, err
+	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, MaxIdleConnsPerHost: idleConnections}
+	return admin.Client{URL: address, HTTP: &http.Client{Transport: &bearer{transport, s, parsed.Scheme == "https"}}}, nil
+}
+
+// idleConnections spares a handshake for each partition that fetches its selector.
+const idleConnections = 16
+
+// ClientOptions returns the library's options for the binary address.
+func (s Settings) ClientOptions(address string) (pulsar.ClientOptions, error) {
+	config, err := s.check()
+	options := pulsar.ClientOptions{
+		URL: address, TLSConfig: config,
+		// The library's lookup over HTTP reads these instead.
+		TLSTrustCertsFilePath: s.TLS.TrustFile, TLSCertificateFile: s.TLS.CertFile, TLSKeyFilePath: s.TLS.KeyFile,
+		TLSAllowInsecureConnection: s.TLS.AllowInsecure, TLSValidateHostname: !s.TLS.SkipHostnameCheck,
+	}
+	switch {
+	case s.hasToken():
+		options.Authentication = pulsar.NewAuthenticationTokenFromSupplier(s.token)
+	case s.TLS.CertFile != "":
+		options.Authentication = pulsar.NewAuthenticationTLS(s.TLS.CertFile, s.TLS.KeyFile)
+	}
+	return options, err
+}
+
+func (s Settings) check() (*tls.Config, error) {
+	if s.Token != "" && s.TokenFile != "" {
+		return nil, errors.New("give a token or a token file, not both")
+	}
+	if s.hasToken() {
+		if _, err := s.token(); err != nil {
+			return nil, err
+		}
+	}
+	return s.TLS.config()
+}
+
+func (s Settings) hasToken() bool { return s.Token != "" || s.TokenFile != "" }
+
+func (s Settings) token() (string, error) {
+	token := s.Token
+	if s.TokenFile != "" {
+		content, err := os.ReadFile(s.TokenFile)
+		if err != nil {
+			return "", fmt.Errorf("read the token: %w", err)
+		}
+		token = strings.TrimPrefix(string(content), "\ufeff")
+	}
+	if token = strings.TrimSpace(token); token == "" || strings.ContainsAny(token, "\r\n\x00") {
+		return "", errors.New("the token is not one line of text")
+	}
+	return token, nil
+}
+
+func (t TLS) config() (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: t.AllowInsecure || t.SkipHostnameCheck}
+	if t.TrustFile != "" {
+		content, err := os.ReadFile(t.TrustFile)
+		if err != nil {
+			return nil, fmt.Errorf("read the trusted certificates: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(content) {
+			return nil, fmt.Errorf("%s holds no PEM certificate", t.TrustFile)
+		}
+	}
+	if t.SkipHostnameCheck && !t.AllowInsecure {
+		config.VerifyConnection = func(state tls.ConnectionState) error { return verifyChain(state.PeerCertificates, config.RootCAs) }
+	}
+	if (t.CertFile == "") != (t.KeyFile == "") {
+		return nil, errors.New("a client certificate needs both its file and its key's")
+	}
+	if t.CertFile == "" {
+		return config, nil
+	}
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		pair, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("read the client certificate: %w", err)
+		}
+		return &pair, nil
+	}
+	_, err := config.GetClientCertificate(nil)
+	return config, err
+}
+
+func verifyChain(chain []*x509.Certificate, roots *x509.CertPool) error {
+	options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
+	for _, certificate := range chain[1:] {
+		options.Intermediates.AddCert(certificate)
+	}
+	if _, err := chain[0].Verify(options); err != nil {
+		return &tls.CertificateVerificationError{UnverifiedCertificates: chain, Err: err}
+	}
+	return nil
+}
+
+// bearer signs each hop, since a broker redirects to a topic's owner and net/http would drop the header there.
+type bearer struct {
+	*http.Transport
+	settings  Settings
+	encrypted bool
+}
+
+func (b *bearer) RoundTrip(request *http.Request) (*http.Response, error) {
+	if !b.settings.hasToken() {
+		return b.Transport.RoundTrip(request)
+	}
+	if b.encrypted && request.URL.Scheme != "https" {
+		return nil, errors.New("the broker redirects to an address without TLS, where the token is not sent")
+	}
+	token, err := b.settings.token()
+	if err != nil {
+		return nil, err
+	}
+	request = request.Clone(request.Context())
+	request.Header.Set("Authorization", "Bearer "+token)
+	return b.Transport.RoundTrip(request)
+}

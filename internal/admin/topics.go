@@ -1,0 +1,54 @@
+package admin
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Partitions returns the full names of a topic's partitions, or the topic alone if it has none.
+func (c Client) Partitions(ctx context.Context, topic string) ([]string, error) {
+	var metadata struct{ Partitions int }
+	if err := c.Call(ctx, http.MethodGet, TopicPath(topic)+"/partitions", nil, &metadata); err != nil {
+		return nil, err
+	}
+	if metadata.Partitions == 0 {
+		return []string{topic}, nil
+	}
+	names := make([]string, metadata.Partitions)
+	for i := range names {
+		names[i] = topic + "-partition-" + strconv.Itoa(i)
+	}
+	return names, nil
+}
+
+// Topics lists, in order, the persistent topics of a namespace such as public/default. Each partition is listed by itself.
+func (c Client) Topics(ctx context.Context, namespace string) ([]string, error) {
+	var names []string
+	err := c.Call(ctx, http.MethodGet, "/persistent/"+namespace, nil, &names)
+	slices.Sort(names)
+	return names, err
+}
+
+// CreateTopic creates a topic without partitions.
+func (c Client) CreateTopic(ctx context.Context, topic string) error {
+	return c.Call(ctx, http.MethodPut, TopicPath(topic), nil, nil)
+}
+
+// DeleteTopic deletes a topic without partitions. Unless forced, it fails while the topic is in use.
+func (c Client) DeleteTopic(ctx context.Context, topic string, force bool) error {
+	return c.Call(ctx, http.MethodDelete, TopicPath(topic)+"?force="+strconv.FormatBool(force), nil, nil)
+}
+
+// DeleteSubscription deletes a subscription and its backlog. It fails while a consumer is connected.
+func (c Client) DeleteSubscription(ctx context.Context, topic, subscription string) error {
+	return c.Call(ctx, http.MethodDelete, subscriptionPath(topic, subscription), nil, nil)
+}
+
+// TransactionsAreOff is true only if the broker says so.
+func (c Client) TransactionsAreOff(ctx context.Context) bool {
+	err := c.call(ctx, http.MethodGet, "/admin/v3", "/transactions/coordinators", nil, nil)
+	return HasStatus(err, http.StatusServiceUnavailable) && strings.Contains(err.Error(), "transactionCoordinatorEnabled")
+}
