@@ -1,0 +1,139 @@
+package stored
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+	"github.com/apache/pulsar-client-go/pulsar/crypto"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+// quiet is how long a reader waits before it asks whether anything is still to come.
+const quiet = 250 * time.Millisecond
+
+// ErrStalled says that the broker holds entries that it does not send.
+var ErrStalled = errors.New("the broker sends no more; an open transaction, an unfinished chunked message or a dispatch limit can cause that")
+
+// Message is one stored message.
+type Message struct {
+	subscription.Message
+	ID        ID
+	First     Position // of its first chunk, or else its own
+	Published time.Time
+	Payload   []byte
+	// Sealed counts the messages of an encrypted batch, which this one then stands for.
+	Sealed int
+}
+
+// Reader reads through a cursor of its own that states no selector, so no filter applies to it.
+type Reader struct {
+	Admin    admin.Client
+	Client   pulsar.Client
+	Patience time.Duration // the longest wait for the next message
+}
+
+// Read gives visit each message of a span, until it returns false. Markers and aborted
+// messages are left out. A chunked message stands at its last chunk.
+func (r Reader) Read(ctx context.Context, log *Log, span Span, visit func(Message) bool) error {
+	if span.Len() <= 0 {
+		return nil
+	}
+	first, last, name := log.At(span.Start), log.At(span.End-1), "filterd-"+rand.Text()
+	reader, err := r.Client.CreateReader(pulsar.ReaderOptions{
+		Topic:                   log.Topic,
+		SubscriptionName:        name,
+		StartMessageID:          pulsar.NewMessageID(first.Ledger, first.Entry, -1, -1),
+		StartMessageIDInclusive: true,
+		ReceiverQueueSize:       int(min(span.Len(), 500)),
+		AutoAckIncompleteChunk:  true,
+		Decryption:              &pulsar.MessageDecryptionInfo{ConsumerCryptoFailureAction: crypto.ConsumerCryptoFailureActionConsume},
+	})
+	if err != nil {
+		return fmt.Errorf("read %s: %w", log.Topic, err)
+	}
+	defer reader.Close()
+	for {
+		received, err := r.next(ctx, reader, name, last)
+		if received == nil {
+			return err
+		}
+		m := newMessage(received, jms.Partition(log.Topic))
+		if m.First.Compare(last) > 0 || !visit(m) {
+			return nil
+		}
+		if m.ID.Compare(last) >= 0 && m.Index+1 >= m.BatchSize {
+			return nil
+		}
+	}
+}
+
+// next gives no message and no error once the reader has passed last. The broker sends nothing
+// for a marker or an aborted message, so only the reader's own cursor shows that.
+func (r Reader) next(ctx context.Context, reader pulsar.Reader, name string, last Position) (pulsar.Message, error) {
+	for range max(1, r.Patience/quiet) {
+		waiting, cancel := context.WithTimeout(ctx, quiet)
+		received, err := reader.Next(waiting)
+		cancel()
+		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
+			return received, err
+		}
+		log, err := Describe(ctx, r.Admin, reader.Topic())
+		if err != nil {
+			return nil, err
+		}
+		if cursor, exists := log.cursors[name]; exists && cursor.MarkDeletePosition.Compare(last) >= 0 {
+			return nil, nil
+		}
+	}
+	return nil, fmt.Errorf("read %s: %w", reader.Topic(), ErrStalled)
+}
+
+func newMessage(received pulsar.Message, partition int) Message {
+	id := received.ID()
+	m := Message{
+		ID:        ID{Position{id.LedgerID(), id.EntryID()}, partition, -1},
+		Published: received.PublishTime(),
+		Payload:   received.Payload(),
+	}
+	m.First, m.Position = m.ID.Position, &subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}
+	m.Properties, m.Key, m.EventTime = received.Properties(), received.Key(), received.EventTime().UnixMilli()
+	if id.BatchSize() > 1 {
+		m.ID.Index, m.Index, m.BatchSize = int(id.BatchIdx()), int(id.BatchIdx()), int(id.BatchSize())
+	} else if text := id.String(); strings.Contains(text, ";") { // the client shows a first chunk in no other way
+		if first, err := ParseID(text); err == nil {
+			m.First = first.Position
+		}
+	}
+	if encryption := received.GetEncryptionContext(); encryption != nil {
+		if m.Payload = nil; encryption.BatchSize > 1 {
+			m.Sealed, m.Properties = encryption.BatchSize, nil
+		}
+	}
+	return m
+}
+
+// Entry gives the messages at a place: none for a marker or an aborted message, and
+// the whole message for its first or last chunk.
+func (r Reader) Entry(ctx context.Context, log *Log, place int64) (messages []Message, err error) {
+	position := log.At(place)
+	for _, back := range []int64{0, 16, 512} { // a last chunk can be read only from its first
+		err = r.Read(ctx, log, Span{max(0, place-back), place + 1}, func(m Message) bool {
+			if m.ID.Position == position || m.First == position {
+				messages = append(messages, m)
+			}
+			return true
+		})
+		if err != nil || len(messages) > 0 || back >= place {
+			break
+		}
+	}
+	return messages, err
+}
