@@ -1,0 +1,98 @@
+package clientconf
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/magiconair/properties"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"gopkg.in/yaml.v3"
+)
+
+// ambient reads the first source that applies, in pulsarctl's order.
+func ambient(flags Values, getenv func(string) string) (Values, error) {
+	switch path := getenv("PULSAR_CLIENT_CONF"); {
+	case path != "":
+		values, err := readClientConf(path)
+		if err != nil {
+			return nil, fmt.Errorf("PULSAR_CLIENT_CONF: %w", err)
+		}
+		return values, nil
+	case getenv("PULSAR_CLIENT_FROM_ENV") == "true":
+		return lookUp(getenv), nil
+	case flags[AdminURL]+flags[ServiceURL] != "", getenv("HOME") == "":
+		return Values{}, nil // a context's credentials are for its own cluster alone
+	}
+	return readContext(filepath.Join(getenv("HOME"), ".config", "pulsar", "config"))
+}
+
+func lookUp(get func(string) string) Values {
+	values := Values{}
+	for _, key := range []string{
+		AdminURL, ServiceURL, AuthPlugin, AuthParams, TrustCerts, CertFile, KeyFile, AllowInsecure, VerifyHostname, useKeyStore,
+	} {
+		values[key] = strings.TrimSpace(get(key))
+	}
+	if values[AuthPlugin] == "" { // as in Java, where parameters without a plugin are never read
+		delete(values, AuthParams)
+	}
+	return values
+}
+
+func readClientConf(path string) (Values, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	file, err := (&properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}).LoadBytes(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	values := lookUp(func(key string) string { return file.GetString(key, "") })
+	values[AdminURL] = cmp.Or(values[AdminURL], strings.TrimSpace(file.GetString("serviceUrl", ""))) // its older name
+	return values, nil
+}
+
+func readContext(path string) (Values, error) {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Values{}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var file struct {
+		Current  string `yaml:"current-context"`
+		Contexts map[string]struct {
+			AdminURL string `yaml:"admin-service-url"`
+		} `yaml:"contexts"`
+		Credentials map[string]struct {
+			TrustCerts    string `yaml:"tls_trust_certs_file_path"`
+			AllowInsecure bool   `yaml:"tls_allow_insecure_connection"`
+			Token         string `yaml:"token"`
+			TokenFile     string `yaml:"tokenFile"`
+			OAuth2Key     string `yaml:"key_file"`
+		} `yaml:"auth-info"`
+	}
+	if err := yaml.Unmarshal(content, &file); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	credentials := file.Credentials[file.Current]
+	values := Values{
+		AdminURL: file.Contexts[file.Current].AdminURL, Token: credentials.Token, TokenFile: credentials.TokenFile,
+		TrustCerts: credentials.TrustCerts, AllowInsecure: strconv.FormatBool(credentials.AllowInsecure),
+	}
+	if credentials.OAuth2Key != "" {
+		values[AuthPlugin] = "oauth2"
+	}
+	return values, nil
+}
