@@ -121,6 +121,7 @@ $(PROTOC):
 	chmod +x $@
 
 include integration/clients/clients.mk
+include integration/starlight/starlight.mk
 
 clean:
 	rm -rf bin build hook/target

@@ -46,12 +46,10 @@ public final class BodyVectors {
     }
     Map<String, Object> longOnes =
         Map.of(
-            "k".repeat(300),
-            "s".repeat(65535),
-            "\u20ac".repeat(1000),
-            AWKWARD_TEXT.repeat(5000));
+            "k".repeat(300), "s".repeat(65535), "\u20ac".repeat(1000), AWKWARD_TEXT.repeat(5000));
     byte[] shared = {1};
-    Map<String, Object> repeats = Map.of("a", "v", "b", "v", "c", 7, "d", 7, "e", shared, "f", shared);
+    Map<String, Object> repeats =
+        Map.of("a", "v", "b", "v", "c", 7, "d", 7, "e", shared, "f", shared);
     Map<String, byte[]> vectors =
         Map.ofEntries(
             Map.entry("stream", stream()),
