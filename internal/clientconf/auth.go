@@ -1,10 +1,11 @@
 package clientconf
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/access"
 )
 
 const pluginPackage = "org.apache.pulsar.client.impl.auth."
@@ -20,12 +21,12 @@ func (s *Settings) authenticate(plugin, params string) error {
 		if s.Token+s.TokenFile != "" {
 			return errors.New("give a token with --token, --token-file or --auth-params, and only one of them")
 		}
-		s.Token, s.TokenFile = tokenOf(params)
+		s.Token, s.TokenFile = access.TokenOf(params)
 		if s.Token+s.TokenFile == "" {
 			return errors.New("the token plugin needs --auth-params token:TOKEN or file:PATH")
 		}
 	case "AuthenticationTls", "tls":
-		if pairs := pairsOf(params); params != "" {
+		if pairs := access.PairsOf(params); params != "" {
 			s.CertFile, s.KeyFile = pairs["tlsCertFile"], pairs["tlsKeyFile"]
 		}
 		if s.CertFile == "" || s.KeyFile == "" {
@@ -42,27 +43,4 @@ func (s *Settings) authenticate(plugin, params string) error {
 		return errors.New("--tls-cert-file and --tls-key-file go together")
 	}
 	return nil
-}
-
-func tokenOf(params string) (token, file string) {
-	if strings.HasPrefix(params, "{") {
-		pairs := pairsOf(params)
-		return pairs["token"], pairs["file"]
-	}
-	if path, isFile := strings.CutPrefix(params, "file:"); isFile {
-		return "", strings.TrimPrefix(path, "//")
-	}
-	return strings.TrimPrefix(params, "token:"), ""
-}
-
-// pairsOf reads a JSON object, or KEY:VALUE,KEY:VALUE.
-func pairsOf(params string) map[string]string {
-	pairs := map[string]string{}
-	if json.Unmarshal([]byte(params), &pairs) != nil {
-		for pair := range strings.SplitSeq(params, ",") {
-			key, value, _ := strings.Cut(pair, ":")
-			pairs[strings.TrimSpace(key)] = strings.TrimSpace(value)
-		}
-	}
-	return pairs
 }

@@ -10,10 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/magiconair/properties"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/javaprops"
 )
 
 // ambient reads the first source that applies, in pulsarctl's order.
@@ -51,15 +50,16 @@ func readClientConf(path string) (Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	file, err := (&properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}).LoadBytes(content)
+	entries, err := javaprops.Parse(content)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	values := lookUp(func(key string) string { return file.GetString(key, "") })
-	values[AdminURL] = cmp.Or(values[AdminURL], strings.TrimSpace(file.GetString("serviceUrl", ""))) // its older name
+	file := map[string]string{}
+	for _, entry := range entries {
+		file[entry.Key] = entry.Value
+	}
+	values := lookUp(func(key string) string { return file[key] })
+	values[AdminURL] = cmp.Or(values[AdminURL], strings.TrimSpace(file["serviceUrl"])) // its older name
 	return values, nil
 }
 
