@@ -10,10 +10,11 @@ const (
 	typeBoolean
 	typeNumber
 	typeString
+	typeList
 )
 
 func (t staticType) String() string {
-	return [...]string{"a value", "a condition", "a number", "a string"}[t]
+	return [...]string{"a value", "a condition", "a number", "a string", "a list"}[t]
 }
 
 func (n *node) staticType() staticType {
@@ -22,11 +23,13 @@ func (n *node) staticType() staticType {
 		return typeAny
 	case nodeSign, nodeArithmetic:
 		return typeNumber
+	case nodeCall:
+		return functions[n.value.text].result
 	case nodeLiteral:
 		switch kind := n.value.kind; {
 		case kind == kindNull:
 			return typeAny
-		case kind.isNumber():
+		case kind.isNumber(), kind == kindHuge:
 			return typeNumber
 		case kind.isString():
 			return typeString

@@ -1,9 +1,25 @@
 package selector
 
+import "strings"
+
 // compiler turns a checked tree into conditions and operands, numbering its names.
 type compiler struct {
 	names   []string
 	numbers map[string]int
+
+	starlight      bool
+	convertStrings bool // the selector starts with convertPrefix
+}
+
+func newCompiler(d Dialect, source string) *compiler {
+	return &compiler{numbers: map[string]int{}, starlight: d == Starlight, convertStrings: strings.HasPrefix(source, convertPrefix)}
+}
+
+func (c *compiler) root(n *node) condition {
+	if c.starlight {
+		return c.starlightCondition(n, true)
+	}
+	return c.condition(n)
 }
 
 func (c *compiler) name(n *node) name {

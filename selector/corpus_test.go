@@ -9,12 +9,14 @@ import (
 )
 
 type corpusCase struct {
-	ID, Selector, Want string
-	Properties         map[string]string
+	ID, Selector, Want, ActiveMQ string
+	Properties                   map[string]string
 }
 
-func readCorpus(t testing.TB) []corpusCase {
-	file, err := os.Open("testdata/cases.jsonl")
+func readCorpus(t testing.TB) []corpusCase { return readCases(t, "testdata/cases.jsonl") }
+
+func readCases(t testing.TB, path string) []corpusCase {
+	file, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +40,7 @@ func (c corpusCase) values(s *Selector) []Value {
 		single, _ := strconv.ParseFloat(text, 32)
 		double, _ := strconv.ParseFloat(text, 64)
 		values = append(values, map[string]Value{
-			"boolean": Bool(text == "true"), "byte": Int(int32(n)), "short": Int(int32(n)), "int": Int(int32(n)),
+			"boolean": Bool(text == "true"), "byte": Byte(int8(n)), "short": Short(int16(n)), "int": Int(int32(n)),
 			"long": Long(n), "float": Float(float32(single)), "double": Double(double), "string": String(text),
 		}[c.Properties[name+"_jsmtype"]])
 	}
@@ -71,11 +73,18 @@ func TestCorpus(t *testing.T) {
 func FuzzCompile(f *testing.F) {
 	for _, c := range readCorpus(f)[:309] {
 		if len(c.Selector) < 200 {
-			f.Add(c.Selector, "5")
+			f.Add(c.Selector, "5", false)
 		}
 	}
-	f.Fuzz(func(t *testing.T, source, text string) {
-		s, err := Compile(source)
+	for _, c := range readCases(f, recordedCases)[:200] {
+		f.Add(c.Selector, "5", true)
+	}
+	f.Fuzz(func(t *testing.T, source, text string, starlight bool) {
+		dialect := Default
+		if starlight {
+			dialect = Starlight
+		}
+		s, err := dialect.Compile(source)
 		if fault, ok := errors.AsType[*Error](err); ok {
 			checkPrintable(t, fault)
 			return
@@ -85,7 +94,7 @@ func FuzzCompile(f *testing.F) {
 			values[i] = Text(text)
 		}
 		result := s.Eval(values)
-		if result == Undecided {
+		if result == Undecided && !starlight {
 			t.Fatal("undecided, though every value is there")
 		}
 		var index Index
@@ -97,7 +106,7 @@ func FuzzCompile(f *testing.F) {
 		for slot, value := range values {
 			row.Set(slot, value)
 		}
-		if hits := index.Match(&row, nil); (len(hits) > 0) != (result == True) {
+		if hits := index.Match(&row, nil); (len(hits) > 0) != (result == True || result == Undecided) {
 			t.Fatalf("%v alone, but %v through an index", result, hits)
 		}
 	})

@@ -17,6 +17,8 @@ func (n *node) cost() cost {
 	switch n.kind {
 	case nodeName:
 		c.perByte = 1
+	case nodeCall:
+		c = callCost(n)
 	case nodeLike:
 		c.fixed += perStep * (len(n.pattern.head) + len(n.pattern.pieces) + len(n.pattern.tail))
 		for _, piece := range n.pattern.pieces {

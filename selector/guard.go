@@ -7,6 +7,9 @@ type guard struct {
 	name    name
 	texts   []string
 	numbers []float64
+	// late says that Starlight's engine reads another value first. If that one is
+	// unavailable, the condition is undecided whatever the guard says.
+	late bool
 }
 
 func (g guard) size() int { return len(g.texts) + len(g.numbers) }
@@ -15,13 +18,16 @@ func (g guard) size() int { return len(g.texts) + len(g.numbers) }
 func appendGuards(guards []guard, c condition) []guard {
 	switch c := c.(type) {
 	case *literalComparison:
-		switch kind := c.literal.kind; {
-		case c.operator != tokenEqual:
-		case kind == kindString:
-			return append(guards, guard{name: c.name, texts: []string{c.literal.text}})
-		case kind.isNumber() && kind != kindFloat: // a float equals integers that a double tells apart
-			return append(guards, guard{name: c.name, numbers: []float64{c.literal.double()}})
+		return appendGuardOfEquality(guards, c.name, c.operator, c.literal)
+	case *starlightComparison:
+		if subject, value, ok := c.nameAndLiteral(); ok && !c.convertStrings {
+			return appendGuardOfEquality(guards, subject, c.operator, value)
 		}
+	case *starlightJunction:
+		if c.decisive == True {
+			return appendGuardOfAlternatives(guards, c.parts)
+		}
+		return appendGuardsInOrder(guards, c.parts)
 	case *membership:
 		if subject, ok := c.subject.(name); ok {
 			return append(guards, guard{name: subject, texts: slices.Clone(c.list)})
@@ -37,6 +43,57 @@ func appendGuards(guards []guard, c condition) []guard {
 	return guards
 }
 
+func appendGuardOfEquality(guards []guard, subject name, operator tokenKind, literal Value) []guard {
+	switch kind := literal.kind; {
+	case operator != tokenEqual:
+	case kind == kindString:
+		return append(guards, guard{name: subject, texts: []string{literal.text}})
+	case kind.isNumber() && kind != kindFloat: // a float equals integers that a double tells apart
+		return append(guards, guard{name: subject, numbers: []float64{literal.double()}})
+	}
+	return guards
+}
+
+// appendGuardsInOrder takes the guards of Starlight's AND, up to the first part that could throw.
+func appendGuardsInOrder(guards []guard, parts []condition) []guard {
+	for i, part := range parts {
+		from := len(guards)
+		guards = appendGuards(guards, part)
+		for at := from; i > 0 && at < len(guards); at++ {
+			guards[at].late = true
+		}
+		if !alwaysAnswers(part) {
+			break
+		}
+	}
+	return guards
+}
+
+// alwaysAnswers reports whether a condition of the Starlight dialect is sure to
+// be decided when its values are available.
+func alwaysAnswers(c condition) bool {
+	var subject operand
+	switch c := c.(type) {
+	case constant, *literalComparison:
+		return true
+	case *negation:
+		return alwaysAnswers(c.inner)
+	case *starlightJunction:
+		return c.alwaysAnswers
+	case *starlightComparison:
+		_, _, ok := c.nameAndLiteral()
+		return ok && !c.convertStrings
+	case *membership:
+		subject = c.subject
+	case *nullTest:
+		subject = c.subject
+	case *starlightTruth:
+		subject = c.subject
+	}
+	_, isName := subject.(name)
+	return isName
+}
+
 // appendGuardOfAlternatives joins the guards of an OR, if each part has one on the same name.
 func appendGuardOfAlternatives(guards []guard, parts []condition) []guard {
 	var joined guard
@@ -46,7 +103,7 @@ func appendGuardOfAlternatives(guards []guard, parts []condition) []guard {
 		if at < 0 {
 			return guards
 		}
-		joined = guard{own[at].name, join(joined.texts, own[at].texts), join(joined.numbers, own[at].numbers)}
+		joined = guard{own[at].name, join(joined.texts, own[at].texts), join(joined.numbers, own[at].numbers), joined.late || own[at].late}
 	}
 	return append(guards, joined)
 }
@@ -62,5 +119,5 @@ func join[T any](a, b []T) []T {
 func (g guard) withoutRepeats() guard {
 	slices.Sort(g.texts)
 	slices.Sort(g.numbers)
-	return guard{g.name, slices.Compact(g.texts), slices.Compact(g.numbers)}
+	return guard{g.name, slices.Compact(g.texts), slices.Compact(g.numbers), g.late}
 }

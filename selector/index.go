@@ -29,6 +29,7 @@ type member struct {
 	cost  cost
 	slots []int
 	guard guard // empty if it has none
+	first guard // stands in for a late guard in TextGuards
 }
 
 type slotIndex struct {
@@ -60,6 +61,9 @@ func (x *Index) Add(id int, s *Selector, slots []int) {
 		if crowding := x.crowding(g, slots); crowding < least {
 			m.guard, least = g, crowding
 		}
+	}
+	if m.guard.late {
+		m.first = guards[0]
 	}
 	m.guard = m.guard.withoutRepeats()
 	slot := slots[m.guard.name]
@@ -141,11 +145,15 @@ func (x *Index) TextGuards() (texts map[int][]string, complete bool) {
 	}
 	texts = map[int][]string{}
 	for _, m := range x.all {
-		if len(m.guard.numbers) > 0 {
+		g := m.guard
+		if g.late {
+			g = m.first
+		}
+		if len(g.numbers) > 0 || g.late {
 			return nil, false
 		}
-		slot := m.slots[m.guard.name]
-		texts[slot] = append(texts[slot], m.guard.texts...)
+		slot := m.slots[g.name]
+		texts[slot] = append(texts[slot], g.texts...)
 	}
 	return texts, true
 }

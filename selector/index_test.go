@@ -17,14 +17,14 @@ const generatedNames = "abcd"
 
 func (g generator) selector(depth int) string {
 	if depth > 0 && g.IntN(3) > 0 {
-		return fmt.Sprintf(pick(g, "(%s AND %s)", "(%s AND %s)", "(%s OR %s)", "(%s AND NOT %s)"),
+		return fmt.Sprintf(pick(g, "(%s AND %s)", "(%s AND %s)", "(%s OR %s)", "(%s AND NOT (%s))"),
 			g.selector(depth-1), g.selector(depth-1))
 	}
-	number := pick(g, "0", "-0.0", "1", "2L", "1.0", "0.5", "16777217", "16777216f", "9007199254740993")
+	number := pick(g, "0", "-0.0", "1", "2L", "1.0", "0.5", "16777217", "16777216.0", "16777216f", "9007199254740993")
 	text := pick(g, "'1'", "'x'", "'true'", "''")
 	return strings.ReplaceAll(pick(g,
 		"@ = "+number, number+" = @", "@ = "+text, "@ = "+text, "@ <> "+text, "@ > "+number, "@", "@ IS NULL",
-		"@ IN ('x', 'x', "+text+")", "@ NOT IN ("+text+")", "(@ = 1 OR @ = '1')",
+		"@ IN ('x', 'x', "+text+")", "@ NOT IN ("+text+")", "(@ = 1 OR @ = '1')", "@ * 2 > 1", "0.5 < @",
 	), "@", string(generatedNames[g.IntN(len(generatedNames))]))
 }
 
@@ -32,9 +32,45 @@ func (g generator) value() Value {
 	if g.IntN(40) == 0 {
 		return Unavailable()
 	}
-	return pick(g, Value{}, Int(0), Int(1), Long(2), Int(16777217), Long(9007199254740992), Long(9007199254740993),
+	return pick(g, Value{}, Int(0), Int(1), Byte(1), Long(2), Int(16777217), Long(9007199254740992), Long(9007199254740993),
 		Float(16777216), Float(0.5), Double(1), Double(math.NaN()), Double(9007199254740992), Bool(true),
 		String("1"), String("x"), Text("1"), Text("1.0"), Text("x"), Text("true"), Text(""))
+}
+
+func (g generator) compiledInEitherDialect(t *testing.T, source string) *Selector {
+	if s, err := Starlight.Compile(pick(g, "", "", "", convertPrefix) + source); err == nil && g.IntN(2) == 0 {
+		return s
+	}
+	return mustCompile(t, source)
+}
+
+func TestOtherStringsAtTheTextGuardsRuleASelectorOut(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(5, 6))}
+	tried := map[Dialect]int{}
+	for range 30_000 {
+		s := g.compiledInEitherDialect(t, g.selector(2))
+		var index Index
+		for id := range 1 + g.IntN(2) { // the second is filed under another guard, if it has one
+			index.Add(id, s, s.slots)
+		}
+		texts, complete := index.TextGuards()
+		if !complete {
+			continue
+		}
+		tried[s.dialect]++
+		values := make([]Value, len(s.names))
+		for slot := range values {
+			if values[slot] = pick(g, g.value(), Unavailable()); texts[slot] != nil {
+				values[slot] = String("other")
+			}
+		}
+		if result := s.Eval(values); result != False && result != Unknown {
+			t.Fatalf("%s (%v) is %v on %v, though its guards are %v", s, s.dialect, result, values, texts)
+		}
+	}
+	if tried[Default] < 1000 || tried[Starlight] < 1000 {
+		t.Errorf("%v had guards, which tests too little", tried)
+	}
 }
 
 func TestIndexAgreesWithEvaluatingOneByOne(t *testing.T) {
@@ -47,7 +83,7 @@ func TestIndexAgreesWithEvaluatingOneByOne(t *testing.T) {
 			index.Remove(id)
 			delete(selectors, id)
 		} else {
-			selectors[id] = mustCompile(t, g.selector(3))
+			selectors[id] = g.compiledInEitherDialect(t, g.selector(3))
 			var slots []int
 			for _, name := range selectors[id].Names() {
 				slots = append(slots, strings.Index(generatedNames, name))

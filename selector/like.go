@@ -20,6 +20,9 @@ type pattern struct {
 	head, tail []stretch
 	pieces     []piece
 	hasRun     bool
+
+	text   string // what it was compiled from
+	escape rune
 }
 
 // stretch is skip characters of any kind, and then text.

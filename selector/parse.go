@@ -2,6 +2,7 @@ package selector
 
 import (
 	"fmt"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -18,14 +19,23 @@ type parser struct {
 	lastEnd int // where the token before this one ended
 	depth   int
 	spare   []node
+
+	starlight bool // so its grammar holds, where that departs from the specification's
+	regexSize int  // of the regular expressions so far
 }
 
 // parse returns no tree for a selector with no tokens.
-func parse(source string) (*node, *Error) {
-	p := parser{scanner: scanner{source: source}}
+func parse(d Dialect, source string) (*node, *Error) {
+	p := parser{scanner: scanner{source: source, extras: d.hasExtras()}, starlight: d == Starlight}
+	if p.starlight {
+		p.lastLineEnd = strings.LastIndexAny(source, "\r\n")
+	}
+	if p.extras && strings.HasPrefix(source, convertPrefix) {
+		p.offset, p.token.end = len(convertPrefix), len(convertPrefix)
+	}
 	p.checkSource()
 	p.advance()
-	if p.token.kind == tokenEnd {
+	if p.token.kind == tokenEnd && (!p.starlight || source == "") {
 		return nil, p.err
 	}
 	tree := p.disjunction()
@@ -90,7 +100,7 @@ func (p *parser) leftoverHint() string {
 	switch kind := p.token.kind; {
 	case kind == tokenClose:
 		return `no "(" is open here`
-	case kind == tokenOpen:
+	case kind == tokenOpen && !p.extras:
 		return "there are no functions; is an operator missing?"
 	case kind == tokenEscape:
 		return `ESCAPE belongs after a pattern: sku LIKE 'a\_b' ESCAPE '\'`
@@ -115,21 +125,26 @@ func (p *parser) newNode(kind nodeKind, start int, operands ...*node) *node {
 
 func (p *parser) nested(parse func(*parser) *node) *node {
 	if p.depth++; p.depth > maxDepth {
-		p.refuse(p.token.span, fmt.Sprintf("nesting is deeper than %d levels", maxDepth),
-			"chains of AND or OR need no brackets, and may be any length")
+		p.refuseDepth()
 	}
 	n := parse(p)
 	p.depth--
 	return n
 }
 
-func (p *parser) chain(kind nodeKind, operand func(*parser) *node, joiner, otherJoiner tokenKind) *node {
+func (p *parser) refuseDepth() {
+	p.refuse(p.token.span, fmt.Sprintf("nesting is deeper than %d levels", maxDepth),
+		"chains of AND or OR need no brackets, and may be any length")
+}
+
+// chain joins operands by the operators from firstJoiner to lastJoiner.
+func (p *parser) chain(kind nodeKind, operand func(*parser) *node, firstJoiner, lastJoiner tokenKind) *node {
 	first := operand(p)
-	if p.token.kind != joiner && p.token.kind != otherJoiner {
+	if p.token.kind < firstJoiner || p.token.kind > lastJoiner {
 		return first
 	}
 	operands := append(make([]*node, 0, 2), first)
-	for p.token.kind == joiner || p.token.kind == otherJoiner {
+	for firstJoiner <= p.token.kind && p.token.kind <= lastJoiner {
 		operator := p.token.kind
 		p.advance()
 		next := operand(p)
@@ -145,10 +160,13 @@ func (p *parser) sum() *node {
 	return p.chain(nodeArithmetic, (*parser).product, tokenPlus, tokenMinus)
 }
 func (p *parser) product() *node {
-	return p.chain(nodeArithmetic, (*parser).signed, tokenTimes, tokenDivide)
+	return p.chain(nodeArithmetic, (*parser).signed, tokenTimes, tokenModulo)
 }
 
 func (p *parser) negation() *node {
+	if p.starlight {
+		return p.starlightEquality()
+	}
 	start := p.token.start
 	if p.accept(tokenNot) {
 		return p.newNode(nodeNot, start, p.nested((*parser).negation))
@@ -157,6 +175,9 @@ func (p *parser) negation() *node {
 }
 
 func (p *parser) signed() *node {
+	if p.starlight {
+		return p.starlightUnary()
+	}
 	sign := p.token
 	if !p.accept(tokenMinus) && !p.accept(tokenPlus) {
 		return p.primary()
@@ -172,6 +193,9 @@ func (p *parser) signed() *node {
 func (p *parser) number(start int, negative bool) *node {
 	text := p.text(p.token.span)
 	value, err := numberLiteral(text, negative)
+	if p.starlight {
+		value, err = starlightNumber(text)
+	}
 	if err != nil {
 		p.refuse(p.token.span, "invalid number "+quote(text), err.Error())
 	}
@@ -189,7 +213,11 @@ func (p *parser) primary() *node {
 	t := p.token
 	switch t.kind {
 	case tokenName:
-		return p.leaf(nodeName, t.start, String(p.text(t.span)))
+		n := p.leaf(nodeName, t.start, String(p.text(t.span)))
+		if p.extras && p.token.kind == tokenOpen {
+			return p.call(n)
+		}
+		return n
 	case tokenString:
 		return p.leaf(nodeLiteral, t.start, String(unquote(p.text(t.span))))
 	case tokenNumber:

@@ -7,19 +7,33 @@ import (
 
 func (p *parser) predicate() *node {
 	subject := p.sum()
-	if operator := p.token.kind; operator.isComparison() {
-		p.advance()
-		n := p.newNode(nodeComparison, subject.start, subject, p.sum())
-		n.operator = operator
-		return n
+	switch {
+	case p.token.kind.isComparison():
+		return p.comparison(subject, (*parser).sum)
+	case p.accept(tokenIs):
+		return p.isNull(subject)
 	}
-	if p.accept(tokenIs) {
-		negated := p.accept(tokenNot)
-		p.expect(tokenNull, "after IS", "write IS NULL or IS NOT NULL; compare other values with =")
-		n := p.newNode(nodeIsNull, subject.start, subject)
-		n.negated = negated
-		return n
-	}
+	return p.wordPredicate(subject)
+}
+
+func (p *parser) comparison(left *node, right func(*parser) *node) *node {
+	operator := p.token.kind
+	p.advance()
+	n := p.newNode(nodeComparison, left.start, left, right(p))
+	n.operator = operator
+	return n
+}
+
+func (p *parser) isNull(subject *node) *node {
+	negated := p.accept(tokenNot)
+	p.expect(tokenNull, "after IS", "write IS NULL or IS NOT NULL; compare other values with =")
+	n := p.newNode(nodeIsNull, subject.start, subject)
+	n.negated = negated
+	return n
+}
+
+// wordPredicate returns the subject itself if no BETWEEN, IN or LIKE follows.
+func (p *parser) wordPredicate(subject *node) *node {
 	negated := p.accept(tokenNot)
 	var n *node
 	switch {
@@ -79,10 +93,16 @@ func (p *parser) like(subject *node) *node {
 		escape, _ = utf8.DecodeRuneInString(character)
 	}
 	n := p.newNode(nodeLike, subject.start, subject)
+	n.value = String(text)
+	if p.starlight {
+		text = p.starlightPattern(text, escape, span{at.start, p.lastEnd})
+	}
 	var fits bool
 	if n.pattern, fits = compilePattern(text, escape); !fits {
 		p.refuse(at, "pattern is too costly to search for",
 			fmt.Sprintf("a stretch between two %% that has _ inside may be %d characters long", maxGappedLength))
+		return n
 	}
+	n.pattern.text, n.pattern.escape = text, escape
 	return n
 }

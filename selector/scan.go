@@ -12,6 +12,9 @@ type scanner struct {
 	source string
 	offset int
 	err    *Error
+
+	extras      bool // %, functions and convertPrefix are part of the language
+	lastLineEnd int  // "--" starts a comment before this offset
 }
 
 func (s *scanner) fail(at span, message, hint string) {
@@ -52,6 +55,11 @@ func (s *scanner) skipBlanks() {
 				return
 			}
 			s.offset += len("/*") + length + len("*/")
+		case '-':
+			if s.offset >= s.lastLineEnd || !strings.HasPrefix(s.source[s.offset:], "--") {
+				return
+			}
+			s.offset += strings.IndexAny(s.source[s.offset:], "\r\n")
 		default:
 			return
 		}
@@ -70,6 +78,9 @@ func (s *scanner) scanToken() tokenKind {
 	case startsName(r):
 		s.offset = endOfName(s.source, start)
 		return wordKind(s.source[start:s.offset])
+	case r == '%' && s.extras:
+		s.offset++
+		return tokenModulo
 	}
 	if len(rest) >= 2 {
 		if hint := foreignOperatorHint(rest[:2]); hint != "" {

@@ -1,6 +1,7 @@
 // Package selector compiles JMS message selectors and evaluates them. Compile
 // once: a [Selector] never changes, so goroutines may share it. Evaluating does
-// not allocate, and takes time linear in the values that each clause reads.
+// not allocate, unless it builds a string or a list, and takes time linear in the
+// values that each clause reads.
 //
 // Logic has three values. Comparing a missing property gives unknown, and only
 // true selects: a message with no region passes neither "region = 'eu'" nor
@@ -18,7 +19,7 @@ const (
 	False Result = iota
 	True
 	Unknown   // SQL's third value
-	Undecided // depends on an [Unavailable] value
+	Undecided // depends on an [Unavailable] value, or Starlight's engine would give no answer
 )
 
 func (r Result) String() string {
@@ -41,29 +42,30 @@ func (r Result) not() Result {
 
 // Selector is a compiled selector.
 type Selector struct {
-	source string
-	root   condition
-	cost   cost
-	names  []string
-	slots  []int // 0, 1, 2...: the layout that Eval reads
+	source  string
+	dialect Dialect
+	root    condition
+	cost    cost
+	names   []string
+	slots   []int // 0, 1, 2...: the layout that Eval reads
 }
 
-// Compile parses and checks a selector. One that holds only white space and
-// comments selects everything. The error, if any, is an [*Error].
-func Compile(source string) (*Selector, error) {
-	tree, err := parse(source)
+// Compile parses and checks a selector in the [Default] dialect. One that holds only
+// white space and comments selects everything. The error, if any, is an [*Error].
+func Compile(source string) (*Selector, error) { return Default.Compile(source) }
+
+// Compile parses and checks a selector. The error, if any, is an [*Error].
+func (d Dialect) Compile(source string) (*Selector, error) {
+	tree, err := d.checkedTree(source)
 	if err != nil {
 		return nil, err
 	}
-	s := &Selector{source: source, root: constant(True)}
+	s := &Selector{source: source, dialect: d, root: constant(True)}
 	if tree == nil {
 		return s, nil
 	}
-	if err := (checker{source}).expect(tree, typeBoolean, "a selector"); err != nil {
-		return nil, err
-	}
-	c := compiler{numbers: map[string]int{}}
-	s.root, s.cost = c.condition(tree), tree.cost()
+	c := newCompiler(d, source)
+	s.root, s.cost = c.root(tree), tree.cost()
 	s.names = c.names
 	s.slots = make([]int, len(s.names))
 	for i := range s.slots {
@@ -74,6 +76,9 @@ func Compile(source string) (*Selector, error) {
 
 // String returns the text that was compiled.
 func (s *Selector) String() string { return s.source }
+
+// Dialect returns the dialect that the text was read in.
+func (s *Selector) Dialect() Dialect { return s.dialect }
 
 // Names returns the identifiers that the selector reads, each once.
 func (s *Selector) Names() []string { return slices.Clone(s.names) }

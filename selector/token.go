@@ -14,6 +14,7 @@ const (
 	tokenMinus
 	tokenTimes
 	tokenDivide
+	tokenModulo
 
 	tokenEqual
 	tokenNotEqual

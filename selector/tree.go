@@ -15,6 +15,7 @@ const (
 	nodeNot
 	nodeAnd
 	nodeOr
+	nodeCall // value.text names the function
 )
 
 // node is the syntax tree. Chains are flat, so only brackets, NOT and signs add depth.
@@ -25,7 +26,8 @@ type node struct {
 	joiner   tokenKind // the operator between this operand and the one before it
 	negated  bool      // NOT BETWEEN, NOT IN, NOT LIKE, IS NOT NULL
 	operands []*node
-	value    Value // a literal's value; a name stands in value.text
+	value    Value // a literal's value; a name, or a pattern as written, stands in value.text
 	list     []string
 	pattern  *pattern
+	regex    *regex // of a call whose regular expression is a literal
 }

@@ -15,6 +15,8 @@ const (
 	kindBool
 	kindString
 	kindText
+	kindList // made by a function; see listOf
+	kindHuge // an integer literal past the range of a long, which Starlight keeps
 	kindInt
 	kindLong
 	kindFloat
@@ -23,7 +25,7 @@ const (
 
 // Value is what an identifier stands for in one message. The zero Value is NULL.
 type Value struct {
-	text string
+	text string // a string, or the type of an int that is narrower
 	bits uint64 // a boolean, an int64, or the bits of a float64
 	kind kind
 }
@@ -31,7 +33,13 @@ type Value struct {
 // Bool returns a JMS boolean.
 func Bool(b bool) Value { return Value{kind: kindBool, bits: uint64(resultOf(b))} }
 
-// Int returns a JMS int. Bytes and shorts behave as ints in a selector.
+// Byte returns a JMS byte. Only the [Starlight] dialect tells it from an int.
+func Byte(n int8) Value { return Value{kind: kindInt, bits: uint64(n), text: "byte"} }
+
+// Short returns a JMS short. Only the [Starlight] dialect tells it from an int.
+func Short(n int16) Value { return Value{kind: kindInt, bits: uint64(n), text: "short"} }
+
+// Int returns a JMS int.
 func Int(n int32) Value { return Value{kind: kindInt, bits: uint64(n)} }
 
 // Long returns a JMS long.
@@ -48,6 +56,7 @@ func String(s string) Value { return Value{kind: kindString, text: s} }
 
 // Text returns a value of no declared type. It is read as a number or a boolean
 // where the selector uses it as one and it is spelt as one; otherwise it is a string.
+// In the [Starlight] dialect it is always a string.
 func Text(s string) Value { return Value{kind: kindText, text: s} }
 
 // Unavailable returns a value that cannot be had. A result that depends on it is [Undecided].

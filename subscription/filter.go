@@ -44,19 +44,30 @@ func NewFilter(s Settings) (*Filter, error) {
 		return nil, fmt.Errorf("the subscription's %w", err)
 	}
 	f.offer.Subscription = f.add(rule)
-	if rule, err = NewConsumerRule(s.Scope, s.Consumer); err != nil {
+	if rule, err = s.consumerRule(s.Consumer); err != nil {
 		return nil, fmt.Errorf("the consumer's %w", err)
 	}
 	f.offer.Consumer = f.add(rule)
 
 	for _, metadata := range s.Rivals {
 		rival := Anyone() // a rival whose selector does not compile has ruled nothing out
-		if rule, err := NewConsumerRule(s.Scope, metadata); err == nil && isFiltered(metadata) {
+		if rule, err := s.consumerRule(metadata); err == nil && isFiltered(metadata) {
 			rival = f.add(rule)
 		}
 		f.offer.Rivals = append(f.offer.Rivals, rival)
 	}
 	return f, nil
+}
+
+// consumerRule gives a consumer its subscription's dialect.
+func (s *Settings) consumerRule(metadata map[string]string) (*Rule, error) {
+	if dialect := s.Subscription[jms.KeyDialect]; dialect != "" {
+		own := metadata
+		metadata = map[string]string{}
+		maps.Copy(metadata, own)
+		metadata[jms.KeyDialect] = dialect
+	}
+	return NewConsumerRule(s.Scope, metadata)
 }
 
 func (f *Filter) add(rule *Rule) Party {

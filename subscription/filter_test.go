@@ -111,11 +111,12 @@ func TestReadPolicy(t *testing.T) {
 		{"", "", Policy{}, false},
 		{"full", "", Policy{}, false},
 		{"full", "false", Policy{IgnoreTTL: true}, false},
-		{"selectors-only", "true", Policy{true, true}, false},
-		{"ful", "true", Policy{true, true}, true},
+		{"selectors-only", "true", Policy{IgnoreTTL: true, IgnoreNoLocal: true}, false},
+		{"ful", "true", Policy{IgnoreTTL: true, IgnoreNoLocal: true}, true},
 		{"", "yes", Policy{IgnoreTTL: true}, true},
 	} {
-		got, err := ReadPolicy(settings{"jmsProcessingMode": c.mode, "jmsProcessJMSExpiration": c.expiry})
+		policy, err := ReadPolicy(settings{"jmsProcessingMode": c.mode, "jmsProcessJMSExpiration": c.expiry})
+		got := Policy{IgnoreTTL: policy.IgnoreTTL, IgnoreNoLocal: policy.IgnoreNoLocal}
 		if got != c.want || (err != nil) != c.bad {
 			t.Errorf("%q, %q: got %+v, %v", c.mode, c.expiry, got, err)
 		}

@@ -98,7 +98,11 @@ func (v *view) priority(h *boundHeader) selector.Value {
 }
 
 func (v *view) deliveryMode(h *boundHeader) selector.Value {
-	if jms.ReadPersistent(v.text(h.properties[0])) {
+	return deliveryModeName(jms.ReadPersistent(v.text(h.properties[0])))
+}
+
+func deliveryModeName(persistent bool) selector.Value {
+	if persistent {
 		return selector.String("PERSISTENT")
 	}
 	return selector.String("NON_PERSISTENT")
@@ -130,9 +134,14 @@ func (v *view) groupID(h *boundHeader) selector.Value {
 }
 
 func (v *view) destination(h *boundHeader) selector.Value {
-	switch {
-	case v.isCopy():
+	if v.isCopy() {
 		return v.unavailable("a retry copy or dead letter has lost its JMSDestination")
+	}
+	return v.topicAsDestination(h)
+}
+
+func (v *view) topicAsDestination(h *boundHeader) selector.Value {
+	switch {
 	case v.layout.topic != "":
 		return v.destinationName(v.layout.topic, h.queue)
 	case v.stored:

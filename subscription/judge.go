@@ -3,7 +3,6 @@ package subscription
 import (
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
@@ -194,7 +193,7 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 	doubted := false
 	for _, hit := range j.hits {
 		member := &rules.members[hit.ID]
-		if member.rule.noLocal != "" && member.rule.noLocal == v.text(numberConnectionID) {
+		if v.isLocal(member.rule) {
 			continue
 		}
 		if j.places[hit.ID] == 0 {
@@ -208,7 +207,7 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 		}
 	}
 	if doubted {
-		a.Doubts = append(a.Doubts, Doubt{index, strings.Join(v.doubts, "; ")})
+		a.Doubts = append(a.Doubts, Doubt{index, v.doubt()})
 	}
 }
 

@@ -7,8 +7,18 @@ import (
 
 // identifier is a name in a selector. JMSDestination alone depends on who asks.
 type identifier struct {
-	name  string
-	queue bool
+	name      string
+	queue     bool
+	starlight bool // that dialect has readings of its own
+}
+
+func (id identifier) header() (h header, isHeader bool) {
+	if id.starlight {
+		h, isHeader = starlightHeaders[id.name]
+	} else {
+		h, isHeader = headers[id.name]
+	}
+	return h, isHeader
 }
 
 // layout says which properties a set of rules reads, and where their values go.
@@ -20,6 +30,7 @@ type layout struct {
 	names     *batch.Names
 	bindings  []binding // by property number
 	headers   []boundHeader
+	starlight []starlightBinding // by property number; nil if no selector in that dialect names a property
 }
 
 // binding ties a property to the identifier of the same name.
@@ -52,11 +63,16 @@ func newLayout(topic string, slots map[identifier]*slotUse, slotCount int) *layo
 	for _, name := range []string{jms.MessageType, jms.Expiration, jms.RealTopic, jms.ConnectionID} {
 		number(name)
 	}
+	starlight := map[int]binding{}
 	for id, use := range slots {
-		h, isHeader := headers[id.name]
+		h, isHeader := id.header()
 		if !isHeader {
 			n, companion := number(id.name), number(id.name+jms.TypeSuffix)
-			l.bindings[n] = binding{use.slot, companion}
+			if id.starlight {
+				starlight[n] = binding{use.slot, companion}
+			} else {
+				l.bindings[n] = binding{use.slot, companion}
+			}
 			continue
 		}
 		bound := boundHeader{header: h, slot: use.slot, queue: id.queue}
@@ -65,6 +81,7 @@ func newLayout(topic string, slots map[identifier]*slotUse, slotCount int) *layo
 		}
 		l.headers = append(l.headers, bound)
 	}
+	l.starlight = bindStarlight(starlight, len(l.list))
 	l.names = batch.NewNames(l.list)
 	return l
 }

@@ -1,34 +1,88 @@
 package subscription
 
 import (
+	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
-// Policy holds the broker-wide switches. The zero Policy applies everything.
+// Policy holds the broker-wide switches. The zero Policy applies everything, in
+// any dialect, as a client must.
 type Policy struct {
 	IgnoreTTL, IgnoreNoLocal bool
+	Dialect                  selector.Dialect // of a subscription that names none
+
+	// The broker leaves these to their defaults, which in the Starlight dialect are off.
+	ttlByDefault, noLocalByDefault bool
+	unknownDialect                 string // what stands in filterdDialect, if that is no dialect
 }
 
-// ReadPolicy reads Starlight's broker.conf keys. With an error it still returns
-// a policy to use: the one that drops least.
+const dialectSetting = "filterdDialect"
+
+// ReadPolicy reads filterdDialect and Starlight's keys from broker.conf. With an
+// error it still returns a policy to use: the one that drops least.
 func ReadPolicy(brokerSettings map[string]string) (Policy, error) {
 	var policy Policy
-	switch mode := strings.TrimSpace(brokerSettings["jmsProcessingMode"]); mode {
+	err := errors.Join(policy.readDialect(brokerSettings[dialectSetting]), policy.readModes(brokerSettings))
+	return policy, err
+}
+
+func (p *Policy) readDialect(name string) error {
+	if name = strings.TrimSpace(name); name == "" {
+		return nil
+	}
+	if err := p.Dialect.UnmarshalText([]byte(name)); err != nil {
+		p.unknownDialect = name
+		return fmt.Errorf("%s: %w. Until then nothing is judged, unless its subscription has %s", dialectSetting, err, jms.KeyDialect)
+	}
+	return nil
+}
+
+func (p *Policy) readModes(brokerSettings map[string]string) error {
+	mode, expiry := strings.TrimSpace(brokerSettings["jmsProcessingMode"]), strings.TrimSpace(brokerSettings["jmsProcessJMSExpiration"])
+	p.ttlByDefault, p.noLocalByDefault = mode == "" || expiry == "", mode == ""
+	switch mode {
 	case "", "full":
 	case "selectors-only":
-		policy = Policy{IgnoreTTL: true, IgnoreNoLocal: true}
+		p.IgnoreTTL, p.IgnoreNoLocal = true, true
 	default:
-		return Policy{IgnoreTTL: true, IgnoreNoLocal: true},
-			fmt.Errorf("jmsProcessingMode is %.40q, not full or selectors-only: TTL and noLocal are off", mode)
+		p.IgnoreTTL, p.IgnoreNoLocal = true, true
+		return fmt.Errorf("jmsProcessingMode is %.40q, not full or selectors-only: TTL and noLocal are off", mode)
 	}
-	switch expiry := strings.TrimSpace(brokerSettings["jmsProcessJMSExpiration"]); strings.ToLower(expiry) {
+	switch strings.ToLower(expiry) {
 	case "", "true":
 	case "false":
-		policy.IgnoreTTL = true
+		p.IgnoreTTL = true
 	default:
-		policy.IgnoreTTL = true
-		return policy, fmt.Errorf("jmsProcessJMSExpiration is %.40q, not true or false: TTL is off", expiry)
+		p.IgnoreTTL = true
+		return fmt.Errorf("jmsProcessJMSExpiration is %.40q, not true or false: TTL is off", expiry)
 	}
-	return policy, nil
+	return nil
+}
+
+// dialectOf guesses at no name that it does not know, since the wrong dialect could drop a message.
+func (p Policy) dialectOf(settings map[string]string) (selector.Dialect, error) {
+	key, name := jms.KeyDialect, strings.TrimSpace(settings[jms.KeyDialect])
+	if name == "" {
+		key, name = dialectSetting, p.unknownDialect
+	}
+	if name == "" {
+		return p.Dialect, nil
+	}
+	var dialect selector.Dialect
+	if err := dialect.UnmarshalText([]byte(name)); err != nil {
+		return dialect, fmt.Errorf("%s: %w", key, err)
+	}
+	return dialect, nil
+}
+
+func (p Policy) appliesTTL(d selector.Dialect) bool {
+	return !p.IgnoreTTL && (d != selector.Starlight || !p.ttlByDefault)
+}
+
+func (p Policy) appliesNoLocal(d selector.Dialect) bool {
+	return !p.IgnoreNoLocal && (d != selector.Starlight || !p.noLocalByDefault)
 }

@@ -9,7 +9,7 @@ import (
 // Reads names everything of a message that a rule's answer depends on. Two
 // messages of a topic that agree in all of it get the same answer.
 type Reads struct {
-	Properties []string // each counts whether it is present or absent
+	Properties []string // each counts whether it is present or absent, and so do repeats and their order
 	Key        bool
 	EventTime  bool
 	Position   bool // the message's id, which never repeats
@@ -24,14 +24,14 @@ func (r *Rule) Reads() Reads {
 	if r.noLocal != "" {
 		reads.Properties = append(reads.Properties, jms.ConnectionID)
 	}
-	for _, name := range r.selector.Names() {
-		if h, isHeader := headers[name]; isHeader {
+	for _, id := range r.identifiers() {
+		if h, isHeader := id.header(); isHeader {
 			reads.Properties = append(reads.Properties, h.reads.Properties...)
 			reads.Key = reads.Key || h.reads.Key
 			reads.EventTime = reads.EventTime || h.reads.EventTime
 			reads.Position = reads.Position || h.reads.Position
 		} else {
-			reads.Properties = append(reads.Properties, name, name+jms.TypeSuffix)
+			reads.Properties = append(reads.Properties, id.name, id.name+jms.TypeSuffix)
 		}
 	}
 	slices.Sort(reads.Properties)

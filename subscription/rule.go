@@ -13,6 +13,8 @@ type Rule struct {
 	noLocal  string // the connection whose messages miss
 	queue    bool   // what JMSDestination calls the topic
 	terms    Terms
+
+	noLocalInBatchesOnly bool
 }
 
 // Terms is all that deciding needs to know of a rule, besides its matches.
@@ -36,28 +38,50 @@ const (
 	Drop
 )
 
-// NewSubscriptionRule compiles a subscription's properties.
+// NewSubscriptionRule compiles a subscription's properties. Its dialect is the
+// one that filterd.dialect names there, or else the policy's.
 func NewSubscriptionRule(scope Scope, properties map[string]string) (*Rule, error) {
-	r := &Rule{terms: Terms{AppliesTTL: !scope.Policy.IgnoreTTL}}
-	return r.compile(activeSelector(scope, properties), properties)
-}
-
-// NewConsumerRule compiles the metadata of a consumer that is filtered.
-func NewConsumerRule(scope Scope, metadata map[string]string) (*Rule, error) {
-	r := &Rule{terms: Terms{OnMiss: onMiss(scope, metadata)}}
-	r.terms.OnLeave, r.terms.OnMixed = leaveActions(scope, metadata)
-	if !scope.Policy.IgnoreNoLocal {
-		r.noLocal = metadata[jms.KeyNoLocal]
-	}
-	return r.compile(metadata[jms.KeySelector], metadata)
-}
-
-func (r *Rule) compile(source string, settings map[string]string) (*Rule, error) {
-	var err error
-	if r.selector, err = selector.Compile(source); err != nil {
+	dialect, err := scope.Policy.dialectOf(properties)
+	if err != nil {
 		return nil, err
 	}
-	r.queue = settings[jms.KeyDestinationType] == "queue"
+	r := &Rule{terms: Terms{AppliesTTL: scope.Policy.appliesTTL(dialect)}}
+	return r.compile(dialect, activeSelector(scope, properties), properties)
+}
+
+// NewConsumerRule compiles the metadata of a consumer that is filtered. If the
+// subscription has the property filterd.dialect, copy that into the metadata.
+func NewConsumerRule(scope Scope, metadata map[string]string) (*Rule, error) {
+	dialect, err := scope.Policy.dialectOf(metadata)
+	if err != nil {
+		return nil, err
+	}
+	r, source := &Rule{terms: Terms{OnMiss: onMiss(scope, metadata, dialect)}}, metadata[jms.KeySelector]
+	r.terms.OnLeave, r.terms.OnMixed = leaveActions(scope, metadata)
+	switch {
+	case scope.Policy.appliesNoLocal(dialect):
+		r.noLocal = metadata[jms.KeyNoLocal]
+	case dialect == selector.Starlight && source != "": // once it has opened a batch, Starlight looks in either mode
+		r.noLocal, r.noLocalInBatchesOnly = metadata[jms.KeyNoLocal], true
+	}
+	if isStarlightClient(metadata) {
+		dialect = selector.Starlight // it checks batches again with its own engine
+	}
+	return r.compile(dialect, source, metadata)
+}
+
+func isStarlightClient(metadata map[string]string) bool {
+	_, stated := metadata[jms.KeyAcknowledgeMode]
+	return stated
+}
+
+func (r *Rule) compile(dialect selector.Dialect, source string, settings map[string]string) (*Rule, error) {
+	var err error
+	if r.selector, err = dialect.Compile(source); err != nil {
+		return nil, err
+	}
+	kind := settings[jms.KeyDestinationType]
+	r.queue = kind == "queue" || dialect == selector.Starlight && strings.EqualFold(kind, "queue")
 	r.terms.SelectsAll = r.selector.SelectsAll() && r.noLocal == ""
 	return r, nil
 }
@@ -73,11 +97,18 @@ func activeSelector(scope Scope, properties map[string]string) string {
 	return source
 }
 
-func onMiss(scope Scope, metadata map[string]string) Miss {
-	switch action := metadata[jms.KeyRejectAction]; {
+func onMiss(scope Scope, metadata map[string]string, dialect selector.Dialect) Miss {
+	action := metadata[jms.KeyRejectAction]
+	drops := action == "drop"
+	switch {
 	case metadata[jms.KeyForceDrop] == "true":
 		return Drop
-	case action == "drop", scope.Type == Exclusive && action != "reschedule":
+	case dialect == selector.Default:
+		drops = drops || scope.Type == Exclusive && action != "reschedule"
+	case metadata[jms.KeySelector] == "": // only noLocal can miss, and there Starlight goes by the type
+		drops = scope.Type == Exclusive || scope.Type == Failover
+	}
+	if drops {
 		return DropUnwanted
 	}
 	return Leave
@@ -90,9 +121,8 @@ func leaveActions(scope Scope, metadata map[string]string) (onLeave, onMixed Act
 		return ActionReschedule, ActionAccept
 	}
 	checks := metadata[jms.KeyChecks] == "true"
-	_, isStarlight := metadata[jms.KeyAcknowledgeMode]
 	// Starlight's client does not recognise a batch's members on a partitioned topic.
-	checksBatches := checks || isStarlight && metadata[jms.KeyFiltering] == "true" && jms.Partition(scope.Topic) < 0
+	checksBatches := checks || isStarlightClient(metadata) && metadata[jms.KeyFiltering] == "true" && jms.Partition(scope.Topic) < 0
 
 	onLeave, onMixed = ActionHold, ActionHold
 	if scope.Type == Shared {

@@ -58,7 +58,7 @@ func NewRuleSet(topic string) *RuleSet {
 func (r *Rule) identifiers() []identifier {
 	var ids []identifier
 	for _, name := range r.selector.Names() {
-		ids = append(ids, identifier{name, r.queue && name == destinationHeader})
+		ids = append(ids, identifier{name, r.queue && name == destinationHeader, r.selector.Dialect() == selector.Starlight})
 	}
 	return ids
 }

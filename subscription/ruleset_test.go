@@ -2,22 +2,26 @@ package subscription
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
 var (
 	sampleClauses = []string{
-		"a = '1'", "a = 1", "a IN ('1', 'x')", "b = 2", "b > 1", "c IS NULL", "NOT a = 'x'", "a_jsmtype = 'int'",
+		"a = '1'", "a = 1", "a IN ('1', 'x')", "b = 2", "b > 1", "c IS NULL", "NOT (a = 'x')", "a_jsmtype = 'int'", "b * 2 > 3",
+		"JMSXGroupSeq = 1", "JMSExpiration > 1",
 		"JMSPriority > 4", "JMSXGroupID = 'k'", "JMSTimestamp > 1", "JMSDeliveryTime = 2", "JMSCorrelationID = 'x'",
 		"JMSReplyTo LIKE 'topic%'", "JMSDestination LIKE 'queue%'", "JMSDeliveryMode = 'PERSISTENT'", "JMSType = 'x'",
 	}
 	sampleNames = []string{
 		"a", "a", "b", "b", "c", "a_jsmtype", "b_jsmtype", "JMSPulsarMessageType", "JMSConnectionID", "JMSExpiration", "REAL_TOPIC",
 		"JMSPriority", "JMSXGroupID", "JMSDeliveryTime", "JMSCorrelationID", "JMSReplyTo", "JMSReplyToType", "JMSDeliveryMode", "JMSType",
+		"JMSXGroupSeq", "JMSXGroupSeq_jsmtype", "JMSPriority_jsmtype",
 	}
 	sampleValues = []string{"1", "2", "7", "x", "k", "int", "topic", "eA"}
 )
@@ -26,13 +30,24 @@ func pick(random *rand.Rand, choices ...string) string { return choices[random.I
 
 func randomConsumer(random *rand.Rand) settings {
 	return selecting(pick(random, sampleClauses...)+pick(random, " AND ", " OR ")+pick(random, sampleClauses...),
-		"jms.filter.JMSConnectionID", pick(random, "", "", "x"), "jms.destination.type", pick(random, "queue", "topic"))
+		"jms.filter.JMSConnectionID", pick(random, "", "", "x"), "jms.destination.type", pick(random, "queue", "topic"),
+		"filterd.dialect", pick(random, "", "starlight"))
 }
 
 func randomMessage(random *rand.Rand) entrytest.Message {
 	m := entrytest.Message{Key: pick(random, "", "k"), EventTime: random.Int64N(3)}
 	for range random.IntN(10) {
 		m.Properties = append(m.Properties, pick(random, sampleNames...), pick(random, sampleValues...))
+	}
+	return m
+}
+
+// withoutRepeats keeps the last of each property, and puts the companions first.
+func withoutRepeats(m entrytest.Message) entrytest.Message {
+	properties := decoded(m).Properties
+	m.Properties = nil
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(properties))) {
+		m.Properties = append(m.Properties, name, properties[name])
 	}
 	return m
 }
@@ -44,7 +59,7 @@ func TestASharedSetAgreesWithEachRuleAlone(t *testing.T) {
 	set, alone := NewRuleSet(orders), map[uint64]*Filter{}
 	var judge Judge
 	var d Decision
-	for range 1500 {
+	for round := range 1500 {
 		if id := random.Uint64N(20); random.IntN(3) == 0 {
 			set.Remove(id)
 			delete(alone, id)
@@ -57,9 +72,15 @@ func TestASharedSetAgreesWithEachRuleAlone(t *testing.T) {
 		messages := make([]entrytest.Message, 1+random.IntN(70))
 		for i := range messages {
 			messages[i] = randomMessage(random)
+			if round%2 == 0 {
+				messages[i] = withoutRepeats(messages[i])
+			}
 		}
 		answer := judge.Entry(set, Entry{Data: entrytest.Batch(entrytest.Snappy, messages...)})
 		for id, f := range alone {
+			if round%2 == 1 && set.members[set.handles[id]].rule.selector.Dialect() == selector.Starlight {
+				continue // it may read an earlier one of a repeated property, which a client does not show
+			}
 			d.Decide(answer, &Offer{Subscription: f.offer.Subscription, Consumer: Party{id, f.offer.Consumer.Terms}}, 2, nil)
 			for i, m := range messages {
 				if _, want := f.Message(decoded(m), 2); outcomeOf(&d, i) != outcomeOf(want, 0) {

@@ -20,10 +20,10 @@ func newSieve(s *RuleSet) *batch.Sieve {
 		if !guarded {
 			continue
 		}
-		if _, isHeader := headers[id.name]; isHeader {
+		if _, isHeader := id.header(); isHeader {
 			return nil
 		}
-		sought[id.name], allowed[id.name+jms.TypeSuffix] = texts, "string"
+		sought[id.name], allowed[id.name+jms.TypeSuffix] = append(sought[id.name], texts...), "string"
 	}
 	return batch.NewSieve(sought, allowed)
 }

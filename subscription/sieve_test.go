@@ -41,8 +41,12 @@ func TestTheSieveChangesNoAnswer(t *testing.T) {
 		if id := random.Uint64N(5); random.IntN(2) == 0 {
 			set.Remove(id)
 		} else {
-			rule, err := NewConsumerRule(Scope{Topic: orders}, selecting(guard()+" AND "+pick(random, "TRUE", pick(random, sampleClauses...)),
-				"jms.filter.JMSConnectionID", pick(random, "", "x")))
+			source := guard() + " AND " + pick(random, "TRUE", guard(), pick(random, sampleClauses...))
+			if random.IntN(10) == 0 {
+				source = pick(random, sampleClauses...) + " AND " + source
+			}
+			rule, err := NewConsumerRule(Scope{Topic: orders}, selecting(source,
+				"jms.filter.JMSConnectionID", pick(random, "", "x"), "filterd.dialect", pick(random, "", "starlight")))
 			if err != nil {
 				t.Fatal(err)
 			}

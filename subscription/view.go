@@ -2,6 +2,7 @@ package subscription
 
 import (
 	"fmt"
+	"strings"
 	"unsafe"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
@@ -23,6 +24,7 @@ type view struct {
 	message *batch.Message
 	serial  uint64       // counts messages, so that found needs no clearing
 	found   []occurrence // by property number
+	scans   []scan       // by property number, for the Starlight dialect
 	row     selector.Row
 	scratch []byte
 	doubts  []string // why values are unavailable
@@ -43,6 +45,9 @@ func (v *view) begin(l *layout, position *Position, batchSize int) {
 	v.layout, v.position, v.batchSize = l, position, batchSize
 	if len(v.found) < len(l.list) {
 		v.found = make([]occurrence, len(l.list))
+	}
+	if len(v.scans) < len(l.starlight) {
+		v.scans = make([]scan, len(l.starlight))
 	}
 }
 
@@ -68,6 +73,9 @@ func (v *view) load(m *batch.Message) {
 			v.row.Set(b.slot, selector.Text(stringOf(p.Value)))
 		}
 	}
+	if v.layout.starlight != nil {
+		v.loadStarlight()
+	}
 	if len(v.layout.headers) > 0 {
 		v.scratch = v.scratch[:0]
 		for i := range v.layout.headers {
@@ -85,7 +93,11 @@ func (v *view) typed(p *batch.Property, typeName string) selector.Value {
 	switch value.Kind {
 	case jms.Boolean:
 		return selector.Bool(value.Integer != 0)
-	case jms.Byte, jms.Short, jms.Int:
+	case jms.Byte:
+		return selector.Byte(int8(value.Integer))
+	case jms.Short:
+		return selector.Short(int16(value.Integer))
+	case jms.Int:
 		return selector.Int(int32(value.Integer))
 	case jms.Long:
 		return selector.Long(value.Integer)
@@ -135,6 +147,19 @@ func (v *view) unavailable(reason string) selector.Value {
 		v.doubts = append(v.doubts, reason)
 	}
 	return selector.Unavailable()
+}
+
+// doubt says why a selector is undecided on the message.
+func (v *view) doubt() string {
+	if len(v.doubts) == 0 {
+		return "Starlight's engine gives no answer"
+	}
+	return strings.Join(v.doubts, "; ")
+}
+
+// isLocal reports whether the rule's noLocal rules the message out.
+func (v *view) isLocal(r *Rule) bool {
+	return r.noLocal != "" && r.noLocal == v.text(numberConnectionID) && (v.batched || !r.noLocalInBatchesOnly)
 }
 
 func (v *view) takesSecondReading() bool {

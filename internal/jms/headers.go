@@ -35,15 +35,19 @@ func ReadTime(text string, fallback int64) int64 {
 // AppendCorrelationID decodes a correlation id from Base64. A plain id such as
 // "order123" is valid Base64 too, so the decoding counts only if it gives text.
 func AppendCorrelationID(dst, stored []byte) []byte {
-	encoding := base64.StdEncoding
-	if len(stored)%4 != 0 {
-		encoding = base64.RawStdEncoding
-	}
-	decoded, err := encoding.AppendDecode(dst, stored)
+	decoded, err := AppendBase64Decoded(dst, stored)
 	if err == nil && utf8.Valid(decoded[len(dst):]) {
 		return decoded
 	}
 	return append(decoded[:len(dst)], stored...)
+}
+
+// AppendBase64Decoded decodes standard Base64, with or without its padding.
+func AppendBase64Decoded(dst, encoded []byte) ([]byte, error) {
+	if len(encoded)%4 != 0 {
+		return base64.RawStdEncoding.AppendDecode(dst, encoded)
+	}
+	return base64.StdEncoding.AppendDecode(dst, encoded)
 }
 
 // Partition returns the partition that a topic's name ends in, or -1.

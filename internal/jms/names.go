@@ -16,6 +16,7 @@ const (
 	ReplyTo       = "JMSReplyTo"
 	ReplyToType   = "JMSReplyToType"
 	GroupID       = "JMSXGroupID"
+	GroupSequence = "JMSXGroupSeq"
 	RealTopic     = "REAL_TOPIC" // Pulsar's clients put it on dead letters and retry copies
 
 	TypeSuffix = "_jsmtype" // so spelt; names the companion that holds a property's type
@@ -31,5 +32,6 @@ const (
 	KeyDestinationType = "jms.destination.type"
 	KeyAcknowledgeMode = "jms.acknowledgeMode"
 	KeyChecks          = "filterd.checks"
+	KeyDialect         = "filterd.dialect"
 	KeyBatchIndexAck   = "filterd.batchIndexAck"
 )

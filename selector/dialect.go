@@ -1,0 +1,53 @@
+package selector
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Dialect is a way to read selectors. As text it is "default" or "starlight".
+type Dialect uint8
+
+const (
+	// Default follows the JMS specification, and reads [Text] as the selector uses it.
+	Default Dialect = iota
+	// Starlight gives the answer of Starlight for JMS's engine, with its extras and its departures
+	// from the specification. Where that engine would throw or never end, the result is [Undecided].
+	Starlight
+)
+
+var dialectNames = [...]string{Default: "default", Starlight: "starlight"}
+
+func (d Dialect) String() string { return dialectNames[d] }
+
+// MarshalText returns the dialect's name.
+func (d Dialect) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads a dialect's name, in any case.
+func (d *Dialect) UnmarshalText(text []byte) error {
+	for dialect, name := range dialectNames {
+		if strings.EqualFold(strings.TrimSpace(string(text)), name) {
+			*d = Dialect(dialect)
+			return nil
+		}
+	}
+	return fmt.Errorf("%.40q is no dialect: write default or starlight", text)
+}
+
+// convertPrefix starts a selector whose comparisons convert strings to the other side's type.
+const convertPrefix = "convert_string_expressions:"
+
+// hasExtras reports whether %, the functions and convertPrefix are part of the language.
+func (d Dialect) hasExtras() bool { return d == Starlight }
+
+// checkedTree returns no tree for a selector that is none.
+func (d Dialect) checkedTree(source string) (*node, *Error) {
+	tree, err := parse(d, source)
+	switch {
+	case tree == nil || err != nil:
+		return nil, err
+	case d == Starlight:
+		return tree, starlightChecker{source}.condition(tree, "a selector", 0)
+	}
+	return tree, checker{source}.expect(tree, typeBoolean, "a selector")
+}

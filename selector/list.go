@@ -1,0 +1,50 @@
+package selector
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// A list's members are spelt out in its text, so that a Value needs no room for them and
+// equal lists have equal text. Each is a kind, 8 bytes of bits, 4 of length, and its text.
+const memberHeader = 1 + 8 + 4
+
+// maxBuilt bounds each string and list that a selector builds, since nested calls multiply their sizes.
+const maxBuilt = 1 << 20
+
+func appendMember(list []byte, v Value) []byte {
+	v = v.canonical()
+	list = binary.BigEndian.AppendUint64(append(list, byte(v.kind)), v.bits)
+	return append(binary.BigEndian.AppendUint32(list, uint32(len(v.text))), v.text...)
+}
+
+func listOf(members []byte) Value {
+	if len(members) > maxBuilt {
+		return Unavailable()
+	}
+	return Value{kind: kindList, text: string(members)}
+}
+
+func (v Value) members(yield func(Value) bool) {
+	for rest := v.text; rest != ""; {
+		header := []byte(rest[:memberHeader])
+		end := memberHeader + int(binary.BigEndian.Uint32(header[1+8:]))
+		if !yield(Value{kind: kind(header[0]), bits: binary.BigEndian.Uint64(header[1:]), text: rest[memberHeader:end]}) {
+			return
+		}
+		rest = rest[end:]
+	}
+}
+
+// canonical returns a value that is == to all those that Java's equals takes for the same.
+func (v Value) canonical() Value {
+	switch {
+	case v.kind == kindNull:
+		return Value{}
+	case v.kind == kindText:
+		v.kind = kindString
+	case v.kind >= kindFloat && math.IsNaN(v.double()):
+		v.bits = math.Float64bits(math.NaN())
+	}
+	return v
+}
