@@ -1,5 +1,5 @@
 // Command filterd filters Apache Pulsar messages by JMS selectors. It runs the
-// daemon that the broker plugin asks, and tries selectors from the command line.
+// daemon that the broker plugin asks, tries selectors, and manages those of a cluster.
 package main
 
 import (
@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	exitFailure  = 1 // eval selected nothing, or the daemon could not go on
+	exitFailure  = 1 // eval selected nothing, a check found a fault, or the daemon or the cluster could not go on
 	exitBadInput = 2
 )
 
@@ -41,13 +41,16 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := &cobra.Command{
 		Use:           "filterd",
 		Short:         "Server-side message filtering for Apache Pulsar",
+		Version:       currentVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	if len(args) > 0 && len(args[0]) > maxQuoted {
+	if len(args) > 0 && len(args[0]) > maxQuoted && args[0][0] != '-' {
 		args = append([]string{strings.ToValidUTF8(args[0][:maxQuoted], "")}, args[1:]...) // no command is that long
 	}
 	root.AddCommand(serveCommand(), checkCommand(), evalCommand(), inspectCommand())
+	root.AddCommand(subCommand(), doctorCommand())
+	allowClusterFlagsFirst(root)
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

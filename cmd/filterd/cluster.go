@@ -1,0 +1,207 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/clientconf"
+	"github.com/pulsar-filter/pulsar-filter/internal/operator"
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
+
+// completionDeadline is how long a shell may seem stuck.
+const completionDeadline = 2 * time.Second
+
+var connectionFlags = []struct {
+	name, key string
+	isSwitch  bool
+	usage     string
+}{
+	{"admin-url", clientconf.AdminURL, false, "the broker's web `URL` (default " + clientconf.DefaultAdminURL + "); also --admin-service-url"},
+	{"url", clientconf.ServiceURL, false, "the broker's pulsar:// or pulsar+ssl:// `URL` (default: looked up at the web address)"},
+	{"token", clientconf.Token, false, "a `JWT`; other users of this machine can see it, so prefer --token-file"},
+	{"token-file", clientconf.TokenFile, false, "`FILE` with a JWT"},
+	{"auth-plugin", clientconf.AuthPlugin, false, "the Java `CLASS` for token or TLS authentication"},
+	{"auth-params", clientconf.AuthParams, false, "its `PARAMS`: token:JWT, file:PATH, or tlsCertFile:PATH,tlsKeyFile:PATH"},
+	{"tls-trust-cert-path", clientconf.TrustCerts, false, "PEM `FILE` with the authorities to trust"},
+	{"tls-cert-file", clientconf.CertFile, false, "PEM `FILE` with this client's certificate"},
+	{"tls-key-file", clientconf.KeyFile, false, "PEM `FILE` with that certificate's key"},
+	{"tls-allow-insecure", clientconf.AllowInsecure, true, "accept any certificate from the broker"},
+	{"tls-enable-hostname-verification", clientconf.VerifyHostname, true, "check the host name in the broker's certificate (default true)"},
+}
+
+// addClusterFlags gives a command, and those under it, the flags of all that talk to a cluster.
+func addClusterFlags(command *cobra.Command) *cobra.Command {
+	flags := command.PersistentFlags()
+	flags.Bool("json", false, "write the result as JSON")
+	for _, flag := range connectionFlags {
+		if flag.isSwitch {
+			flags.Bool(flag.name, false, flag.usage)
+		} else {
+			flags.String(flag.name, "", flag.usage)
+		}
+	}
+	return command
+}
+
+// allowClusterFlagsFirst lets them stand before the command's name, as pulsar-admin has them.
+// To find that name, the root must know which take no value.
+func allowClusterFlagsFirst(root *cobra.Command) {
+	addClusterFlags(new(cobra.Command)).PersistentFlags().VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = true
+		root.Flags().AddFlag(flag)
+	})
+	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "admin-service-url" {
+			name = "admin-url"
+		}
+		return pflag.NormalizedName(name)
+	})
+}
+
+func connect(command *cobra.Command) (*operator.Cluster, error) {
+	values := clientconf.Values{}
+	for _, each := range connectionFlags {
+		if flag := command.Flag(each.name); flag.Changed {
+			// An unset shell variable must not send a command to the default cluster.
+			if values[each.key] = flag.Value.String(); values[each.key] == "" && each.key == clientconf.AdminURL {
+				return nil, errors.New("--admin-url is empty")
+			}
+		}
+	}
+	settings, err := clientconf.Resolve(values, os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	return operator.Connect(settings)
+}
+
+// onCluster does a command's work and writes its report. It exits 1 if the cluster fails, or if isGood says no.
+func onCluster[R operator.Report](command *cobra.Command, work func(context.Context, *operator.Cluster) (R, error), isGood func(R) bool) error {
+	cluster, err := connect(command)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	report, err := work(ctx, cluster)
+	if operator.IsBadInput(err) {
+		return err
+	} else if err != nil {
+		if remedy := operator.Remedy(err); remedy != "" {
+			err = fmt.Errorf("%w\nhint: %s", err, remedy)
+		}
+		return exitError{exitFailure, err}
+	}
+	if err := writeReport(command, report); err != nil || isGood != nil && !isGood(report) {
+		return exitError{exitFailure, err}
+	}
+	return nil
+}
+
+func writeReport(command *cobra.Command, report operator.Report) error {
+	if asJSON, _ := command.Flags().GetBool("json"); asJSON {
+		encoder := json.NewEncoder(command.OutOrStdout())
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(report)
+	}
+	var text, shown strings.Builder
+	report.Print(&text)
+	for line := range strings.Lines(text.String()) { // it quotes what producers and consumers chose
+		fmt.Fprintln(&shown, escaped(strings.TrimRight(line, " \n")))
+	}
+	_, err := io.WriteString(command.OutOrStdout(), shown.String())
+	return err
+}
+
+// subscriptionFlag adds --subscription, which completes from the topic in the first argument.
+func subscriptionFlag(command *cobra.Command, name *string, usage string) {
+	command.Flags().StringVarP(name, "subscription", "s", "", usage)
+	_ = command.RegisterFlagCompletionFunc("subscription", completeSubscription) // it fails only for a flag that is missing
+}
+
+func completion(command *cobra.Command, list func(context.Context, *operator.Cluster) []string) ([]string, cobra.ShellCompDirective) {
+	cluster, err := connect(command)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	ctx, cancel := context.WithTimeout(command.Context(), completionDeadline)
+	defer cancel()
+	var names []string
+	directive := cobra.ShellCompDirectiveNoFileComp
+	for _, name := range list(ctx, cluster) {
+		if escaped(name) == name {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 1 && strings.HasSuffix(names[0], "/") {
+		directive |= cobra.ShellCompDirectiveNoSpace
+	}
+	return names, directive
+}
+
+func completeTopics(command *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	return completion(command, func(ctx context.Context, cluster *operator.Cluster) []string {
+		return cluster.CompleteTopic(ctx, prefix)
+	})
+}
+
+// completeFirstTopic is for a command whose first argument alone is a topic.
+func completeFirstTopic(command *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return completeTopics(command, args, prefix)
+}
+
+func completeSubscription(command *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return completion(command, func(ctx context.Context, cluster *operator.Cluster) []string {
+		return cluster.CompleteSubscription(ctx, args[0], prefix)
+	})
+}
+
+// withSelector gives work the selector in args, which is nil if they are empty, and names its file in a fault.
+func withSelector[R any](command *cobra.Command, args []string, work func(source *string) (R, error)) (result R, err error) {
+	if len(args) == 0 {
+		return work(nil)
+	}
+	source, name, err := readSelectorSource(args[0], command.InOrStdin())
+	if err != nil {
+		return result, operator.BadInput(err)
+	}
+	result, err = work(&source)
+	if fault, ok := errors.AsType[*selector.Error](err); ok {
+		err = operator.BadInput(fileFault{name, fault})
+	}
+	return result, err
+}
+
+func readSelectorSource(argument string, stdin io.Reader) (source, name string, err error) {
+	path, isFile := strings.CutPrefix(argument, "@")
+	if !isFile {
+		return argument, "selector", nil
+	}
+	file, name, err := openInput(path, stdin)
+	if err != nil {
+		return "", "", err
+	}
+	defer file.Close()
+	text, err := readAll(decoded(file), name, selector.MaxLength)
+	return string(text), name, err
+}

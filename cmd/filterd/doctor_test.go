@@ -1,0 +1,82 @@
+package main
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestDoctor(t *testing.T) {
+	set := func(key, value string) func(*fakeBroker) { return func(b *fakeBroker) { b.settings[key] = value } }
+	metrics := func(page string) func(*fakeBroker) { return func(b *fakeBroker) { b.metrics = page } }
+	store := func(properties props) func(*fakeBroker) {
+		return func(b *fakeBroker) { b.partitions[0]["billing"], b.partitions[1]["billing"] = properties, properties }
+	}
+	connect := func(consumers ...props) func(*fakeBroker) { return func(b *fakeBroker) { b.consumers = consumers } }
+	refuse := func(suffix string) func(*fakeBroker) {
+		return func(b *fakeBroker) { b.refusals["GET "+suffix] = []int{401, 401} }
+	}
+	peer := func(change func(*fakeBroker)) func(*fakeBroker) {
+		return func(b *fakeBroker) {
+			other := newFakeBroker(t)
+			b.peers = []string{other.Listener.Addr().String()}
+			change(other)
+		}
+	}
+	noBatchAck := set("acknowledgmentAtBatchIndexLevelEnabled", "false")
+	daemonDown := metrics(strings.Replace(runningPlugin, `up{cluster="c"} 1`, `up 0`, 1))
+	exact := store(selecting("a = 1", "filterd.exact", "true"))
+	type changes = []func(*fakeBroker)
+	for _, c := range []struct {
+		name    string
+		changes changes
+		want    string // every check that is not ok, but for the sum of the subscriptions
+	}{
+		{"all is well", changes{exact, connect(selecting("a = 1"), selecting("a = 2"))}, ""},
+		{"no filter", changes{metrics(""), set("entryFilterNames", "[]")}, "failed plugin"},
+		{"another filter named jms", changes{metrics("")}, "failed plugin"},
+		{"Starlight's filter", changes{metrics(`pulsar_jmsfilter_processingtime_ondispatch_count{topic="t"} 4.0`)}, "failed plugin"},
+		{"filters only by policy", changes{metrics(""), set("entryFilterNames", "[]"), set("entryFiltersDirectory", "f"), set("allowOverrideEntryFilters", "true")},
+			"unknown plugin, failed policy"},
+		{"a policy that leaves it out", changes{set("allowOverrideEntryFilters", "true"), set("policy", "other")}, "warning policy"},
+		{"nothing filtered yet", changes{metrics(`filterd_hook_info{version="1"} 1`)}, "unknown daemon"},
+		{"no daemon", changes{daemonDown}, "failed daemon"},
+		{"a dry run", changes{metrics(runningPlugin + "filterd_hook_dry_run 1")}, "warning dry run"},
+		{"no batch-index ack", changes{noBatchAck}, "warning batch-index ack"},
+		{"which exact batches need", changes{noBatchAck, exact}, "warning batch-index ack, failed exact batches"},
+		{"and a queue", changes{noBatchAck, connect(selecting("a = 1"), selecting("a = 2"))}, "warning batch-index ack, failed consumers"},
+		{"exact batches off", changes{exact, metrics(strings.Replace(runningPlugin, `batches"} 1`, `batches"} 0`, 1))}, "warning features, failed exact batches"},
+		{"the writer's thread", changes{set("dispatcherDispatchMessagesInSubscriptionThread", "false")}, "warning dispatch thread"},
+		{"the publish-time filter is set", changes{set("brokerInterceptors", "[audit, jms-publish-filters]")}, "failed publish-time filter"},
+		{"or is seen at work", changes{refuse("/runtime"), metrics(runningPlugin + "pulsar_jmsfilter_processing_time_onpublish_count 9")},
+			"unknown settings, failed publish-time filter, unknown reachable"},
+		{"closed metrics", changes{refuse("/metrics/")}, "unknown plugin"},
+		{"closed tenants", changes{refuse("/tenants")}, "unknown selectors"},
+		{"another broker's daemon", changes{peer(daemonDown)}, "failed daemon"},
+		{"a broker that shows nothing", changes{peer(func(b *fakeBroker) { refuse("/runtime")(b); refuse("/metrics/")(b) })}, "unknown reachable"},
+		{"a selector that does not compile", changes{store(selecting("a == 1"))}, "failed selector"},
+		{"one that is off", changes{store(selecting("a = 1", "jms.filtering", "True"))}, "warning selector"},
+		{"a consumer's", changes{connect(selecting("a == 1"))}, "failed consumer"},
+		{"rivals that drop", changes{connect(selecting("a = 1", "jms.selector.reject.action", "drop"), selecting("a = 2"))}, "warning consumers"},
+		{"partitions that differ", changes{func(b *fakeBroker) { b.partitions[1]["billing"] = props{} }}, "failed partitions"},
+	} {
+		b := newFakeBroker(t, selecting("a = 1"), selecting("a = 1"))
+		for _, change := range c.changes {
+			change(b)
+		}
+		status, stdout, stderr := b.run(t, "doctor", "--json")
+		type check struct{ Check, Status string }
+		var report struct{ Checks []check }
+		if err := json.Unmarshal([]byte(stdout), &report); err != nil {
+			t.Fatalf("%s: %v: %s", c.name, err, stderr)
+		}
+		var got []string
+		for _, each := range slices.DeleteFunc(report.Checks, func(c check) bool { return c.Status == "ok" || c == check{"selectors", "warning"} }) {
+			got = append(got, each.Status+" "+each.Check)
+		}
+		if strings.Join(got, ", ") != c.want || (status == 1) != strings.Contains(c.want, "failed") || b.writes > 0 {
+			t.Errorf("%s: exit %d with %q, want %q\n%s", c.name, status, got, c.want, stdout)
+		}
+	}
+}

@@ -1,0 +1,178 @@
+package operator
+
+import (
+	"context"
+	"maps"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+)
+
+const (
+	batchIndexAck  = "acknowledgmentAtBatchIndexLevelEnabled"
+	dispatchThread = "dispatcherDispatchMessagesInSubscriptionThread"
+)
+
+// broker is what could be seen of one broker.
+type broker struct {
+	name      string
+	settings  map[string]string
+	plugin    plugin
+	noConfig  error
+	noMetrics error
+}
+
+func readBroker(ctx context.Context, name string, client admin.Client) broker {
+	b := broker{name: name}
+	b.settings, b.noConfig = client.Configuration(ctx)
+	b.plugin, b.noMetrics = readPlugin(ctx, client)
+	return b
+}
+
+func (b broker) isHidden() bool { return b.noConfig != nil && b.noMetrics != nil }
+
+// brokers visits each broker at its own address, since each has its own plugin and daemon.
+func (c *Cluster) brokers(ctx context.Context) ([]broker, error) {
+	given, err := url.Parse(c.admin.URL)
+	if err != nil {
+		return nil, err
+	}
+	first := readBroker(ctx, given.Host, c.admin)
+	if first.isHidden() {
+		return nil, first.noConfig
+	}
+	names, err := []string(nil), first.noConfig
+	if err == nil {
+		names, err = c.admin.Brokers(ctx, first.settings["clusterName"])
+	}
+	if err != nil {
+		return []broker{first, {name: "(any other)", noConfig: err, noMetrics: err}}, nil
+	}
+	if len(names) < 2 {
+		return []broker{first}, nil
+	}
+	brokers, err := each(ctx, names, func(ctx context.Context, name string) (broker, error) {
+		ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+		defer cancel()
+		// A broker is named by its plain port, if it has one.
+		address := name
+		if host, port, _ := net.SplitHostPort(name); given.Scheme == "https" && port == optional(first.settings["webServicePort"]) {
+			address = net.JoinHostPort(host, optional(first.settings["webServicePortTls"]))
+		}
+		return readBroker(ctx, name, admin.Client{URL: given.Scheme + "://" + address, HTTP: c.admin.HTTP}), nil
+	})
+	if !slices.ContainsFunc(brokers, func(b broker) bool { return !b.isHidden() }) { // as behind a proxy
+		brokers = append([]broker{first}, brokers...)
+	}
+	return brokers, err
+}
+
+// optional reads Java's spelling of an Optional, and members that of a list.
+func optional(value string) string { return strings.Trim(strings.TrimPrefix(value, "Optional"), "[]") }
+
+func members(value string) []string {
+	return strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("[], ", r) })
+}
+
+func (b broker) examine(f findings) {
+	if b.isHidden() {
+		f.add("reachable", Unknown, "not checked; run doctor with its own address as --admin-url (%v)", b.noConfig)
+		return
+	}
+	b.examinePlugin(f)
+	b.examineDaemon(f)
+	if b.noConfig != nil {
+		f.add("settings", Unknown, "they cannot be read, which takes a superuser (%v)", b.noConfig)
+	} else {
+		b.examineSettings(f)
+	}
+	switch interceptors := b.settings["brokerInterceptors"]; {
+	case b.plugin.starlightPublishes || slices.Contains(members(interceptors), "jms-publish-filters"):
+		f.add("publish-time filter", Failed, "Starlight's is installed, and acknowledges messages by its own rules, even in a dry run: "+
+			"take jms-publish-filters out of brokerInterceptors")
+	case b.noConfig == nil:
+		f.add("publish-time filter", OK, "Starlight's is not installed")
+	}
+}
+
+func (b broker) examinePlugin(f findings) {
+	names := members(b.settings["entryFilterNames"])
+	switch p := b.plugin; {
+	case p.version != "" && p.starlightDispatches:
+		f.add("plugin", Warning, "filterd %s is loaded, but Starlight's filter has judged entries too", p.version)
+	case p.version != "":
+		f.add("plugin", OK, "filterd %s is loaded", p.version)
+	case p.starlightDispatches:
+		f.add("plugin", Failed, "the filter is Starlight's: put filterd.nar in its place in entryFiltersDirectory, and restart")
+	case b.noConfig == nil && len(names) == 0 && b.settings["allowOverrideEntryFilters"] == "true" && b.settings["entryFiltersDirectory"] != "":
+		f.add("plugin", Unknown, "entryFilterNames is empty, and no topic here has loaded filterd through a policy")
+	case b.noConfig == nil && len(names) == 0:
+		f.add("plugin", Failed, "no filter is set: put entryFilterNames=jms and entryFiltersDirectory in broker.conf, and restart")
+	case b.noMetrics != nil:
+		f.add("plugin", Unknown, "the metrics that would show it cannot be read (%v); --probe tests it", b.noMetrics)
+	default:
+		f.add("plugin", Failed, "filterd is not among the loaded filters (%s): put filterd.nar in entryFiltersDirectory, and restart", strings.Join(names, ", "))
+	}
+}
+
+func (b broker) examineDaemon(f findings) {
+	p := b.plugin
+	switch {
+	case p.version == "":
+		return
+	case !p.started:
+		f.add("daemon", Unknown, "the plugin connects at the first entry that it filters, and has had none; --probe sends one")
+		return
+	case p.daemonUp:
+		f.add("daemon", OK, "it is answering")
+	default:
+		f.add("daemon", Failed, `it is not answering, so filtered subscriptions wait or go unfiltered: see "filterd" in the broker's log`)
+	}
+	if p.dryRun {
+		f.add("dry run", Warning, "filterdDryRun is on: verdicts are counted, and nothing is held back")
+	}
+	all := slices.Sorted(maps.Keys(p.features))
+	if off := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return p.features[name] }); len(off) > 0 {
+		f.add("features", Warning, "off, by a setting or because this broker does not allow them: %s", strings.Join(off, ", "))
+	} else {
+		f.add("features", OK, "%s", strings.Join(all, ", "))
+	}
+}
+
+func (b broker) examineSettings(f findings) {
+	if b.settings[batchIndexAck] == "true" {
+		f.add("batch-index ack", OK, "on")
+	} else {
+		f.add("batch-index ack", Warning, "off, so no batch is exact, and one for several consumers is parked: set %s=true", batchIndexAck)
+	}
+	if b.settings[dispatchThread] == "true" {
+		f.add("dispatch thread", OK, "filters run off the thread that writes the topic")
+	} else {
+		f.add("dispatch thread", Warning, "a wait for the daemon delays the topic's writes: set %s=true", dispatchThread)
+	}
+}
+
+// lackingBatchIndexAck names the brokers that are known to.
+func lackingBatchIndexAck(brokers []broker) (names []string) {
+	for _, b := range brokers {
+		if b.noConfig == nil && b.settings[batchIndexAck] != "true" {
+			names = append(names, b.name)
+		}
+	}
+	return names
+}
+
+// lackingExactBatches names the brokers that are known to.
+func lackingExactBatches(brokers []broker) []string {
+	names := lackingBatchIndexAck(brokers)
+	for _, b := range brokers {
+		if b.plugin.started && !b.plugin.features["exact_batches"] && !slices.Contains(names, b.name) {
+			names = append(names, b.name)
+		}
+	}
+	return names
+}

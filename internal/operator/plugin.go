@@ -1,0 +1,64 @@
+package operator
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+// plugin is what a broker's metrics show of the filters in it. The admin API shows no plugin's settings.
+type plugin struct {
+	version  string // empty until a topic has loaded it
+	started  bool   // it has filtered an entry; only then are the next four known
+	daemonUp bool
+	dryRun   bool
+	features map[string]bool
+	settings map[string]string
+
+	starlightDispatches, starlightPublishes bool
+}
+
+func readPlugin(ctx context.Context, broker admin.Client) (plugin, error) {
+	p := plugin{features: map[string]bool{}, settings: map[string]string{}}
+	samples, err := broker.Metrics(ctx, "filterd_hook_", "pulsar_jmsfilter_")
+	for _, sample := range samples {
+		switch on := sample.Value > 0; {
+		case sample.Name == "filterd_hook_info":
+			p.version = sample.Labels["version"]
+		case sample.Name == "filterd_hook_daemon_up":
+			p.started, p.daemonUp = true, on
+		case sample.Name == "filterd_hook_dry_run":
+			p.dryRun = on
+		case sample.Name == "filterd_hook_feature_enabled":
+			p.features[sample.Labels["feature"]] = on
+		case sample.Name == "filterd_hook_setting_info":
+			p.settings[sample.Labels["key"]] = sample.Labels["value"]
+		case on && strings.HasSuffix(sample.Name, "_ondispatch_count"):
+			p.starlightDispatches = true
+		case on && strings.HasSuffix(sample.Name, "_onpublish_count"):
+			p.starlightPublishes = true
+		}
+	}
+	return p, err
+}
+
+// brokerRules is the part of the rules that broker.conf sets.
+type brokerRules struct {
+	policy subscription.Policy
+	dryRun bool
+	known  bool // or else these are the defaults
+}
+
+const rulesAssumed = "The broker does not show its filterd settings, so the defaults are assumed. It shows them once it has filtered an entry."
+
+// brokerRules asks the broker that answers, and takes the others to be set alike.
+func (c *Cluster) brokerRules(ctx context.Context) brokerRules {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	p, _ := readPlugin(ctx, c.admin)                 // many may not read the metrics
+	policy, _ := subscription.ReadPolicy(p.settings) // with a bad value, the daemon goes by this policy too
+	return brokerRules{policy, p.dryRun, p.started}
+}

@@ -1,0 +1,146 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+// Change says what to store on a subscription. What is nil stays as it is.
+type Change struct {
+	Selector      *string
+	Dialect       *string // empty removes it
+	DryRun, Exact *bool
+	Force         bool // even a selector that can never be true
+}
+
+func (change Change) apply(properties map[string]string) {
+	if change.Selector != nil {
+		properties[jms.KeyFiltering], properties[jms.KeySelector] = "true", *change.Selector
+	}
+	if change.Dialect != nil {
+		if properties[jms.KeyDialect] = *change.Dialect; *change.Dialect == "" {
+			delete(properties, jms.KeyDialect)
+		}
+	}
+	for key, on := range map[string]*bool{keyDryRun: change.DryRun, keyExact: change.Exact} {
+		if on != nil {
+			if properties[key] = strconv.FormatBool(*on); !*on {
+				delete(properties, key)
+			}
+		}
+	}
+}
+
+// vet compiles what the change would make of some properties, as the broker will.
+func (change Change) vet(topic string, rules brokerRules, properties map[string]string) error {
+	if change.Selector != nil && strings.TrimSpace(*change.Selector) == "" {
+		return badInput("the selector is empty; filterd sub clear removes one")
+	}
+	changed := map[string]string{}
+	maps.Copy(changed, properties)
+	change.apply(changed)
+	if _, err := subscription.NewSubscriptionRule(subscription.Scope{Topic: topic, Policy: rules.policy}, changed); err != nil {
+		return BadInput(err)
+	}
+	return nil
+}
+
+// CreateSubscription creates a subscription with its selector in one step, so that no message is judged without it.
+func (c *Cluster) CreateSubscription(ctx context.Context, topicName, name string, earliest bool, change Change) (Subscription, error) {
+	topicName, err := fullName(topicName)
+	if err == nil {
+		err = change.vet(topicName, c.brokerRules(ctx), nil)
+	}
+	if err != nil {
+		return Subscription{}, err
+	}
+	properties := map[string]string{}
+	change.apply(properties)
+	if err = c.admin.CreateSubscription(ctx, topicName, name, earliest, properties); admin.HasStatus(err, http.StatusConflict) {
+		err = badInput("%s has a subscription %.100q already; filterd sub set changes it", topicName, name)
+	}
+	if err != nil {
+		return Subscription{}, err
+	}
+	return c.Subscription(ctx, topicName, name)
+}
+
+// SetSubscription changes every partition, or none if the result does not compile on one.
+func (c *Cluster) SetSubscription(ctx context.Context, topicName, name string, change Change) (Subscription, error) {
+	if change == (Change{Force: change.Force}) {
+		return Subscription{}, badInput("give a selector, --dialect, --dry-run or --exact")
+	}
+	t, err := c.topicWith(ctx, topicName, name)
+	if err != nil {
+		return Subscription{}, err
+	}
+	rules := c.brokerRules(ctx)
+	for _, p := range t.partitions {
+		if found, exists := p.subscriptions[name]; exists {
+			if err := change.vet(p.name, rules, found.Properties); err != nil {
+				return Subscription{}, err
+			}
+		}
+	}
+	return c.edit(ctx, t, name, change.apply)
+}
+
+// ClearSubscription removes the selector, and with all, the keys that start with "filterd." too.
+func (c *Cluster) ClearSubscription(ctx context.Context, topicName, name string, all bool) (Subscription, error) {
+	t, err := c.topicWith(ctx, topicName, name)
+	if err != nil {
+		return Subscription{}, err
+	}
+	return c.edit(ctx, t, name, func(properties map[string]string) {
+		maps.DeleteFunc(properties, func(key, _ string) bool {
+			return key == jms.KeyFiltering || key == jms.KeySelector || all && strings.HasPrefix(key, "filterd.")
+		})
+	})
+}
+
+// edit goes to each partition itself, since each has other properties of its own, and goes on past one that fails.
+func (c *Cluster) edit(ctx context.Context, t topic, name string, edit func(map[string]string)) (Subscription, error) {
+	failures, err := each(ctx, t.partitions, func(ctx context.Context, p partition) (failure, _ error) {
+		if _, exists := p.subscriptions[name]; exists {
+			failure = c.admin.EditSubscriptionProperties(ctx, p.name, name, edit)
+		}
+		return failure, nil
+	})
+	if err := errors.Join(append(failures, err)...); err != nil {
+		return Subscription{}, fmt.Errorf("not every partition was changed; run the command again:\n%w", err)
+	}
+	return c.Subscription(ctx, t.name, name)
+}
+
+// Subscription reads a subscription from every partition.
+func (c *Cluster) Subscription(ctx context.Context, topicName, name string) (Subscription, error) {
+	t, err := c.topicWith(ctx, topicName, name)
+	if err != nil {
+		return Subscription{}, err
+	}
+	return t.subscription(name), nil
+}
+
+// Subscriptions lists those of some topics and namespaces, or of public/default.
+func (c *Cluster) Subscriptions(ctx context.Context, scopes []string) (Subscriptions, error) {
+	if len(scopes) == 0 {
+		scopes = []string{defaultNamespace}
+	}
+	topics, err := c.topicsIn(ctx, scopes)
+	list := Subscriptions{}
+	for _, t := range topics {
+		for _, name := range t.durableNames() {
+			list = append(list, t.subscription(name))
+		}
+	}
+	return list, err
+}

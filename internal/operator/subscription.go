@@ -1,0 +1,165 @@
+package operator
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+)
+
+const (
+	keyDryRun = "filterd.dryRun"
+	keyExact  = "filterd.exact"
+)
+
+// Setup is how one partition's subscription is filtered.
+type Setup struct {
+	Selector string `json:"selector"`
+	Active   bool   `json:"active"`  // the selector applies
+	Dialect  string `json:"dialect"` // empty for the broker's
+	DryRun   bool   `json:"dryRun"`
+	Exact    bool   `json:"exact"`
+}
+
+func setupOf(properties map[string]string) Setup {
+	dryRun, isStated := properties[keyDryRun]
+	return Setup{
+		Selector: properties[jms.KeySelector],
+		Active:   properties[jms.KeyFiltering] == "true" && strings.TrimSpace(properties[jms.KeySelector]) != "",
+		Dialect:  properties[jms.KeyDialect],
+		DryRun:   isStated && dryRun != "false", // as the plugin reads it, so that a misspelt value deletes nothing
+		Exact:    properties[keyExact] == "true",
+	}
+}
+
+func (s Setup) selector() string {
+	if s.Active {
+		return s.Selector
+	}
+	if strings.TrimSpace(s.Selector) != "" {
+		return "(off, since jms.filtering is not true) " + s.Selector
+	}
+	return "(none)"
+}
+
+func (s Setup) options() string {
+	var options []string
+	if s.Dialect != "" {
+		options = append(options, "dialect "+s.Dialect)
+	}
+	if s.DryRun {
+		options = append(options, "dry run")
+	}
+	if s.Exact {
+		options = append(options, "exact")
+	}
+	return strings.Join(options, ", ")
+}
+
+// Subscription is a subscription over all partitions. Its own setup is the one that most of them have.
+type Subscription struct {
+	Topic string `json:"topic"`
+	Name  string `json:"subscription"`
+	Setup
+	Properties map[string]string `json:"properties"`
+	Partitions int               `json:"partitions"` // 0 if the topic has none
+	Backlog    int64             `json:"backlogEntries"`
+	Consumers  int               `json:"consumers"` // on the partition that has most
+	Differing  []Difference      `json:"differing"`
+}
+
+// Difference is a partition whose subscription is set up otherwise than most, or is missing.
+type Difference struct {
+	Partition int  `json:"partition"`
+	Missing   bool `json:"missing"`
+	Setup
+}
+
+func (t topic) subscription(name string) Subscription {
+	s := Subscription{Topic: t.name, Name: name, Properties: map[string]string{}, Differing: []Difference{}}
+	if t.partitions[0].name != t.name {
+		s.Partitions = len(t.partitions)
+	}
+	votes, most := map[Setup]int{}, 0
+	for _, p := range t.partitions {
+		if found, exists := p.subscriptions[name]; exists {
+			s.Backlog, s.Consumers = s.Backlog+found.Backlog, max(s.Consumers, len(found.Consumers))
+			setup := setupOf(found.Properties)
+			if votes[setup]++; votes[setup] > most {
+				most, s.Setup = votes[setup], setup
+				clear(s.Properties)
+				maps.Copy(s.Properties, found.Properties)
+			}
+		}
+	}
+	for number, p := range t.partitions {
+		if found, exists := p.subscriptions[name]; !exists || setupOf(found.Properties) != s.Setup {
+			s.Differing = append(s.Differing, Difference{number, !exists, setupOf(found.Properties)})
+		}
+	}
+	return s
+}
+
+func (d Difference) describe() string {
+	if d.Missing {
+		return "(no such subscription)"
+	}
+	if options := d.options(); options != "" {
+		return d.selector() + "  [" + options + "]"
+	}
+	return d.selector()
+}
+
+// IsAlike reports whether every partition has the subscription, with the same setup.
+func (s Subscription) IsAlike() bool { return len(s.Differing) == 0 }
+
+// Print shows the subscription, and each partition that differs.
+func (s Subscription) Print(w io.Writer) {
+	t := newTable(w)
+	defer t.end()
+	t.row("topic", s.Topic)
+	t.row("subscription", s.Name)
+	t.row("selector", s.selector())
+	if options := s.options(); options != "" {
+		t.row("options", options)
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.Properties)) {
+		if !slices.Contains([]string{jms.KeyFiltering, jms.KeySelector, jms.KeyDialect, keyDryRun, keyExact}, key) {
+			t.row("property", key+"="+s.Properties[key])
+		}
+	}
+	if s.Partitions > 0 && len(s.Differing) == 0 {
+		t.row("partitions", strconv.Itoa(s.Partitions)+", all alike")
+	} else if s.Partitions > 0 {
+		t.row("partitions", fmt.Sprintf("%d, of which %s:", s.Partitions, counted(len(s.Differing), "differs", "differ")))
+	}
+	for _, d := range s.Differing {
+		t.row("  partition "+strconv.Itoa(d.Partition), d.describe())
+	}
+}
+
+// Subscriptions is a list of subscriptions.
+type Subscriptions []Subscription
+
+// AreAlike reports whether that holds for each.
+func (list Subscriptions) AreAlike() bool {
+	return !slices.ContainsFunc(list, func(s Subscription) bool { return !s.IsAlike() })
+}
+
+// Print gives each a line, and each partition that differs another.
+func (list Subscriptions) Print(w io.Writer) {
+	t := newTable(w)
+	defer t.end()
+	t.row("TOPIC", "SUBSCRIPTION", "BACKLOG", "OPTIONS", "SELECTOR")
+	for _, s := range list {
+		t.row(shortName(s.Topic), s.Name, s.Backlog, cmp.Or(s.options(), "-"), shortened(s.selector(), 200))
+		for _, d := range s.Differing {
+			t.row(fmt.Sprintf("  partition %d", d.Partition), "differs", "", "", shortened(d.describe(), 200))
+		}
+	}
+}
