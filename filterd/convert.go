@@ -105,7 +105,9 @@ func answerMessage(answer *subscription.Answer) *pb.Answer {
 		ExpiresAtUnixMs: copyOf(answer.ExpiresAt),
 	}
 	for _, match := range answer.Matches {
-		message.Matches = append(message.Matches, &pb.Match{Rule: match.Rule, Selected: copyOf(match.Selected), Undecided: copyOf(match.Undecided)})
+		message.Matches = append(message.Matches, &pb.Match{
+			Rule: match.Rule, Selected: copyOf(match.Selected), Undecided: copyOf(match.Undecided), Local: copyOf(match.Local),
+		})
 	}
 	if len(answer.Doubts) > 0 {
 		message.Doubt = answer.Doubts[0].Reason

@@ -11,7 +11,7 @@ import (
 // What the parts of an answer take in memory or on the wire, whichever is more.
 const (
 	answerOverhead = 256
-	matchOverhead  = 112
+	matchOverhead  = 144
 	expirySize     = 10
 	wordSize       = 8
 )
@@ -79,7 +79,7 @@ func (j *judgement) refuseRest() {
 func (j *judgement) sizeOf(a *subscription.Answer) int {
 	size := answerOverhead + wordSize*len(a.Absent) + expirySize*len(a.ExpiresAt)
 	for i := range a.Matches {
-		size += matchOverhead + wordSize*(len(a.Matches[i].Selected)+len(a.Matches[i].Undecided))
+		size += matchOverhead + wordSize*(len(a.Matches[i].Selected)+len(a.Matches[i].Undecided)+len(a.Matches[i].Local))
 	}
 	if len(a.Doubts) > 0 {
 		size += len(a.Doubts[0].Reason)

@@ -88,7 +88,7 @@ func (s *scene) settled(subscription string) {
 }
 
 func (s *scene) countingExactDrops() func() int {
-	return s.counting("filterd_hook_exact_dropped_total", "standalone") // the broker adds its cluster's name
+	return s.counting("filterd_hook_exact_dropped_messages_total", "standalone") // the broker adds its cluster's name
 }
 
 func TestExactBatchesWithPlainClients(t *testing.T) {

@@ -653,7 +653,8 @@ type AddRule struct {
 	// Whose settings these are.
 	Role Role `protobuf:"varint,3,opt,name=role,proto3,enum=filterd.v1.Role" json:"role,omitempty"`
 	// The party's keys that start with "jms." or "filterd.". A subscription whose
-	// selector names JMSDestination takes jms.destination.type from its consumer.
+	// selector names JMSDestination takes jms.destination.type from its consumer,
+	// and a consumer takes filterd.dialect from its subscription.
 	Settings map[string]string `protobuf:"bytes,4,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Decides what a consumer's misses become. Not read for a subscription's rule.
 	SubscriptionType SubscriptionType `protobuf:"varint,5,opt,name=subscription_type,json=subscriptionType,proto3,enum=filterd.v1.SubscriptionType" json:"subscription_type,omitempty"`
@@ -803,9 +804,12 @@ type RuleStatus struct {
 	IgnoresPayload bool `protobuf:"varint,11,opt,name=ignores_payload,json=ignoresPayload,proto3" json:"ignores_payload,omitempty"`
 	// With an error: the rule was refused for want of room, so adding it again may
 	// pass once other rules are removed. If false, the same rule is always refused.
-	Retryable     bool `protobuf:"varint,12,opt,name=retryable,proto3" json:"retryable,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Retryable bool `protobuf:"varint,12,opt,name=retryable,proto3" json:"retryable,omitempty"`
+	// Of a subscription's rule: why Starlight's engine could answer its selector differently
+	// from this rule. Empty if it could not, as in the starlight dialect.
+	StarlightDiffers string `protobuf:"bytes,13,opt,name=starlight_differs,json=starlightDiffers,proto3" json:"starlight_differs,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *RuleStatus) Reset() {
@@ -920,6 +924,13 @@ func (x *RuleStatus) GetRetryable() bool {
 		return x.Retryable
 	}
 	return false
+}
+
+func (x *RuleStatus) GetStarlightDiffers() string {
+	if x != nil {
+		return x.StarlightDiffers
+	}
+	return ""
 }
 
 // Reads names what a rule's answer depends on, apart from whether the entry has a schema.
@@ -1435,7 +1446,10 @@ type Match struct {
 	// A bitmap of the messages that it selects.
 	Selected []uint64 `protobuf:"fixed64,2,rep,packed,name=selected,proto3" json:"selected,omitempty"`
 	// A bitmap of the messages that can never be decided. Deliver them.
-	Undecided     []uint64 `protobuf:"fixed64,3,rep,packed,name=undecided,proto3" json:"undecided,omitempty"`
+	Undecided []uint64 `protobuf:"fixed64,3,rep,packed,name=undecided,proto3" json:"undecided,omitempty"`
+	// A bitmap of the messages that it misses only because of noLocal. It serves to count
+	// drops by their cause, and changes no verdict. A rule may be listed for this alone.
+	Local         []uint64 `protobuf:"fixed64,4,rep,packed,name=local,proto3" json:"local,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1487,6 +1501,13 @@ func (x *Match) GetSelected() []uint64 {
 func (x *Match) GetUndecided() []uint64 {
 	if x != nil {
 		return x.Undecided
+	}
+	return nil
+}
+
+func (x *Match) GetLocal() []uint64 {
+	if x != nil {
+		return x.Local
 	}
 	return nil
 }
@@ -1842,7 +1863,7 @@ const file_filterd_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x1c\n" +
 	"\n" +
 	"RemoveRule\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x04R\x02id\"\xb5\x03\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\"\xe2\x03\n" +
 	"\n" +
 	"RuleStatus\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
@@ -1859,7 +1880,8 @@ const file_filterd_proto_rawDesc = "" +
 	"\x05reads\x18\n" +
 	" \x01(\v2\x11.filterd.v1.ReadsR\x05reads\x12'\n" +
 	"\x0fignores_payload\x18\v \x01(\bR\x0eignoresPayload\x12\x1c\n" +
-	"\tretryable\x18\f \x01(\bR\tretryable\"P\n" +
+	"\tretryable\x18\f \x01(\bR\tretryable\x12+\n" +
+	"\x11starlight_differs\x18\r \x01(\tR\x10starlightDiffers\"P\n" +
 	"\x05Reads\x12\x1e\n" +
 	"\n" +
 	"properties\x18\x01 \x03(\tR\n" +
@@ -1899,11 +1921,12 @@ const file_filterd_proto_rawDesc = "" +
 	"\amatches\x18\x06 \x03(\v2\x11.filterd.v1.MatchR\amatches\x120\n" +
 	"\bdecision\x18\a \x01(\v2\x14.filterd.v1.DecisionR\bdecision\x12\x14\n" +
 	"\x05doubt\x18\b \x01(\tR\x05doubt\x12\x1c\n" +
-	"\tretryable\x18\t \x01(\bR\tretryable\"U\n" +
+	"\tretryable\x18\t \x01(\bR\tretryable\"k\n" +
 	"\x05Match\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\x04R\x04rule\x12\x1a\n" +
 	"\bselected\x18\x02 \x03(\x06R\bselected\x12\x1c\n" +
-	"\tundecided\x18\x03 \x03(\x06R\tundecided\"\xc7\x01\n" +
+	"\tundecided\x18\x03 \x03(\x06R\tundecided\x12\x14\n" +
+	"\x05local\x18\x04 \x03(\x06R\x05local\"\xc7\x01\n" +
 	"\bDecision\x12-\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x13.filterd.v1.VerdictR\averdict\x12*\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x12.filterd.v1.ActionR\x06action\x12\x18\n" +

@@ -60,7 +60,7 @@ func TestDecisionVectors(t *testing.T) {
 			answer.Unreadable = errors.New("unreadable")
 		}
 		for _, m := range v.Answer.Matches {
-			answer.Matches = append(answer.Matches, Match{m.Rule, m.Selected.bitmap(), m.Undecided.bitmap()})
+			answer.Matches = append(answer.Matches, Match{Rule: m.Rule, Selected: m.Selected.bitmap(), Undecided: m.Undecided.bitmap()})
 		}
 		offer := Offer{Subscription: v.Subscription.party(), Consumer: v.Consumer.party()}
 		for _, rival := range v.Rivals {

@@ -59,6 +59,7 @@ type Answer struct {
 type Match struct {
 	Rule                uint64
 	Selected, Undecided Bitmap
+	Local               Bitmap // those that it misses only because of noLocal
 }
 
 // Doubt says why a message is undecided for some rule.
@@ -193,13 +194,12 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 	doubted := false
 	for _, hit := range j.hits {
 		member := &rules.members[hit.ID]
-		if v.isLocal(member.rule) {
-			continue
-		}
 		if j.places[hit.ID] == 0 {
 			j.addMatch(hit.ID, member.id)
 		}
-		if match := &a.Matches[j.places[hit.ID]-1]; hit.Result == selector.True {
+		if match := &a.Matches[j.places[hit.ID]-1]; v.isLocal(member.rule) {
+			match.Local.add(index)
+		} else if hit.Result == selector.True {
 			match.Selected.add(index)
 		} else {
 			match.Undecided.add(index)
@@ -216,6 +216,6 @@ func (j *Judge) addMatch(handle int, id uint64) {
 	count := len(j.answer.Matches) + 1
 	j.answer.Matches = slices.Grow(j.answer.Matches, 1)[:count]
 	match := &j.answer.Matches[count-1]
-	match.Rule, match.Selected, match.Undecided = id, match.Selected[:0], match.Undecided[:0]
+	match.Rule, match.Selected, match.Undecided, match.Local = id, match.Selected[:0], match.Undecided[:0], match.Local[:0]
 	j.places[handle], j.matched = count, append(j.matched, handle)
 }

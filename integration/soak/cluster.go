@@ -73,6 +73,9 @@ func (c *cluster) countSince(ctx context.Context, broker *harness.Cluster) (map[
 		if err != nil {
 			return nil, err
 		}
+		if strings.Contains(match[2], "subscription=") { // these start again with each unload
+			continue
+		}
 		name := match[1]
 		for _, pair := range label.FindAllStringSubmatch(match[2], -1) {
 			if pair[1] != "cluster" { // which the broker adds

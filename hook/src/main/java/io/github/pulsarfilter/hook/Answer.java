@@ -29,6 +29,7 @@ final class Answer {
   final long[] expiresAt;
   private final long[] rules;
   private final long[][] possible;
+  private final long[][] local; // null where noLocal excludes nothing, as is usual
 
   private Answer(io.github.pulsarfilter.proto.Answer message) {
     size = message.getSize();
@@ -44,8 +45,13 @@ final class Answer {
     }
     rules = matches.isEmpty() ? NONE : new long[matches.size()];
     possible = matches.isEmpty() ? null : new long[matches.size()][];
+    long[][] locals = null;
     for (int i = 0; i < rules.length; i++) {
       Match match = matches.get(i);
+      if (match.getLocalCount() > 0) {
+        locals = locals != null ? locals : new long[rules.length][];
+        locals[i] = words(match.getLocalCount(), match::getLocal);
+      }
       rules[i] = match.getRule();
       possible[i] =
           words(
@@ -54,6 +60,7 @@ final class Answer {
                   (w < match.getSelectedCount() ? match.getSelected(w) : 0)
                       | (w < match.getUndecidedCount() ? match.getUndecided(w) : 0));
     }
+    local = locals;
   }
 
   static Answer of(io.github.pulsarfilter.proto.Answer message) {
@@ -93,6 +100,12 @@ final class Answer {
     return at < 0 ? NONE : possible[at];
   }
 
+  /** Returns a bitmap of the messages that a rule misses only because of noLocal. */
+  long[] localFor(long rule) {
+    int at = local != null ? Arrays.binarySearch(rules, rule) : -1;
+    return at < 0 || local[at] == null ? NONE : local[at];
+  }
+
   /** Returns when the next of its messages expires, or 0 if none will. */
   long nextExpiry(long nowMillis) {
     return Arrays.stream(expiresAt).filter(at -> at > nowMillis).min().orElse(0);
@@ -110,6 +123,7 @@ final class Answer {
             + 2L * (unreadable.length() + doubt.length());
     for (int i = 0; i < rules.length; i++) {
       bytes += 2 * 8 + ARRAY_BYTES + 8L * possible[i].length;
+      bytes += local != null ? 2 * ARRAY_BYTES + 8L * localFor(rules[i]).length : 0;
     }
     return bytes;
   }

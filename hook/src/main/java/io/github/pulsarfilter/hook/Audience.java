@@ -8,13 +8,18 @@ import org.apache.pulsar.broker.service.Subscription;
 
 /** A subscription's properties and consumers at one moment. */
 record Audience(
-    Subscription subscription, Map<String, String> properties, List<Consumer> consumers) {
+    Subscription subscription,
+    Map<String, String> properties,
+    List<Consumer> consumers,
+    boolean dryRun) {
 
-  static Audience of(Subscription subscription) {
+  static Audience of(Subscription subscription, Settings settings) {
+    Map<String, String> properties = subscription.getSubscriptionProperties();
     return new Audience(
         subscription,
-        subscription.getSubscriptionProperties(),
-        List.copyOf(subscription.getConsumers()));
+        properties,
+        List.copyOf(subscription.getConsumers()),
+        settings.isDryRun(properties));
   }
 
   /** Compares identities: an update installs a new map, and a consumer's metadata never changes. */

@@ -60,7 +60,7 @@ final class DaemonLink {
     }
   }
 
-  private boolean isAnswering() {
+  boolean isAnswering() {
     Connection current = connection;
     return current != null && current.control.isOpen() && overduePing.isDone();
   }

@@ -4,6 +4,7 @@ import io.github.pulsarfilter.hook.TopicAnswers.Ticket;
 import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.github.pulsarfilter.proto.Action;
+import java.util.Map;
 import org.apache.pulsar.broker.service.Subscription;
 
 /** Gets one subscription's rules to the daemon, and its entries' answers back. */
@@ -58,12 +59,25 @@ final class Decider {
           "consumers with different selectors use jms.selector.reject.action=drop, which deletes"
               + " the messages of any that is away; use reschedule");
     }
-    if (Keys.statesSelector(current.audience.properties())
-        && !subscription.getTopic().isPersistent()) {
+    Map<String, String> properties = current.audience.properties();
+    if (properties != null) {
+      warnOfMisspellings(properties);
+    }
+    if (Keys.statesSelector(properties) && !subscription.getTopic().isPersistent()) {
       notices.once(
           "non-persistent",
           "a subscription's selector applies only on a persistent topic; give it to the consumer");
     }
+  }
+
+  private void warnOfMisspellings(Map<String, String> properties) {
+    if (Keys.asksForDryRun(properties) && !"true".equals(properties.get(Keys.DRY_RUN))) {
+      notices.once("dry run", Keys.DRY_RUN + " is neither true nor false; this is a dry run");
+    }
+    properties.keySet().stream()
+        .filter(Keys::isMiscased)
+        .findAny()
+        .ifPresent(key -> notices.once("key", key + " is ignored, since keys are case-sensitive"));
   }
 
   Judged judge(Offers current, Offered offered, boolean mayPause) throws Undecided {

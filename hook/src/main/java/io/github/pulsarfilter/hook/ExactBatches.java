@@ -19,7 +19,6 @@ import org.apache.pulsar.broker.service.plugin.EntryFilter.FilterResult;
  * also makes up for what clients get wrong with any batch that has members missing.
  */
 final class ExactBatches {
-  private static final String EXACT = "filterd.exact";
   private static final String BATCH_INDEX_ACK = "filterd.batchIndexAck";
   private static final int MOST_RESTORED = 10_000;
 
@@ -120,22 +119,29 @@ final class ExactBatches {
   private void examine(Audience audience) {
     String exact = exactIn(audience.properties());
     if (exact != null && !exact.equals("true") && !exact.equals("false")) {
-      sayWhole("value", EXACT + " is neither true nor false");
+      sayWhole("value", Keys.EXACT + " is neither true nor false");
     }
     wanted = "true".equals(exact) && brokerAllows();
-    allowed = wanted && audience.consumers().stream().allMatch(this::consumerAllows);
+    allowed =
+        wanted
+            && !audience.dryRun()
+            && audience.consumers().stream().allMatch(this::consumerAllows);
     examined = audience;
   }
 
   private static String exactIn(Map<String, String> properties) {
-    return properties != null ? properties.get(EXACT) : null;
+    return properties != null ? properties.get(Keys.EXACT) : null;
+  }
+
+  static boolean isSupported() {
+    return AckSets.isSupported() && FinishedBatches.isSupported() && SurplusPermits.isSupported();
   }
 
   private boolean brokerAllows() {
     if (!settings.exactBatches()) {
       return sayWhole("setting", "the broker has filterdExactBatchesEnabled=false");
     }
-    if (!AckSets.isSupported() || !FinishedBatches.isSupported() || !SurplusPermits.isSupported()) {
+    if (!isSupported()) {
       return sayWhole("broker", "this version of the broker is not supported");
     }
     return AckSets.areKept(subscription)

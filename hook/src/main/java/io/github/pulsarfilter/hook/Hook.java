@@ -23,6 +23,7 @@ final class Hook {
   private final Upkeep upkeep;
   private final DaemonLink link;
   private final CacheBudget budget;
+  private final Watch watch;
   private final SweepThreads sweepThreads = new SweepThreads();
 
   private final Map<String, Tenant> tenants = new ConcurrentHashMap<>();
@@ -37,6 +38,8 @@ final class Hook {
     this.link = new DaemonLink(settings);
     this.budget = new CacheBudget(settings.cacheBytes());
     Metrics.memory("cache", budget::used);
+    this.watch = new Watch(settings);
+    Metrics.started(settings, broker.getConfiguration(), link::isAnswering);
     Metrics.memory(
         "steering",
         () -> filters.values().stream().mapToLong(SubscriptionFilter::steeringBytes).sum());
@@ -88,7 +91,7 @@ final class Hook {
         topics.compute(
             subscription.getTopic(),
             (key, state) -> (state != null ? state : newTopic(key)).addUser());
-    return new SubscriptionFilter(subscription, topic, settings, upkeep);
+    return new SubscriptionFilter(subscription, topic, settings, upkeep, watch.of(subscription));
   }
 
   private TopicState newTopic(Topic topic) {
@@ -116,6 +119,7 @@ final class Hook {
   private void tick() {
     filters.forEach((subscription, filter) -> Threads.logFaults(() -> tick(subscription, filter)));
     topics.values().forEach(TopicState::tick);
+    watch.tick();
   }
 
   private void tick(Subscription subscription, SubscriptionFilter filter) {

@@ -17,6 +17,10 @@ public final class JmsEntryFilter implements EntryFilter {
   private static final Logger LOG = LoggerFactory.getLogger(JmsEntryFilter.class);
   private static final AtomicLong FAULTS = new AtomicLong();
 
+  static {
+    Threads.logFaults(Metrics::loaded);
+  }
+
   @Override
   public FilterResult filterEntry(Entry entry, FilterContext context) {
     try {
@@ -32,6 +36,7 @@ public final class JmsEntryFilter implements EntryFilter {
       return Hook.of(subscription).filter(subscription, consumer, entry);
     } catch (Throwable fault) {
       long count = FAULTS.incrementAndGet();
+      Threads.logFaults(() -> Metrics.undecided("plugin_fault"));
       if (Long.bitCount(count) == 1) {
         LOG.error(
             "filterd: an entry was delivered unfiltered after an internal fault ({} so far)",

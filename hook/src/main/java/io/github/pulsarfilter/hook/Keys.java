@@ -2,6 +2,7 @@ package io.github.pulsarfilter.hook;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Subscription;
 
@@ -11,6 +12,9 @@ import org.apache.pulsar.broker.service.Subscription;
 final class Keys {
   static final String SELECTOR = "jms.selector";
   static final String DESTINATION_TYPE = "jms.destination.type";
+  static final String DIALECT = "filterd.dialect";
+  static final String DRY_RUN = "filterd.dryRun";
+  static final String EXACT = "filterd.exact";
   private static final String FILTERING = "jms.filtering";
   private static final String NO_LOCAL = "jms.filter.JMSConnectionID";
   private static final String CHECKS = "filterd.checks";
@@ -44,6 +48,23 @@ final class Keys {
 
   private static boolean asksForFiltering(Map<String, String> settings) {
     return settings != null && "true".equals(settings.get(FILTERING));
+  }
+
+  /** Any value but "false" does, so that a misspelt one deletes nothing. */
+  static boolean asksForDryRun(Map<String, String> properties) {
+    String value = properties != null ? properties.get(DRY_RUN) : null;
+    return value != null && !value.equals("false");
+  }
+
+  /** Returns null if the subscription leaves the dialect to the broker. */
+  static String dialectIn(Map<String, String> properties) {
+    return properties != null ? properties.get(DIALECT) : null;
+  }
+
+  /** Whether a subscription's key is one of ours in a wrong case, which has no effect. */
+  static boolean isMiscased(String key) {
+    return Stream.of(DIALECT, DRY_RUN, EXACT)
+        .anyMatch(ours -> ours.equalsIgnoreCase(key) && !ours.equals(key));
   }
 
   /** Whether an entry that was not judged can go to this consumer with no harm done. */

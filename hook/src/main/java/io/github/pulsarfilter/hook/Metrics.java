@@ -3,7 +3,13 @@ package io.github.pulsarfilter.hook;
 import io.prometheus.client.Collector;
 import io.prometheus.client.Counter;
 import io.prometheus.client.Gauge;
+import io.prometheus.client.Histogram;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.pulsar.broker.ServiceConfiguration;
 import org.slf4j.LoggerFactory;
 
 /** The hook's counters, which appear on the broker's own metrics page. */
@@ -27,10 +33,20 @@ final class Metrics {
           "Entries of a queue that did not go to the consumer that was offered them.",
           "outcome");
   private static final Gauge MEMORY =
-      register(
-          Gauge.build("filterd_hook_memory_bytes", "Memory that the hook holds.")
-              .labelNames("area")
-              .create());
+      gauge("filterd_hook_memory_bytes", "Memory that the hook holds.", "area");
+
+  // Each exists from the start, or an alert on its increase would miss the first failure.
+  private static final Map<String, Counter.Child> REASONS =
+      Stream.of(
+              "unreadable",
+              "bad_value",
+              "daemon_away",
+              "daemon_late",
+              "bad_selector",
+              "rule_limit",
+              "no_taker",
+              "plugin_fault")
+          .collect(Collectors.toUnmodifiableMap(reason -> reason, UNDECIDED::labels));
 
   static final Counter.Child ASKED = ANSWERS.labels("daemon");
   static final Counter.Child SHARED = ANSWERS.labels("same_entry");
@@ -51,33 +67,75 @@ final class Metrics {
   static final Counter EXACT_DROPPED =
       register(
           Counter.build(
-                  "filterd_hook_exact_dropped_total",
+                  "filterd_hook_exact_dropped_messages_total",
                   "Members of batches that were acknowledged so that a consumer sees only the"
                       + " rest.")
               .create());
 
+  static final Counter BLOCKED =
+      register(
+          Counter.build(
+                  "filterd_hook_blocked_seconds_total",
+                  "Time that the broker's threads spent waiting for the daemon.")
+              .create());
+  static final Histogram ROUND_TRIPS =
+      register(
+          Histogram.build(
+                  "filterd_hook_request_duration_seconds",
+                  "Time from asking the daemon about some entries to having its answers.")
+              .buckets(.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5)
+              .create());
+
   private Metrics() {}
 
+  /** Shows that the broker has the plugin, before any entry has been offered. */
+  static void loaded() {
+    String version = Metrics.class.getPackage().getImplementationVersion();
+    gauge("filterd_hook_info", "Always 1.", "version")
+        .labels(version != null ? version : "unknown")
+        .set(1);
+  }
+
+  static void started(Settings settings, ServiceConfiguration broker, BooleanSupplier daemonIsUp) {
+    Gauge features =
+        gauge(
+            "filterd_hook_feature_enabled",
+            "1 if a feature is switched on, and this broker allows it.",
+            "feature");
+    Features.of(settings, broker).forEach((name, on) -> features.labels(name).set(on ? 1 : 0));
+    gauge("filterd_hook_dry_run", "1 if the whole broker is in a dry run.")
+        .set(settings.dryRun() ? 1 : 0);
+    gauge("filterd_hook_daemon_up", "1 if the daemon is connected and answering.")
+        .setChild(reading(() -> daemonIsUp.getAsBoolean() ? 1 : 0));
+  }
+
   static void undecided(String reason) {
-    UNDECIDED.labels(reason).inc();
+    Counter.Child known = REASONS.get(reason);
+    (known != null ? known : UNDECIDED.labels(reason)).inc();
   }
 
   static void memory(String area, LongSupplier bytes) {
-    MEMORY.setChild(
-        new Gauge.Child() {
-          @Override
-          public double get() {
-            return bytes.getAsLong();
-          }
-        },
-        area);
+    MEMORY.setChild(reading(bytes), area);
+  }
+
+  private static Gauge.Child reading(LongSupplier value) {
+    return new Gauge.Child() {
+      @Override
+      public double get() {
+        return value.getAsLong();
+      }
+    };
+  }
+
+  private static Gauge gauge(String name, String help, String... labels) {
+    return register(Gauge.build(name, help).labelNames(labels).create());
   }
 
   private static Counter counter(String name, String help, String label) {
     return register(Counter.build(name, help).labelNames(label).create());
   }
 
-  private static <T extends Collector> T register(T collector) {
+  static <T extends Collector> T register(T collector) {
     try {
       collector.register();
     } catch (IllegalArgumentException e) {

@@ -70,7 +70,8 @@ final class MixedBatches {
     long[] wanted = answer.possibleFor(offer.consumer.getId());
     long[] pending = judged.pending();
     long[] others = new long[(answer.size + 63) / 64];
-    Arrays.setAll(others, w -> (pending != null ? word(pending, w) : -1L) & ~word(wanted, w));
+    Arrays.setAll(
+        others, w -> (pending != null ? Offer.word(pending, w) : -1L) & ~Offer.word(wanted, w));
     return offer.decide(answer, judged.nowMillis(), others) != Action.ACTION_REJECT;
   }
 
@@ -84,10 +85,6 @@ final class MixedBatches {
       visits.put(offered.place(), visit);
       bytes += visit.bytes();
     }
-  }
-
-  private static long word(long[] bitmap, int w) {
-    return w < bitmap.length ? bitmap[w] : 0;
   }
 
   /** Call whenever an entry is offered. */

@@ -18,7 +18,11 @@ final class Notices {
   private volatile String trouble;
 
   Notices(Subscription subscription) {
-    subject = printable("[%s] [%s]".formatted(subscription.getTopicName(), subscription.getName()));
+    subject = subjectOf(subscription);
+  }
+
+  static String subjectOf(Subscription subscription) {
+    return printable("[%s] [%s]".formatted(subscription.getTopicName(), subscription.getName()));
   }
 
   /** Names and selectors come from tenants, and must not forge a line of the log. */

@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook;
 
+import io.github.pulsarfilter.hook.Tally.Count;
 import io.github.pulsarfilter.proto.Action;
 import io.github.pulsarfilter.proto.Miss;
 import io.github.pulsarfilter.proto.RuleStatus;
@@ -96,6 +97,35 @@ final class Offer {
     return dropped;
   }
 
+  /** Counts an entry for which {@link #decide} says to accept or to reject. */
+  void count(Answer answer, long nowMillis, long[] pending, int bytes, Tally tally) {
+    if (!answer.isJudged()) {
+      tally.add(Count.UNDECIDED, 1);
+      return;
+    }
+    long anyDeliver = 0;
+    long anyOther = 0;
+    for (int w = 0; w * 64 < answer.size; w++) {
+      long open = open(answer, pending, w);
+      long kept = keptBySubscription(open, answer, w, nowMillis);
+      long deliver = kept & possible(consumer, answer, w);
+      long dropped = open & ~deliver & ~claimed(kept & ~deliver, answer, w);
+      long expired = dropped & ~kept & possible(subscription, answer, w);
+      long local = dropped & kept & word(answer.localFor(consumer.getId()), w);
+      tally.add(Count.SELECTED, Long.bitCount(deliver));
+      tally.add(Count.EXPIRED, Long.bitCount(expired));
+      tally.add(Count.LOCAL, Long.bitCount(local));
+      tally.add(Count.MISSED_SELECTOR, Long.bitCount(dropped & ~expired & ~local));
+      anyDeliver |= deliver;
+      anyOther |= open & ~deliver;
+    }
+    if (anyDeliver == 0) {
+      tally.rejected(bytes);
+    } else {
+      tally.add(anyOther != 0 ? Count.PARTIAL : Count.ACCEPT, 1);
+    }
+  }
+
   /** One word of the members that are still to be judged. */
   private static long open(Answer answer, long[] pending, int w) {
     long present = (-1L >>> Math.max(0, (w + 1) * 64 - answer.size)) & ~word(answer.absent, w);
@@ -135,7 +165,7 @@ final class Offer {
     return word;
   }
 
-  private static long word(long[] bitmap, int w) {
+  static long word(long[] bitmap, int w) {
     return w < bitmap.length ? bitmap[w] : 0;
   }
 }

@@ -14,6 +14,14 @@ import org.apache.pulsar.broker.service.Consumer;
  *     non-persistent topic
  */
 record Offered(Consumer consumer, Entry entry, EntryFrame frame, Place place, boolean dispatching) {
+  boolean isAnalysis() {
+    return consumer == null && !dispatching;
+  }
+
+  int length() {
+    return data().readableBytes();
+  }
+
   ByteBuf data() {
     return entry.getDataBuffer();
   }

@@ -40,7 +40,7 @@ final class Offers {
             consumer,
             new Rules(
                 send(RuleKey.ofSubscription(audience.properties(), consumer)),
-                send(RuleKey.ofConsumer(consumer))));
+                send(RuleKey.ofConsumer(audience.properties(), consumer))));
       }
     }
     Rule common =
@@ -79,6 +79,7 @@ final class Offers {
     allowsSweeping = cacheable && audience.consumers().stream().noneMatch(Consumer::readCompacted);
     dropsAreFinal =
         allFiltered
+            && !audience.dryRun()
             && status(common).getMissesAreFinal()
             && sent.values().stream().allMatch(its -> its.subscription == common);
   }

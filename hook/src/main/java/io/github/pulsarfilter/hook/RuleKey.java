@@ -11,6 +11,7 @@ record RuleKey(Role role, SubscriptionType type, Map<String, String> settings) {
   /** The consumer may be null. */
   static RuleKey ofSubscription(Map<String, String> properties, Consumer consumer) {
     Map<String, String> settings = Keys.forDaemon(properties);
+    settings.remove(Keys.DRY_RUN); // which changes no answer
     // Only where it can matter, so that all consumers usually share the subscription's rule.
     if (consumer != null && settings.getOrDefault(Keys.SELECTOR, "").contains("JMSDestination")) {
       settings.compute(
@@ -20,7 +21,8 @@ record RuleKey(Role role, SubscriptionType type, Map<String, String> settings) {
         Role.ROLE_SUBSCRIPTION, SubscriptionType.SUBSCRIPTION_TYPE_UNSPECIFIED, settings);
   }
 
-  static RuleKey ofConsumer(Consumer consumer) {
+  /** The dialect is the subscription's to choose, so a change of it makes a new rule. */
+  static RuleKey ofConsumer(Map<String, String> properties, Consumer consumer) {
     SubscriptionType type =
         switch (consumer.subType()) {
           case Exclusive -> SubscriptionType.SUBSCRIPTION_TYPE_EXCLUSIVE;
@@ -28,6 +30,8 @@ record RuleKey(Role role, SubscriptionType type, Map<String, String> settings) {
           case Key_Shared -> SubscriptionType.SUBSCRIPTION_TYPE_KEY_SHARED;
           default -> SubscriptionType.SUBSCRIPTION_TYPE_SHARED;
         };
-    return new RuleKey(Role.ROLE_CONSUMER, type, Keys.forDaemon(consumer.getMetadata()));
+    Map<String, String> settings = Keys.forDaemon(consumer.getMetadata());
+    settings.compute(Keys.DIALECT, (key, own) -> Keys.dialectIn(properties));
+    return new RuleKey(Role.ROLE_CONSUMER, type, settings);
   }
 }

@@ -17,6 +17,8 @@ record Settings(
     boolean steering,
     boolean exactBatches,
     long cacheBytes,
+    boolean dryRun,
+    int labelledSubscriptions,
     Map<String, String> forDaemon) {
 
   /** Paths of PEM files, each empty if it is not set. */
@@ -66,11 +68,24 @@ record Settings(
             Long.parseLong(
                     reader.take("filterdCacheSizeMB", "32", "\\d{1,5}", "a number from 0 to 99999"))
                 << 20,
+            reader.isOnIfInDoubt("filterdDryRun"),
+            Integer.parseInt(
+                reader.take(
+                    "filterdMetricsMaxSubscriptions",
+                    "1000",
+                    "\\d{1,6}",
+                    "a number from 0 to 999999")),
             all);
+    reader.unread.remove("filterdDialect"); // the daemon reads it, and reports a bad value
     reader.unread.keySet().stream()
         .filter(key -> key.startsWith("filterd"))
         .forEach(key -> complaints.accept(key + " is not a setting, and is ignored"));
     return settings;
+  }
+
+  /** A subscription can ask for a dry run, but cannot opt out of the broker's. */
+  boolean isDryRun(Map<String, String> subscriptionProperties) {
+    return dryRun || Keys.asksForDryRun(subscriptionProperties);
   }
 
   private record Reader(Map<String, String> unread, Consumer<String> complaints) {
@@ -90,6 +105,12 @@ record Settings(
 
     String path(String key) {
       return take(key, "", "(?s).*", "a path");
+    }
+
+    /** Off by default, and on for a value that cannot be understood. */
+    boolean isOnIfInDoubt(String key) {
+      boolean stated = !unread.getOrDefault(key, "").isEmpty();
+      return isOn(key) && stated;
     }
 
     boolean isOn(String key) {

@@ -34,6 +34,7 @@ final class Steering {
   private static final long MAX_POLL_MILLIS = 32;
 
   private final Subscription subscription;
+  private final Settings settings;
   private final Notices notices;
   private final Upkeep upkeep;
   private final ServiceConfiguration broker;
@@ -54,7 +55,8 @@ final class Steering {
   private volatile boolean ticking;
   private volatile boolean inUse;
 
-  Steering(Subscription subscription, Notices notices, Upkeep upkeep) {
+  Steering(Subscription subscription, Settings settings, Notices notices, Upkeep upkeep) {
+    this.settings = settings;
     this.subscription = subscription;
     this.notices = notices;
     this.upkeep = upkeep;
@@ -311,7 +313,7 @@ final class Steering {
       return;
     }
     if (!audience.isCurrent()) {
-      follow(queue, Audience.of(subscription));
+      follow(queue, Audience.of(subscription, settings));
     }
     if (isTick) {
       parking.removeUpTo(Cursors.markDeletePosition(subscription));

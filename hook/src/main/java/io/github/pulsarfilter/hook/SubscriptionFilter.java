@@ -26,6 +26,8 @@ final class SubscriptionFilter {
 
   private final Subscription subscription;
   private final Settings settings;
+  private final Watch.Subject watched;
+  private final Counting counting;
   private final Notices notices;
   private final Decider decider;
   private final Hold hold;
@@ -46,17 +48,24 @@ final class SubscriptionFilter {
   private int idleTicks;
 
   SubscriptionFilter(
-      Subscription subscription, TopicState topic, Settings settings, Upkeep upkeep) {
+      Subscription subscription,
+      TopicState topic,
+      Settings settings,
+      Upkeep upkeep,
+      Watch.Subject watched) {
     this.subscription = subscription;
     this.settings = settings;
+    this.watched = watched;
+    this.counting = new Counting(subscription, watched);
     this.notices = new Notices(subscription);
     this.decider = new Decider(subscription, topic, notices);
     this.hold = new Hold(subscription, upkeep);
     this.repeats = new Repeats(subscription);
-    this.steering = new Steering(subscription, notices, upkeep);
+    this.steering = new Steering(subscription, settings, notices, upkeep);
     this.exact = new ExactBatches(subscription, settings, notices);
     this.chunks = new ChunkVerdicts(subscription, settings.hold());
-    this.follower = topic.sweep != null ? new SweepFollower(subscription, topic.sweep) : null;
+    this.follower =
+        topic.sweep != null ? new SweepFollower(subscription, topic.sweep, watched) : null;
   }
 
   /** Returns false if the filter has been retired. Otherwise it lasts until {@link #leave}. */
@@ -87,7 +96,7 @@ final class SubscriptionFilter {
     if (frame.isLaterChunk()) {
       return filterLaterChunk(offered, current);
     }
-    boolean firstChunk = frame.isChunk() && (offered.dispatching() || consumer != null);
+    boolean firstChunk = frame.isChunk() && !offered.isAnalysis();
     if (firstChunk) {
       chunks.forget(frame);
     }
@@ -101,7 +110,8 @@ final class SubscriptionFilter {
   private Audience audience() {
     Audience current = audience;
     if (current == null || !current.isCurrent()) {
-      current = Audience.of(subscription);
+      current = Audience.of(subscription, settings);
+      watched.selectorLog.update();
       audience = current;
     }
     return current;
@@ -120,6 +130,9 @@ final class SubscriptionFilter {
     }
     if (chunk.dispatching() && ofFirst == FilterResult.REJECT) {
       chunks.rejected(chunk);
+    }
+    if (current.isFiltered(chunk.consumer())) {
+      counting.laterChunk(chunk, current);
     }
     return ofFirst != null ? ofFirst : FilterResult.ACCEPT;
   }
@@ -154,16 +167,19 @@ final class SubscriptionFilter {
   private FilterResult decide(Offered offered, Audience current, boolean mayPause)
       throws Undecided {
     Offers offers = decider.offersTo(current, mayPause);
-    boolean steers = offered.dispatching() && settings.steering() && isShared();
+    boolean steers =
+        offered.dispatching() && settings.steering() && isShared() && !current.dryRun();
     Offer offer = offerTo(offers, offered.consumer(), steers);
     if (offer != null && offer.acceptsEverything()) {
+      counting.acceptedUnseen(offered, current);
       return FilterResult.ACCEPT;
     }
     Judged judged =
         steers && beingSteered != null && beingSteered.offers() == offers
             ? beingSteered
             : decider.judge(offers, offered, mayPause);
-    Action action = judged.actionFor(offer != null ? offer : offers.to(null));
+    Offer applied = offer != null ? offer : offers.to(null);
+    Action action = judged.actionFor(applied);
     if (offer == null && action != Action.ACTION_REJECT) {
       action = Action.ACTION_RESCHEDULE;
     }
@@ -179,6 +195,11 @@ final class SubscriptionFilter {
     } else {
       result = takes ? FilterResult.ACCEPT : FilterResult.RESCHEDULE;
     }
+    counting.decided(offered, judged, applied, result);
+    notices.decided(offered, judged, offer, result);
+    if (current.dryRun()) {
+      result = FilterResult.ACCEPT;
+    }
     if (result == FilterResult.ACCEPT && offered.dispatching() && offered.frame().isBatched()) {
       result =
           exact.accept(
@@ -190,7 +211,6 @@ final class SubscriptionFilter {
               judged.nowMillis(),
               judged.pending());
     }
-    notices.decided(offered, judged, offer, result);
     if (follower != null && offered.dispatching()) {
       follower.offered(offered.place(), offers, judged.askedAlone(), mayPace);
     }
@@ -246,7 +266,8 @@ final class SubscriptionFilter {
 
   private FilterResult withoutAnswer(Offered offered, Undecided cause, Audience current) {
     Metrics.undecided(cause.reason());
-    if (cause.reason().equals(NO_TAKER) || mustWait(offered.consumer())) {
+    counting.undecided(offered, current);
+    if (!current.dryRun() && (cause.reason().equals(NO_TAKER) || mustWait(offered.consumer()))) {
       return withhold(offered, cause, current);
     }
     notices.trouble(cause, "entries are delivered unfiltered");
@@ -281,9 +302,11 @@ final class SubscriptionFilter {
       steering.judgeAgain();
     }
     hold.tick();
+    Undecided held = hold.cause();
+    counting.showHeld(held != null && held.isFailure());
     steering.tick();
     exact.tick();
-    chunks.tick(hold.cause() != null);
+    chunks.tick(held != null);
     if (follower != null) {
       follower.tick();
     }
@@ -293,6 +316,7 @@ final class SubscriptionFilter {
       return false;
     }
     hold.stop();
+    counting.showHeld(false);
     steering.stop();
     if (follower != null) {
       follower.stop();

@@ -72,6 +72,7 @@ final class SweepFollower {
 
   private final Subscription subscription;
   private final Sweep sweep;
+  private final Watch.Subject watched;
   private final Permits permits;
   private Run run;
   private boolean following;
@@ -80,7 +81,8 @@ final class SweepFollower {
   private int idleTicks;
   private boolean sweepIsSlow;
 
-  SweepFollower(Subscription subscription, Sweep sweep) {
+  SweepFollower(Subscription subscription, Sweep sweep, Watch.Subject watched) {
+    this.watched = watched;
     this.subscription = subscription;
     this.sweep = sweep;
     this.permits = new Permits(subscription);
@@ -218,7 +220,13 @@ final class SweepFollower {
       drops.forEach(drop -> kept.add(drop.place()));
       kept.sort(null);
     } else if (isValid(current.offers)) { // the selector may have changed since it was judged
-      Metrics.SWEEP_DROPPED.inc(Cursors.acknowledge(subscription, drops));
+      List<Cursors.Drop> acknowledged = Cursors.acknowledge(subscription, drops);
+      Metrics.SWEEP_DROPPED.inc(acknowledged.size());
+      Tally tally = watched.tally(current.offers.audience);
+      for (Cursors.Drop drop : acknowledged) {
+        int i = window.indexOf(drop.place());
+        finalDrops.count(answers[i], now, null, window.lengths[i], tally);
+      }
     }
     makeReady(current, kept, window.end());
     return true;

@@ -220,13 +220,15 @@ final class TopicAnswers {
     for (int i = 0; i < entries.size(); i++) {
       EntryFrame frame = frames.apply(i);
       window.chunks.set(i, frame != null && frame.isChunk());
+      window.lengths[i] = entries.get(i).readableBytes();
       request.addEntries(entry(window.first.plus(i), entries.get(i), frame, coverage));
     }
     return request;
   }
 
   private void keep(Window window, Answer[] answers, Map<Place, Window> home) {
-    long bytes = 8L * answers.length;
+    Metrics.ROUND_TRIPS.observe((System.nanoTime() - window.sentAt) / 1e9);
+    long bytes = (8L + Integer.BYTES) * answers.length;
     for (Answer answer : answers) {
       bytes += answer.bytes();
     }

@@ -60,10 +60,13 @@ final class Waiter {
 
   private static void waitFor(CompletableFuture<?> answer, long nanos)
       throws InterruptedException, ExecutionException {
+    long start = System.nanoTime();
     try {
       answer.get(nanos, TimeUnit.NANOSECONDS);
     } catch (TimeoutException e) {
       // The caller looks whether it has come.
+    } finally {
+      Metrics.BLOCKED.inc((System.nanoTime() - start) / 1e9);
     }
   }
 

@@ -14,6 +14,10 @@ final class Window {
 
   final long sentAt = System.nanoTime();
   final BitSet chunks = new BitSet(0);
+
+  /** Each entry's length in bytes. */
+  final int[] lengths;
+
   final CompletableFuture<Answer[]> answers = new CompletableFuture<>();
 
   /** The heap that the answers take. It is set before they are. */
@@ -22,6 +26,7 @@ final class Window {
   Window(Place first, int count, long lastRule) {
     this.first = first;
     this.count = count;
+    this.lengths = new int[count];
     this.lastRule = lastRule;
   }
 

@@ -1,10 +1,13 @@
 package io.github.pulsarfilter.hook;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -25,19 +28,37 @@ class SettingsTest {
   @Test
   void readsEveryKey() {
     Map<String, String> ours =
+        new HashMap<>(
+            Map.of(
+                "filterdAddress", "[::1]:7650",
+                "filterdTimeoutMillis", "250",
+                "filterdOnFailure", "accept",
+                "filterdHoldEnabled", "false",
+                "filterdSweepEnabled", "FALSE",
+                "filterdSteeringEnabled", "false",
+                "filterdExactBatchesEnabled", "false",
+                "filterdCacheSizeMB", "2",
+                "jmsProcessingMode", "full"));
+    ours.putAll(
         Map.of(
-            "filterdAddress", "[::1]:7650",
-            "filterdTimeoutMillis", "250",
-            "filterdOnFailure", "accept",
-            "filterdHoldEnabled", "false",
-            "filterdSweepEnabled", "FALSE",
-            "filterdSteeringEnabled", "false",
-            "filterdExactBatchesEnabled", "false",
-            "filterdCacheSizeMB", "2",
-            "jmsProcessingMode", "full");
+            "filterdDryRun", "true",
+            "filterdMetricsMaxSubscriptions", "0",
+            "filterdDialect", "starlight"));
     assertEquals(
         new Settings(
-            "[::1]:7650", NO_TLS, PLAIN, 250, true, false, false, false, false, 2 << 20, ours),
+            "[::1]:7650",
+            NO_TLS,
+            PLAIN,
+            250,
+            true,
+            false,
+            false,
+            false,
+            false,
+            2 << 20,
+            true,
+            0,
+            ours),
         read(ours));
     assertEquals(List.of(), complaints);
   }
@@ -52,11 +73,33 @@ class SettingsTest {
   }
 
   @Test
+  void aDoubtfulValueMeansADryRun() {
+    assertFalse(read(Map.of("filterdDryRun", "False")).dryRun());
+    assertFalse(read(Map.of("filterdDryRun", " ")).dryRun());
+    assertEquals(List.of(), complaints);
+    assertTrue(read(Map.of("filterdDryRun", "ture")).dryRun());
+    assertEquals(List.of("filterdDryRun is \"ture\", not true or false; using true"), complaints);
+
+    Settings broker = read(Map.of());
+    assertFalse(broker.isDryRun(null));
+    assertFalse(broker.isDryRun(Map.of("filterd.dryRun", "false")));
+    for (String value : List.of("true", "ture", "False", "")) {
+      assertTrue(broker.isDryRun(Map.of("filterd.dryRun", value)), value);
+    }
+  }
+
+  @Test
+  void aSubscriptionCannotLeaveTheBrokersDryRun() {
+    assertTrue(read(Map.of("filterdDryRun", "true")).isDryRun(Map.of("filterd.dryRun", "false")));
+  }
+
+  @Test
   void reportsBadValuesAndKeepsTheDefaults() {
     Map<String, String> ours =
         Map.of("filterdOnFailure", "drop", "filterdTimeoutMillis", "0", "filterdAdress", "x:1");
     assertEquals(
-        new Settings("", NO_TLS, PLAIN, 1000, false, true, true, true, true, 32 << 20, ours),
+        new Settings(
+            "", NO_TLS, PLAIN, 1000, false, true, true, true, true, 32 << 20, false, 1000, ours),
         read(ours));
     assertEquals(
         List.of(

@@ -61,17 +61,19 @@ public final class Cursors {
   }
 
   /**
-   * Acknowledges entries that no filter call will see, counts them as rejected, and returns how
-   * many were still unacknowledged. It may take the dispatcher's monitor.
+   * Acknowledges entries that no filter call will see, counts them as rejected, and returns those
+   * that were still unacknowledged. It may take the dispatcher's monitor.
    */
-  public static int acknowledge(Subscription subscription, List<Drop> drops) {
+  public static List<Drop> acknowledge(Subscription subscription, List<Drop> drops) {
     ManagedCursor cursor = of(subscription);
     List<Position> positions = new ArrayList<>(drops.size());
+    List<Drop> open = new ArrayList<>(drops.size());
     long messages = 0;
     for (Drop drop : drops) {
       Position position = drop.place.position();
       if (!cursor.isMessageDeleted(position)) {
         positions.add(position);
+        open.add(drop);
         messages += drop.messages;
       }
     }
@@ -79,6 +81,6 @@ public final class Cursors {
       Dispatchers.count(Dispatchers.of(subscription), true, messages);
       subscription.acknowledgeMessage(positions, AckType.Individual, Map.of());
     }
-    return positions.size();
+    return open;
   }
 }

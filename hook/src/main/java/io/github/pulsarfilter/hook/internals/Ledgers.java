@@ -14,6 +14,7 @@ import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
 import org.apache.bookkeeper.mledger.impl.cache.EntryCache;
 import org.apache.bookkeeper.mledger.proto.MLDataFormats.ManagedLedgerInfo.LedgerInfo;
+import org.apache.pulsar.broker.ServiceConfiguration;
 import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
 import org.apache.pulsar.common.allocator.PulsarByteBufAllocator;
@@ -72,18 +73,16 @@ public final class Ledgers {
 
   /** Returns null for a topic whose stored bytes cannot be read, or are not what is dispatched. */
   public static Ledgers of(Topic topic) {
-    if (HANDLES != null
+    if (isSupported(topic.getBrokerService().getPulsar().getConfiguration())
         && topic instanceof PersistentTopic persistent
-        && persistent.getManagedLedger().getClass() == ManagedLedgerImpl.class
-        && topic
-            .getBrokerService()
-            .getPulsar()
-            .getConfiguration()
-            .getBrokerEntryPayloadProcessors()
-            .isEmpty()) {
+        && persistent.getManagedLedger().getClass() == ManagedLedgerImpl.class) {
       return new Ledgers(persistent);
     }
     return null;
+  }
+
+  public static boolean isSupported(ServiceConfiguration broker) {
+    return HANDLES != null && broker.getBrokerEntryPayloadProcessors().isEmpty();
   }
 
   /** Returns the last entry that may be dispatched. */

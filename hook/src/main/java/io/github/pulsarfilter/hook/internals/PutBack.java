@@ -46,6 +46,10 @@ public final class PutBack {
         Probe.open(shared.getDeclaredMethod("getStickyKeyHash", Entry.class)));
   }
 
+  public static boolean isSupported() {
+    return HANDLES != null && Permits.isSupported();
+  }
+
   /** Returns what the filter must return, or null if nothing was done because it cannot be. */
   public static FilterResult entry(
       Subscription subscription, Consumer consumer, Entry entry, int messages) {

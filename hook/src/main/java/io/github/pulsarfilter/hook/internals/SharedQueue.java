@@ -89,6 +89,10 @@ public final class SharedQueue {
         : null;
   }
 
+  public static boolean isSupported() {
+    return HANDLES != null;
+  }
+
   /** Returns how many messages the consumer can be sent now. */
   public int roomOf(Consumer consumer) {
     return dispatcher.isConsumerAvailable(consumer) && consumer.isWritable()

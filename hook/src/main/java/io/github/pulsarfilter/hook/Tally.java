@@ -1,0 +1,53 @@
+package io.github.pulsarfilter.hook;
+
+import java.util.concurrent.atomic.AtomicLongArray;
+
+/** What became of a subscription's entries. Counting neither allocates nor looks anything up. */
+final class Tally {
+  enum Count {
+    // Entries, each time that one is offered or swept.
+    ACCEPT,
+    PARTIAL,
+    RESCHEDULE,
+    REJECT,
+    UNDECIDED,
+    // Messages.
+    SELECTED,
+    MISSED_SELECTOR,
+    EXPIRED,
+    LOCAL,
+    // Of rejected entries.
+    BYTES
+  }
+
+  private final AtomicLongArray counts = new AtomicLongArray(Count.values().length);
+  private volatile boolean used;
+
+  void add(Count count, long amount) {
+    if (amount != 0) {
+      counts.addAndGet(count.ordinal(), amount);
+      if (!used) {
+        used = true;
+      }
+    }
+  }
+
+  long get(Count count) {
+    return counts.get(count.ordinal());
+  }
+
+  boolean isUsed() {
+    return used;
+  }
+
+  /** Counts an entry that is sent with no need to judge it. */
+  void accepted(int messages) {
+    add(Count.ACCEPT, 1);
+    add(Count.SELECTED, Math.max(0, messages)); // a producer wrote the number
+  }
+
+  void rejected(int bytes) {
+    add(Count.REJECT, 1);
+    add(Count.BYTES, bytes);
+  }
+}

@@ -1,0 +1,114 @@
+package io.github.pulsarfilter.hook;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertNotSame;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.sun.management.ThreadMXBean;
+import io.github.pulsarfilter.hook.Tally.Count;
+import io.github.pulsarfilter.proto.Match;
+import io.github.pulsarfilter.proto.Miss;
+import io.github.pulsarfilter.proto.RuleStatus;
+import java.lang.management.ManagementFactory;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+
+class TalliesTest {
+  private static final Offer OFFER =
+      new Offer(
+          RuleStatus.newBuilder().setId(1).setAppliesTtl(true).build(),
+          RuleStatus.newBuilder().setId(2).setOnMiss(Miss.MISS_DROP).build(),
+          List.of());
+
+  /**
+   * 0 is wanted. 1 misses the subscription, and has expired too. 2 has expired, and is local too. 3
+   * is local. 4 misses the consumer.
+   */
+  private static final Answer BATCH =
+      Answer.of(
+          io.github.pulsarfilter.proto.Answer.newBuilder()
+              .setSize(5)
+              .addAllExpiresAtUnixMs(List.of(0L, 1L, 1L))
+              .addMatches(Match.newBuilder().setRule(1).addSelected(0b11101))
+              .addMatches(Match.newBuilder().setRule(2).addSelected(0b00011).addLocal(0b01100))
+              .build());
+
+  private static Map<Count, Long> countsOf(long[] pending) {
+    Tally tally = new Tally();
+    OFFER.count(BATCH, 2, pending, 100, tally);
+    return Arrays.stream(Count.values())
+        .filter(count -> tally.get(count) != 0)
+        .collect(Collectors.toMap(count -> count, tally::get));
+  }
+
+  @Test
+  void eachDropHasOneCause() {
+    assertEquals(
+        Map.of(
+            Count.PARTIAL, 1L,
+            Count.SELECTED, 1L,
+            Count.MISSED_SELECTOR, 2L,
+            Count.EXPIRED, 1L,
+            Count.LOCAL, 1L),
+        countsOf(null));
+  }
+
+  @Test
+  void acknowledgedMembersAreNotCounted() {
+    assertEquals(
+        Map.of(Count.REJECT, 1L, Count.LOCAL, 1L, Count.BYTES, 100L),
+        countsOf(new long[] {0b1000}));
+  }
+
+  @Test
+  void countingDoesNotAllocate() {
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    Tally tally = new Tally();
+    OFFER.count(BATCH, 2, null, 100, tally);
+    int entries = 100_000;
+    long before = threads.getCurrentThreadAllocatedBytes();
+    for (int i = 0; i < entries; i++) {
+      OFFER.count(BATCH, 2, null, 100, tally);
+    }
+    long bytes = threads.getCurrentThreadAllocatedBytes() - before;
+    assertTrue(bytes < entries, bytes + " bytes");
+  }
+
+  private static List<String> subscriptionsOf(Tallies tallies) {
+    return tallies.collect().stream()
+        .flatMap(family -> family.samples.stream())
+        .map(sample -> sample.labelValues.get(1))
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  @Test
+  void labelsAreBoundedAndLeaveWithTheirLastUser() {
+    Tallies tallies = new Tallies(2);
+    Tallies.Row first = tallies.open("t", "a");
+    tallies.open("t", "b");
+    assertSame(tallies.overflow, tallies.open("t", "c"));
+    assertSame(first, tallies.open("t", "a"));
+    tallies.close(first);
+    tallies.close(tallies.overflow);
+    assertEquals(List.of(Tallies.OVERFLOW, "a", "b"), subscriptionsOf(tallies));
+    tallies.close(first);
+    assertNotSame(tallies.overflow, tallies.open("t", "c"));
+    assertEquals(List.of(Tallies.OVERFLOW, "b", "c"), subscriptionsOf(tallies));
+  }
+
+  @Test
+  void labelsAreShortAndPlain() {
+    assertEquals("persistent://a/b/c d", Tallies.label("persistent://a/b/c d"));
+    assertEquals("a%5C%22%0A%C3%A9", Tallies.label("a\\\"\n\u00e9"));
+    String start = "x".repeat(5000);
+    assertTrue(Tallies.label(start).length() < 300);
+    assertNotEquals(Tallies.label(start + "a"), Tallies.label(start + "b"));
+  }
+}
