@@ -14,8 +14,8 @@ import (
 const (
 	// maxUncompressed is over ten times Pulsar's default limit on compressed bytes.
 	maxUncompressed = 64 << 20
-	// maxMembers is over a hundred times the clients' default batch.
-	maxMembers = 1 << 17
+	// MaxMembers is the most messages that a batch may hold: over a hundred times the clients' default batch.
+	MaxMembers = 1 << 17
 	// maxProperties bounds those kept of one message, since a name can repeat without end.
 	maxProperties = 1 << 15
 )

@@ -32,7 +32,7 @@ func TestFalseClaimsAreRefusedInLittleMemory(t *testing.T) {
 		"unknown codec":       {entrytest.Frame(two, entrytest.Varint(8, 9), entrytest.Varint(11, 2)), ErrCorrupt},
 		"no members":          {claim(entrytest.None, nil, 0, 0), ErrCorrupt},
 		"negative count":      {claim(entrytest.None, two, 0, -1), ErrTooLarge},
-		"count past the body": {claim(entrytest.None, two, 0, maxMembers), ErrCorrupt},
+		"count past the body": {claim(entrytest.None, two, 0, MaxMembers), ErrCorrupt},
 		"one member too many": {claim(entrytest.None, two, 0, 3), ErrCorrupt},
 		"one member too few":  {claim(entrytest.None, two, 0, 1), ErrCorrupt},
 	}

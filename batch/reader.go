@@ -55,8 +55,8 @@ func (r *Reader) open(data []byte) error {
 		return nil
 	case batchSize == 0:
 		return corrupt("a batch of no messages")
-	case batchSize > maxMembers:
-		return fmt.Errorf("%w: a batch of %d messages, where %d are allowed", ErrTooLarge, batchSize, maxMembers)
+	case batchSize > MaxMembers:
+		return fmt.Errorf("%w: a batch of %d messages, where %d are allowed", ErrTooLarge, batchSize, MaxMembers)
 	}
 	r.header.Size = int(batchSize)
 	if r.header.Encrypted {

@@ -25,12 +25,15 @@ func (s *session) addRule(request *pb.AddRule, oversized bool, done func()) erro
 	s.change(booked, done, func() {
 		reply := &pb.RuleStatus{Id: booked.id}
 		if oversized {
+			s.metrics.ruleLimit.Inc()
 			reply.Error = tooManyItems
 		} else if refused := s.rules.charge(booked); refused != nil {
+			s.metrics.ruleLimit.Inc()
 			reply.Error, reply.Retryable = refused.reason, refused.retryable
 		} else {
 			s.takeTurn(booked, func() { rule, reply = s.compile(request) })
 		}
+		s.log.Debug("rule received", "id", booked.id, "role", request.GetRole().String(), "bytes", booked.size.bytes, "usable", rule != nil)
 		if rule == nil {
 			s.rules.refund(booked)
 			s.rules.forget(booked)
@@ -104,6 +107,7 @@ func (s *session) compile(request *pb.AddRule) (rule *subscription.Rule, reply *
 		err = errFault
 	}
 	if err != nil {
+		s.metrics.badSelector.Inc()
 		return nil, &pb.RuleStatus{Id: request.GetId(), Error: describe(err)}
 	}
 	return rule, statusOf(request.GetId(), rule, request.GetRole())

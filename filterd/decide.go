@@ -2,6 +2,7 @@ package filterd
 
 import (
 	"context"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -16,6 +17,7 @@ import (
 func (s *service) decide(_ any, stream grpc.ServerStream) error {
 	defer s.calls.Add(-1)
 	if s.calls.Add(1) > int64(s.limits.totalCalls) {
+		s.metrics.callLimit.Inc()
 		return status.Errorf(codes.ResourceExhausted, "past a limit: the daemon may have %d calls at once", s.limits.totalCalls)
 	}
 	var in incomingCall
@@ -34,12 +36,14 @@ func (s *service) decide(_ any, stream grpc.ServerStream) error {
 }
 
 func (s *service) decideInTurn(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
+	work := tally{began: time.Now()}
 	settings, err := settingsOf(request)
 	if err != nil {
 		return nil, err
 	}
 	tenant, call := tenantOf(request.GetTopic()), usage{count: 1}
 	if refused := s.callQuota.take(tenant, call); refused != nil {
+		s.metrics.callLimit.Inc()
 		return nil, status.Error(codes.ResourceExhausted, refused.reason)
 	}
 	defer s.callQuota.give(tenant, call)
@@ -54,16 +58,20 @@ func (s *service) decideInTurn(ctx context.Context, request *pb.DecideRequest) (
 	}
 	defer job.end()
 	if refused := s.ruleQuota.take(tenant, rules); refused != nil {
+		s.metrics.ruleLimit.Inc()
 		return nil, status.Error(codes.ResourceExhausted, refused.reason)
 	}
 	defer s.ruleQuota.give(tenant, rules)
 
 	filter, err := subscription.NewFilter(settings)
 	if err != nil {
+		s.metrics.badSelector.Inc()
 		return nil, status.Error(codes.InvalidArgument, describe(err))
 	}
 	entry := entryOf(request.GetEntry(), new(subscription.Position))
 	answer, decision := filter.Entry(entry, clock(request.GetNowUnixMs()), request.GetEntry().GetAckSet())
+	work.add(entry.Data, answer)
+	s.metrics.answered(&work, s.metrics.deciding)
 	return &pb.DecideResponse{Decision: decisionMessage(decision), Size: uint32(answer.Size), Unreadable: unreadable(answer)}, nil
 }
 

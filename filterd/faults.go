@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
 )
 
 // logSpacing keeps a fault that every request meets from flooding the log.
@@ -27,13 +29,19 @@ func (l *sparseLog) isDue() bool {
 }
 
 // faultLog keeps a bug that one request meets from ending the process.
-type faultLog struct{ sparseLog }
+type faultLog struct {
+sparseLog
+count prometheus.Counter
+}
 
 // survive gives false if the work panics.
 func (l *faultLog) survive(work func()) (finished bool) {
 	defer func() {
 		value := recover()
-		if value == nil || !l.isDue() {
+		if value == nil {
+			return
+		}
+		if l.count.Inc(); !l.isDue() {
 			return
 		}
 		cause := fmt.Sprintf("a %T", value) // its text could quote a message

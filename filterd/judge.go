@@ -3,6 +3,7 @@ package filterd
 import (
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/batch"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -23,6 +24,7 @@ type judging struct {
 	version *version
 	job     *job
 	judge   *subscription.Judge
+	tally tally
 	// reading says that its goroutine is the one that reads the stream.
 	reading   bool
 	sizing    bool // see entry
@@ -32,7 +34,7 @@ type judging struct {
 // judge answers a small request in place, which saves waking another goroutine.
 func (s *session) judge(request *pb.Judge, size int, done func()) error {
 	t := s.rules.topic(request.GetTopic())
-	j := &judging{session: s, request: request, topic: t, version: t.read()}
+	j := &judging{session: s, request: request, topic: t, version: t.read(), tally: tally{began: time.Now()}}
 	if size <= s.limits.briefRequest && j.version.isReady() && size*t.judging.bytes <= briefWork && !s.backlog.peerIsBehind() {
 		j.job = s.scheduler.beginBrief(t.tenant)
 	}
@@ -58,6 +60,7 @@ func (j *judging) run(done func()) {
 	}
 	j.version.readers.Done()
 	if answers != nil {
+		j.metrics.answered(&j.tally, j.metrics.judging)
 		j.send(&pb.Response{Kind: &pb.Response_Judgement{Judgement: answers.message}}, answers.size)
 	}
 }
@@ -87,7 +90,9 @@ func (j *judging) entries() *judgement {
 		if j.ctx.Err() != nil {
 			break
 		}
-		if !answers.add(j.entry(entryOf(entry, &position)), entry.GetAckSet()) {
+		answer := j.entry(entryOf(entry, &position))
+		j.tally.add(entry.GetData(), answer)
+		if !answers.add(answer, entry.GetAckSet()) {
 			break
 		}
 	}
@@ -103,7 +108,7 @@ func (j *judging) entries() *judgement {
 // to pass that, it stops a long batch at the first yield to learn its size, and then starts again.
 func (j *judging) entry(entry subscription.Entry) *subscription.Answer {
 	rules := j.topic.judging.count
-	if rules <= maxPairs/maxMembers {
+	if rules <= maxPairs/batch.MaxMembers {
 		return j.ask(entry)
 	}
 	j.sizing = true

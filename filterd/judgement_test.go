@@ -40,7 +40,7 @@ func TestAnAnswerPastItsLimitIsUnreadable(t *testing.T) {
 	_, connection := startService(t)
 	h := open(t, connection)
 	h.addRules(t, 1100, "region = 'eu'")
-	answers := h.call(judge(&pb.Offer{SubscriptionRule: 1}, lastMatches(maxMembers), entrytest.Single(eu))).GetJudgement().GetAnswers()
+	answers := h.call(judge(&pb.Offer{SubscriptionRule: 1}, lastMatches(batch.MaxMembers), entrytest.Single(eu))).GetJudgement().GetAnswers()
 	if got := answers[0]; !strings.Contains(got.GetUnreadable(), "its answer takes") || got.GetRetryable() || got.GetDecision().GetAction() != pb.Action_ACTION_ACCEPT {
 		t.Errorf("the answer is %.200v", got)
 	}
@@ -54,7 +54,7 @@ func TestMembersTimesRulesAreBoundedBeforeTheBitmapsGrow(t *testing.T) {
 	_, connection := startService(t)
 	h := open(t, connection)
 	h.addRules(t, rules, "region = 'eu'")
-	request := judge(nil, lastMatches(maxMembers))
+	request := judge(nil, lastMatches(batch.MaxMembers))
 	var got *pb.Answer
 	if allocated := allocatedBy(func() { got = h.answer(request) }); allocated > 16<<20 || !strings.Contains(got.GetUnreadable(), "on a topic of 10000 rules") {
 		t.Errorf("%d bytes were allocated for %.200v", allocated, got)
@@ -63,7 +63,7 @@ func TestMembersTimesRulesAreBoundedBeforeTheBitmapsGrow(t *testing.T) {
 	if got := h.answer(judge(nil, long)); len(got.GetMatches()) != rules {
 		t.Errorf("a batch within the limit, which yields, gave %.200v", got)
 	}
-	if err := new(batch.Reader).Open(lastMatches(maxMembers+1), nil); !errors.Is(err, batch.ErrTooLarge) {
-		t.Errorf("maxMembers is not the batch package's limit: %v", err)
+	if err := new(batch.Reader).Open(lastMatches(batch.MaxMembers+1), nil); !errors.Is(err, batch.ErrTooLarge) {
+		t.Errorf("a batch past MaxMembers, which could pass maxPairs unseen, gave %v", err)
 	}
 }

@@ -16,8 +16,6 @@ const (
 
 	// maxPairs bounds a batch's members times its topic's rules. Judging keeps up to two bits for each.
 	maxPairs = 1 << 29
-	// maxMembers is the batch package's limit.
-	maxMembers = 1 << 17
 	// maxAnswerSize and maxJudgementSize count memory, which is more than the
 	// encoding. With its refusals, a judgement stays under the hook's 64 MiB.
 	maxAnswerSize    = 16 << 20

@@ -4,6 +4,8 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
 )
 
 // boundedListener closes at once a connection past its limit, where a queue would leave the peer guessing.
@@ -12,6 +14,7 @@ type boundedListener struct {
 	limit    int
 	open     atomic.Int64
 	refusals sparseLog
+refused prometheus.Counter
 }
 
 func (l *boundedListener) Accept() (net.Conn, error) {
@@ -24,7 +27,7 @@ func (l *boundedListener) Accept() (net.Conn, error) {
 			l.open.Add(1)
 			return &countedConnection{connection, sync.OnceFunc(func() { l.open.Add(-1) })}, nil
 		}
-		if l.refusals.isDue() {
+		if l.refused.Inc(); l.refusals.isDue() {
 			l.refusals.log.Warn("refusing connections past the limit", "limit", l.limit)
 		}
 		_ = connection.Close()

@@ -21,6 +21,7 @@ import (
 	"google.golang.org/grpc/test/bufconn"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/pulsar-filter/pulsar-filter/batch"
 	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
@@ -188,7 +189,7 @@ func on(topic string, request *pb.Request) *pb.Request {
 }
 
 func largestBatch() []byte {
-	return entrytest.Batch(entrytest.LZ4, slices.Repeat([]entrytest.Message{eu}, maxMembers)...)
+	return entrytest.Batch(entrytest.LZ4, slices.Repeat([]entrytest.Message{eu}, batch.MaxMembers)...)
 }
 
 func expectStatus(t *testing.T, err error, code codes.Code, text string) {

@@ -66,6 +66,12 @@ func (q *quota) take(tenant string, wanted usage) *refusal {
 	return nil
 }
 
+func (q *quota) inUse() usage {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	return q.total
+}
+
 func (q *quota) describe(holder string, held, limit usage) string {
 	if held.count > limit.count {
 		return fmt.Sprintf("past a limit: %s may have %d %s", holder, limit.count, q.things)

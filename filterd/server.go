@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/health"
@@ -45,12 +46,15 @@ type Options struct {
 	// until it returns. Without it, a tenant that keeps every thread busy adds tens of
 	// milliseconds to the others' round trips, since Go then polls the network only each 10 ms.
 	SpareThread bool
+	// Metrics, if set, has the daemon's metrics until Serve returns.
+	Metrics prometheus.Registerer
 }
 
 // service is what all streams share.
 type service struct {
 	log      *slog.Logger
 	limits   limits
+metrics *metrics
 	stopping <-chan struct{}
 	// judgeEntry is [subscription.Judge.Entry], unless a test needs one that sticks or panics.
 	judgeEntry func(*subscription.Judge, *subscription.RuleSet, subscription.Entry) *subscription.Answer
@@ -66,20 +70,28 @@ type service struct {
 }
 
 func newService(log *slog.Logger, l limits) *service {
-	return &service{
+	s := &service{
 		log: log, limits: l, judgeEntry: (*subscription.Judge).Entry,
 		judges:    sync.Pool{New: func() any { return new(subscription.Judge) }},
-		faults:    faultLog{sparseLog{log: log}},
 		scheduler: newScheduler(l.cores),
 		ruleQuota: newQuota("rules", l.tenantRules, l.totalRules),
 		callQuota: newQuota("calls at once", usage{count: l.tenantCalls}, usage{count: l.totalCalls}),
 	}
+	s.metrics = newMetrics(s)
+	s.faults.log, s.faults.count = log, s.metrics.panic
+	return s
 }
 
 // Serve answers on the listener, with gRPC health and reflection, until ctx ends.
 // It then finishes the requests that it has begun, closes the listener and returns nil.
 func Serve(ctx context.Context, listener net.Listener, options Options) error {
 	s := newService(cmp.Or(options.Logger, slog.Default()), defaultLimits())
+	if options.Metrics != nil {
+		if err := options.Metrics.Register(s.metrics); err != nil {
+			return errors.Join(err, listener.Close())
+		}
+		defer options.Metrics.Unregister(s.metrics)
+	}
 	if options.SpareThread { // not from the start, since it costs a lone tenant a few percent
 		s.scheduler.onSharing = sync.OnceFunc(func() { runtime.GOMAXPROCS(s.limits.cores + 1) })
 		defer runtime.GOMAXPROCS(s.limits.cores)
@@ -120,7 +132,9 @@ func (s *service) serve(ctx context.Context, listener net.Listener) error {
 
 	served := make(chan error, 1)
 	go func() {
-		served <- server.Serve(&boundedListener{Listener: listener, limit: s.limits.connections, refusals: sparseLog{log: s.log}})
+		served <- server.Serve(&boundedListener{
+Listener: listener, limit: s.limits.connections, refusals: sparseLog{log: s.log}, refused: s.metrics.connectionLimit,
+})
 		cancel()
 	}()
 	<-ctx.Done()

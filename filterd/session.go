@@ -42,6 +42,7 @@ type session struct {
 func (s *service) session(_ any, stream grpc.ServerStream) error {
 	defer s.streams.Add(-1)
 	if s.streams.Add(1) > int64(s.limits.streams) {
+		s.metrics.sessionLimit.Inc()
 		return status.Errorf(codes.ResourceExhausted, "past a limit: the daemon may have %d sessions", s.limits.streams)
 	}
 	s.log.Info("session opened")
@@ -51,7 +52,7 @@ func (s *service) session(_ any, stream grpc.ServerStream) error {
 	}
 	ss.ctx, ss.fail = context.WithCancelCause(stream.Context())
 	err := ss.run()
-	s.log.Info("session closed", "reason", err)
+	s.log.Info("session closed", "reason", err.Error())
 	if errors.Is(err, io.EOF) {
 		return nil
 	}

@@ -2,7 +2,8 @@ package main
 
 import (
 	"context"
-	"log/slog"
+	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -11,10 +12,12 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/filterd"
 	"github.com/pulsar-filter/pulsar-filter/internal/listen"
+	"github.com/pulsar-filter/pulsar-filter/internal/monitor"
 )
 
 func serveCommand() *cobra.Command {
-	var address string
+	var address, logFormat, logLevel string
+	var monitoring monitor.Options
 	var access listen.Access
 	command := &cobra.Command{
 		Use:   "serve",
@@ -28,13 +31,30 @@ On SIGINT or SIGTERM it finishes the requests that it has begun, and exits 0.`,
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			context.AfterFunc(ctx, stop) // a second signal ends the process at once
-			log := slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil))
+			log, err := monitor.NewLog(command.ErrOrStderr(), logFormat, logLevel)
+			if err != nil {
+				return err
+			}
+			if monitoring.Pprof && monitoring.Address == "" {
+				return errors.New("--pprof needs --metrics-address")
+			}
 			listener, err := listen.On(address, access, log)
 			if err != nil {
 				return err
 			}
-			log.Info("serving", "network", listener.Addr().Network(), "address", listener.Addr(), "tls", access.TLS.Cert != "")
-			if err := filterd.Serve(ctx, listener, filterd.Options{Logger: log, SpareThread: true}); err != nil {
+			options := filterd.Options{Logger: log, SpareThread: true}
+			where := []any{"network", listener.Addr().Network(), "address", listener.Addr().String(), "tls", access.TLS.Cert != ""}
+			if monitoring.Address != "" {
+				monitoring.Version = command.Root().Version
+				server, err := monitor.Start(ctx, monitoring, log)
+				if err != nil {
+					return errors.Join(fmt.Errorf("--metrics-address: %w", err), listener.Close())
+				}
+				defer server.Close()
+				options.Metrics, where = server.Registry, append(where, "metrics", server.Address.String())
+			}
+			log.Info("serving", where...)
+			if err := filterd.Serve(ctx, listener, options); err != nil {
 				return exitError{exitFailure, err}
 			}
 			log.Info("stopped")
@@ -46,6 +66,10 @@ On SIGINT or SIGTERM it finishes the requests that it has begun, and exits 0.`,
 	command.Flags().StringVar(&access.TLS.Key, "tls-key", "", "PEM `FILE` with that certificate's private key")
 	command.Flags().StringVar(&access.TLS.ClientCA, "tls-client-ca", "", "PEM `FILE` with the authorities, one of which must have signed each client's certificate")
 	command.Flags().BoolVar(&access.Insecure, "insecure", false, "allow plain TCP beyond loopback, where anyone who can connect can use the daemon")
+	command.Flags().StringVar(&monitoring.Address, "metrics-address", "", "`HOST:PORT` for /metrics and /readyz, over plain HTTP; off if empty")
+	command.Flags().BoolVar(&monitoring.Pprof, "pprof", false, "also serve Go's profiles there, under /debug/pprof/")
+	command.Flags().StringVar(&logFormat, "log-format", "text", "text or json")
+	command.Flags().StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
 	addBundledFlag(command)
 	return command
 }
