@@ -30,8 +30,8 @@ func (l *sparseLog) isDue() bool {
 
 // faultLog keeps a bug that one request meets from ending the process.
 type faultLog struct {
-sparseLog
-count prometheus.Counter
+	sparseLog
+	count prometheus.Counter
 }
 
 // survive gives false if the work panics.

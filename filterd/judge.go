@@ -24,7 +24,7 @@ type judging struct {
 	version *version
 	job     *job
 	judge   *subscription.Judge
-	tally tally
+	tally   tally
 	// reading says that its goroutine is the one that reads the stream.
 	reading   bool
 	sizing    bool // see entry

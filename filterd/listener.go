@@ -14,7 +14,7 @@ type boundedListener struct {
 	limit    int
 	open     atomic.Int64
 	refusals sparseLog
-refused prometheus.Counter
+	refused  prometheus.Counter
 }
 
 func (l *boundedListener) Accept() (net.Conn, error) {

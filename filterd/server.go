@@ -54,7 +54,7 @@ type Options struct {
 type service struct {
 	log      *slog.Logger
 	limits   limits
-metrics *metrics
+	metrics  *metrics
 	stopping <-chan struct{}
 	// judgeEntry is [subscription.Judge.Entry], unless a test needs one that sticks or panics.
 	judgeEntry func(*subscription.Judge, *subscription.RuleSet, subscription.Entry) *subscription.Answer
@@ -133,8 +133,8 @@ func (s *service) serve(ctx context.Context, listener net.Listener) error {
 	served := make(chan error, 1)
 	go func() {
 		served <- server.Serve(&boundedListener{
-Listener: listener, limit: s.limits.connections, refusals: sparseLog{log: s.log}, refused: s.metrics.connectionLimit,
-})
+			Listener: listener, limit: s.limits.connections, refusals: sparseLog{log: s.log}, refused: s.metrics.connectionLimit,
+		})
 		cancel()
 	}()
 	<-ctx.Done()
