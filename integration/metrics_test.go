@@ -19,19 +19,19 @@ func (s *scene) storedBytes() int {
 func TestMetricsCountEachDropByItsCause(t *testing.T) {
 	s := newScene(t)
 	options := pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU), Properties: selecting("NOT small", "jms.filter.JMSConnectionID", "here")}
-	real := s.subscribe(options)
+	consumer := s.subscribe(options)
 	options.SubscriptionName, options.SubscriptionProperties = "trial", selecting(inEU, dryRun, "true")
 	trial := s.subscribe(options)
 	wanted, small := props{"region": "eu", "small": "false"}, props{"region": "eu", "small": "true"}
 	expired, local := maps.Clone(wanted), maps.Clone(wanted)
 	expired["JMSExpiration"], local["JMSConnectionID"] = "1", "here"
 
-	s.publish(wanted, us, small, expired, local, local, props{"region": "eu", "small": "1", "small_jsmtype": "boolean"})
+	s.publish(wanted, us, small, expired, local, local, wanted)
 	batches := s.producer(pulsar.ProducerOptions{})
 	s.send(batches, us, expired, local)
 	s.send(batches, wanted, us, wanted, expired)
 	s.sendChunked(250, us, wanted) // three chunks each
-	s.expect(real, 0, 6, 10, 11, 12, 13, 15)
+	s.expect(consumer, 0, 6, 10, 11, 12, 13, 15)
 	s.expect(trial, steps(0, s.sent, 1)...)
 
 	want := tally{
@@ -43,8 +43,8 @@ func TestMetricsCountEachDropByItsCause(t *testing.T) {
 	s.expectTally("unfiltered", nil)
 
 	s.call(http.MethodPost, "/subscription/sub/resetcursor/0", nil)
-	s.receive(real, 7)
-	real.Close()
+	s.receive(consumer, 7)
+	consumer.Close()
 	twice := s.tallyOf(s.topic, "sub")
 	s.call(http.MethodPost, "/subscription/sub/analyzeBacklog", nil)
 	s.expectTally("sub", twice)

@@ -58,7 +58,8 @@ final class Keys {
 
   /** Returns null if the subscription leaves the dialect to the broker. */
   static String dialectIn(Map<String, String> properties) {
-    return properties != null ? properties.get(DIALECT) : null;
+    String dialect = properties != null ? properties.get(DIALECT) : null;
+    return dialect == null || dialect.isEmpty() ? null : dialect;
   }
 
   /** Whether a subscription's key is one of ours in a wrong case, which has no effect. */

@@ -31,7 +31,8 @@ record RuleKey(Role role, SubscriptionType type, Map<String, String> settings) {
           default -> SubscriptionType.SUBSCRIPTION_TYPE_SHARED;
         };
     Map<String, String> settings = Keys.forDaemon(consumer.getMetadata());
-    settings.compute(Keys.DIALECT, (key, own) -> Keys.dialectIn(properties));
+    String chosen = Keys.dialectIn(properties);
+    settings.compute(Keys.DIALECT, (key, own) -> chosen != null ? chosen : own);
     return new RuleKey(Role.ROLE_CONSUMER, type, settings);
   }
 }
