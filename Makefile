@@ -13,25 +13,42 @@ GOLANGCI := build/tools/golangci-lint-$(GOLANGCI_VERSION)
 JAVA_FORMAT := build/tools/google-java-format-$(JAVA_FORMAT_VERSION).jar
 PROTOC := build/tools/protoc-$(PROTOC_VERSION).exe
 
-GO_FOLDERS := $(filter-out bin/ build/,$(wildcard */))
+GO_FOLDERS := $(filter-out bin/ build/ dist/,$(wildcard */))
 CONTESTANTS := build/bench/peer.nar build/bench/oracle.nar
 JAVA_SOURCES := $(shell find hook integration -name '*.java' -not -path '*/target/*')
 HOOK_INPUTS := $(shell find hook/src/main -type f) hook/pom.xml hook/parent/pom.xml proto/filterd.proto
+HOOK_JAR := build/filterd-hook.jar
+GO_BUILD := CGO_ENABLED=0 go build -trimpath
 
 .PHONY: build nar broker demo test soak bench bench-engines lint format generate clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/filterd ./cmd/filterd
+	$(GO_BUILD) -ldflags "-s -w" -o bin/filterd ./cmd/filterd
 
 nar: bin/filterd.nar
 
-bin/filterd.nar: $(HOOK_INPUTS)
-	rm -rf hook/target build/nar
+bin/filterd.nar: $(HOOK_JAR) build/daemon
+	$(call pack_nar,$@,build/nar,$$(go env GOOS)-$$(go env GOARCH)=build/daemon)
+
+# A copy whose date moves only when its bytes do.
+build/daemon: build
+	@mkdir -p build && (cmp -s bin/filterd $@ || cp bin/filterd $@)
+
+$(HOOK_JAR): $(HOOK_INPUTS)
+	rm -rf hook/target
 	$(MVN) -f hook/pom.xml package -Dmaven.test.skip=true
-	mkdir -p bin build/nar/META-INF/bundled-dependencies
-	cp -R hook/src/main/nar/. build/nar
-	cp hook/target/filterd-hook.jar build/nar/META-INF/bundled-dependencies
-	jar --create --file $@ -C build/nar .
+	mkdir -p build
+	cp hook/target/filterd-hook.jar $@
+
+# Takes the .nar, a folder to fill, and the daemons as PLATFORM=FILE.
+define pack_nar
+rm -rf $(2)
+mkdir -p $(2)/META-INF/bundled-dependencies
+cp -R hook/src/main/nar/. $(2)
+cp $(HOOK_JAR) $(2)/META-INF/bundled-dependencies
+for daemon in $(3); do folder=$(2)/META-INF/daemon/$${daemon%%=*} && mkdir -p $$folder && cp $${daemon#*=} $$folder/filterd || exit 1; done
+jar --create --file $(1) -C $(2) .
+endef
 
 # The jars of a standalone Pulsar broker, for the demo and the tests.
 broker: build/broker.classpath
@@ -122,6 +139,8 @@ $(PROTOC):
 
 include integration/clients/clients.mk
 include integration/starlight/starlight.mk
+include dist.mk
+include versions.mk
 
 clean:
-	rm -rf bin build hook/target
+	rm -rf bin build dist hook/target

@@ -70,6 +70,7 @@ On SIGINT or SIGTERM it finishes the requests that it has begun, and exits 0.`,
 	command.Flags().BoolVar(&monitoring.Pprof, "pprof", false, "also serve Go's profiles there, under /debug/pprof/")
 	command.Flags().StringVar(&logFormat, "log-format", "text", "text or json")
 	command.Flags().StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
+	command.Flags().Var(&access.SocketMode, "socket-mode", "who may connect to a Unix socket: 0600 the daemon's user, 0660 its group too, 0666 anyone")
 	addBundledFlag(command)
 	return command
 }

@@ -13,7 +13,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
-  <!-- Pulsar's POMs name these two, and nothing is needed from them. -->
+  <!-- Pulsar's POMs name these three, and nothing is needed from them. -->
   <repositories>
     <repository>
       <id>confluent</id>
@@ -23,6 +23,12 @@
     </repository>
     <repository>
       <id>maven.restlet.org</id>
+      <url>file:///nonexistent</url>
+      <releases><enabled>false</enabled></releases>
+      <snapshots><enabled>false</enabled></snapshots>
+    </repository>
+    <repository>
+      <id>central-snapshots</id>
       <url>file:///nonexistent</url>
       <releases><enabled>false</enabled></releases>
       <snapshots><enabled>false</enabled></snapshots>

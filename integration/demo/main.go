@@ -41,8 +41,8 @@ func main() {
 }
 
 func run(ctx context.Context) (err error) {
-	fmt.Println("Starting Apache Pulsar with the plugin, and the daemon...")
-	cluster, err := harness.Start(ctx, harness.Options{})
+	fmt.Println("Starting Apache Pulsar with the plugin, which starts the daemon...")
+	cluster, err := harness.Start(ctx, harness.Options{Bundled: true})
 	if err != nil {
 		return err
 	}

@@ -23,12 +23,6 @@ var (
 	logConf []byte
 )
 
-// openedPackages are those that Pulsar's own start script opens.
-var openedPackages = []string{
-	"java.base/java.io", "java.base/java.util.zip", "java.base/java.nio", "java.base/jdk.internal.misc",
-	"java.base/jdk.internal.platform", "java.management/sun.management", "jdk.management/com.sun.management.internal",
-}
-
 func (c *Cluster) prepare() error {
 	for i := range c.ports {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -60,7 +54,9 @@ func (c *Cluster) writeConf(overrides map[string]string) error {
 		"webServicePort":         strconv.Itoa(c.ports[1]),
 		"entryFiltersDirectory":  filepath.Join(c.folder, "filters"),
 		"narExtractionDirectory": filepath.Join(c.folder, "nar"),
-		"filterdAddress":         c.DaemonAddress(),
+	}
+	if !c.options.Bundled {
+		settings["filterdAddress"] = c.DaemonAddress()
 	}
 	maps.Copy(settings, c.options.Settings)
 	maps.Copy(settings, overrides)
@@ -82,22 +78,6 @@ func loopbackInterface() (string, error) {
 	return "", errors.Join(errors.New("no loopback interface"), err)
 }
 
-// launchJava runs a class of Pulsar's in a folder, given the flags for Java and then the class and its own.
-func launchJava(root, folder, logName string, javaFlags []string, classAndArgs ...string) (*process, error) {
-	classPath, err := os.ReadFile(filepath.Join(root, "build/broker.classpath"))
-	if err := errors.Join(err, os.WriteFile(filepath.Join(folder, "log4j2.properties"), logConf, 0o600)); err != nil {
-		return nil, err
-	}
-	args := []string{
-		"-Xmx1g", "-XX:MaxDirectMemorySize=1g", "-Dio.netty.tryReflectionSetAccessible=true", "-Djava.net.preferIPv4Stack=true",
-		"-Dlog4j.configurationFile=log4j2.properties", "-Djava.io.tmpdir=" + folder,
-	}
-	for _, name := range openedPackages {
-		args = append(args, "--add-opens", name+"=ALL-UNNAMED")
-	}
-	return launch(folder, logName, "java", slices.Concat(args, javaFlags, []string{"-cp", string(classPath)}, classAndArgs)...)
-}
-
 func standalone(more ...string) []string {
 	return append([]string{
 		"org.apache.pulsar.PulsarStandaloneStarter", "--config", "broker.conf", "--no-functions-worker", "--no-stream-storage",
@@ -105,7 +85,7 @@ func standalone(more ...string) []string {
 	}, more...)
 }
 
-func (c *Cluster) startBroker(ctx context.Context, overrides map[string]string) (err error) {
+func (c *Cluster) startBroker(ctx context.Context, overrides map[string]string, variant Variant) (err error) {
 	if err := c.writeConf(overrides); err != nil {
 		return err
 	}
@@ -113,7 +93,7 @@ func (c *Cluster) startBroker(ctx context.Context, overrides map[string]string) 
 	if c.options.inPair { // a standalone broker answers every lookup on loopback with itself
 		command = []string{"org.apache.pulsar.PulsarBrokerStarter", "--broker-conf", "broker.conf"}
 	}
-	if c.broker, err = launchJava(c.Root, c.folder, "broker.log", c.options.JavaFlags, command...); err != nil {
+	if c.broker, err = variant.launch(c.Root, c.folder, "broker.log", c.options.JavaFlags, command); err != nil {
 		return err
 	}
 	return c.broker.awaitReady(ctx, func() error {
@@ -133,17 +113,30 @@ func (c *Cluster) startBroker(ctx context.Context, overrides map[string]string) 
 
 // RestartBroker stops the broker cleanly, and starts it on the same ports and data with some settings changed.
 func (c *Cluster) RestartBroker(ctx context.Context, overrides map[string]string) error {
-	if err := c.broker.stop(ctx, syscall.SIGTERM); err != nil {
+	return c.RestartBrokerAs(ctx, overrides, Variant{})
+}
+
+// RestartBrokerAs is [Cluster.RestartBroker] for a broker that is run in another way, until its next restart.
+func (c *Cluster) RestartBrokerAs(ctx context.Context, overrides map[string]string, variant Variant) error {
+	if err := c.StopBroker(ctx, syscall.SIGTERM); err != nil {
 		return err
 	}
-	return c.startBroker(ctx, overrides)
+	return c.startBroker(ctx, overrides, variant)
+}
+
+// StopBroker sends a signal that ends the broker, if it runs, and waits until it has ended.
+func (c *Cluster) StopBroker(ctx context.Context, signal syscall.Signal) error {
+	if err := c.broker.stop(ctx, signal); !errors.Is(err, os.ErrProcessDone) {
+		return err
+	}
+	return nil
 }
 
 // CrashBroker kills a standalone broker, and so its bookie, and starts them on the same ports and data.
 // Confirmed sends survive: the journal reaches the kernel before a send is confirmed, though not the disk.
 func (c *Cluster) CrashBroker(ctx context.Context) error {
 	c.broker.kill()
-	return c.startBroker(ctx, nil)
+	return c.startBroker(ctx, nil, Variant{})
 }
 
 // ProcessIDs returns those of the broker and the daemon.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -12,6 +13,7 @@ import (
 type DaemonOptions struct {
 	Address string   // such as one from [FreeAddress]
 	Flags   []string // further flags of "filterd serve"
+	Command []string // what stands for bin/filterd
 }
 
 // FreeAddress returns a TCP address on loopback where nothing listens.
@@ -33,8 +35,12 @@ func (c *Cluster) DaemonAddress() string {
 
 // StartDaemon starts bin/filterd, and returns when it accepts connections.
 func (c *Cluster) StartDaemon(ctx context.Context) (err error) {
-	args := append([]string{"serve", "--listen", c.DaemonAddress()}, c.options.Daemon.Flags...)
-	if c.daemon, err = launch(c.folder, "daemon.log", filepath.Join(c.Root, "bin/filterd"), args...); err != nil {
+	command := c.options.Daemon.Command
+	if command == nil {
+		command = []string{filepath.Join(c.Root, "bin/filterd")}
+	}
+	args := slices.Concat(command[1:], []string{"serve", "--listen", c.DaemonAddress()}, c.options.Daemon.Flags)
+	if c.daemon, err = launch(c.folder, "daemon.log", command[0], args...); err != nil {
 		return err
 	}
 	if path, isUnix := strings.CutPrefix(c.DaemonAddress(), "unix://"); isUnix {

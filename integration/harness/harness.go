@@ -26,6 +26,7 @@ type Options struct {
 	JavaFlags []string
 	ExtraNARs []string // paths of further filters to install
 	Daemon    DaemonOptions
+	Bundled   bool // the plugin starts the daemon, and the methods that control one must not be called
 
 	inPair bool
 }
@@ -52,10 +53,11 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if c.folder, err = os.MkdirTemp("", "filterd-"); err != nil {
 		return nil, err
 	}
-	if err = c.prepare(); err == nil {
-		if err = c.StartDaemon(ctx); err == nil {
-			err = c.startBroker(ctx, nil)
-		}
+	if err = c.prepare(); err == nil && !options.Bundled {
+		err = c.StartDaemon(ctx)
+	}
+	if err == nil {
+		err = c.startBroker(ctx, nil, Variant{})
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Stop())
@@ -81,7 +83,7 @@ func findCheckout() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, product := range []string{"bin/filterd", "bin/filterd.nar", "build/broker.classpath"} {
+	for _, product := range []string{"bin/filterd", "bin/filterd.nar", classPathFile()} {
 		if _, err := os.Stat(filepath.Join(root, product)); err != nil {
 			return "", fmt.Errorf(`%w: %s is missing; "make build nar broker" makes it`, ErrUnavailable, product)
 		}

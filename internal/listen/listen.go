@@ -17,10 +17,11 @@ import (
 // maxSocketPath is what fits a socket address on both Linux and macOS.
 const maxSocketPath = 103
 
-// Access says who may connect over TCP. The zero Access allows loopback alone.
+// Access says who may connect. The zero Access allows loopback alone, or on a socket the daemon's own user.
 type Access struct {
-	TLS      TLSFiles // all or none
-	Insecure bool     // allows plain TCP beyond loopback
+	SocketMode SocketMode
+	TLS        TLSFiles // all or none
+	Insecure   bool     // allows plain TCP beyond loopback
 }
 
 // On listens at "unix://PATH" or "HOST:PORT". With no host it listens on
@@ -30,7 +31,10 @@ func On(address string, access Access, log *slog.Logger) (net.Listener, error) {
 		if access.TLS.isSet() {
 			return nil, errors.New("TLS is for TCP: pass --listen HOST:PORT")
 		}
-		return onUnix(strings.TrimPrefix(path, "//"))
+		return onUnix(strings.TrimPrefix(path, "//"), access.SocketMode)
+	}
+	if access.SocketMode != 0 {
+		return nil, errors.New("--socket-mode is for a Unix socket: pass --listen unix://PATH")
 	}
 	resolved, err := allowedAddress(address, access)
 	if err != nil {
@@ -65,19 +69,24 @@ func allowedAddress(address string, access Access) (*net.TCPAddr, error) {
 	return resolved, nil
 }
 
-func onUnix(path string) (net.Listener, error) {
+func onUnix(path string, mode SocketMode) (net.Listener, error) {
 	if path == "" || len(path) > maxSocketPath {
 		return nil, fmt.Errorf("a socket's path must be 1 to %d bytes long, not %d", maxSocketPath, len(path))
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	// The masks leave no moment in which anyone else could connect.
+	defer syscall.Umask(syscall.Umask(0o022))
+	if err := os.MkdirAll(filepath.Dir(path), mode.ofFolder()); err != nil {
 		return nil, fmt.Errorf("%w; choose another place with --listen", err)
 	}
 	if err := removeStale(path); err != nil {
 		return nil, err
 	}
-	// The mask leaves no moment in which another user could connect.
-	defer syscall.Umask(syscall.Umask(0o177))
-	return net.Listen("unix", path)
+	syscall.Umask(int(fs.ModePerm &^ mode.ofSocket()))
+	listener, err := net.Listen("unix", path)
+	if errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("%w; choose another place with --listen", err)
+	}
+	return listener, err
 }
 
 // removeStale removes the socket that a killed daemon left, and nothing else.

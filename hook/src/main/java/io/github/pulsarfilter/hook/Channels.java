@@ -13,6 +13,7 @@ import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
 import java.io.File;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
+import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 
 /** Makes connections to the daemon. */
@@ -45,23 +46,28 @@ final class Channels {
 
   /** Reads the TLS files each time, so that a renewed certificate needs no restart. */
   ManagedChannel open() throws IOException {
-    NettyChannelBuilder builder;
-    if (address.startsWith("unix:")) {
-      if (tls.isWanted()) {
-        throw new IOException("the filterdTls settings need a filterdAddress of HOST:PORT");
-      }
-      var path = UnixDomainSocketAddress.of(address.replaceFirst("^unix:(//)?", ""));
-      builder =
-          NettyChannelBuilder.forAddress(path, InsecureChannelCredentials.create())
-              .channelType(NioDomainSocketChannel.class, UnixDomainSocketAddress.class)
-              .withOption(ChannelOption.SO_KEEPALIVE, null)
-              .withOption(ChannelOption.SO_SNDBUF, SOCKET_BUFFER_BYTES)
-              .overrideAuthority("localhost");
-    } else {
+    if (!address.isEmpty() && !address.startsWith("unix:")) {
       String target = "dns:///" + (address.startsWith(":") ? "127.0.0.1" : "") + address;
-      builder =
-          NettyChannelBuilder.forTarget(target, credentials()).channelType(NioSocketChannel.class);
+      return build(
+          NettyChannelBuilder.forTarget(target, credentials()).channelType(NioSocketChannel.class));
     }
+    if (tls.isWanted()) {
+      throw new IOException("the filterdTls settings need a filterdAddress of HOST:PORT");
+    }
+    return open(Path.of(address.replaceFirst("^unix:(//)?", "")));
+  }
+
+  ManagedChannel open(Path socket) {
+    return build(
+        NettyChannelBuilder.forAddress(
+                UnixDomainSocketAddress.of(socket), InsecureChannelCredentials.create())
+            .channelType(NioDomainSocketChannel.class, UnixDomainSocketAddress.class)
+            .withOption(ChannelOption.SO_KEEPALIVE, null)
+            .withOption(ChannelOption.SO_SNDBUF, SOCKET_BUFFER_BYTES)
+            .overrideAuthority("localhost"));
+  }
+
+  private ManagedChannel build(NettyChannelBuilder builder) {
     return builder
         .eventLoopGroup(loop)
         .withOption(ChannelOption.ALLOCATOR, allocator)

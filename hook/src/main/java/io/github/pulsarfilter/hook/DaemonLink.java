@@ -4,10 +4,10 @@ import io.github.pulsarfilter.proto.Judge;
 import io.github.pulsarfilter.proto.Welcome;
 import io.grpc.ManagedChannel;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,8 +19,16 @@ import org.slf4j.LoggerFactory;
 final class DaemonLink {
   private static final Logger LOG = LoggerFactory.getLogger(DaemonLink.class);
 
-  /** The first connection also loads gRPC's classes, which a cold broker does slowly. */
-  private static final long FIRST_CONNECTION_SECONDS = 5;
+  /**
+   * The first connection also starts the daemon and loads gRPC, which a cold broker does slowly.
+   */
+  private static final long FIRST_CONNECTION_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  /** A bundled daemon that is silent for this many deadlines is replaced. */
+  private static final int HUNG_DEADLINES = 10;
+
+  private static final long LEAST_HUNG_MILLIS = 5000;
+  static final long MAINTAIN_MILLIS = 200;
 
   private static final int MAX_CAUSES = 8;
 
@@ -30,33 +38,42 @@ final class DaemonLink {
 
   final long timeoutNanos;
   private final Settings settings;
-  private final CountDownLatch firstAttempt = new CountDownLatch(1);
+  private final BundledDaemon bundled; // null if the daemon is run by others
+  private final String name;
+  private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
+  private final long firstDeadline = System.nanoTime() + FIRST_CONNECTION_NANOS;
+  private long silentMillis;
   private Channels channels;
   private volatile Connection connection;
   private Ping ping = new Ping(CompletableFuture.completedFuture(null), 0);
   private volatile CompletableFuture<?> overduePing = ping.answer;
   private final Set<String> causesLogged = new HashSet<>();
 
-  DaemonLink(Settings settings) {
+  DaemonLink(Settings settings, BundledDaemon bundled) {
     this.settings = settings;
+    this.bundled = bundled;
+    this.name = bundled != null ? "the bundled daemon" : "the daemon at " + settings.address();
     this.timeoutNanos = TimeUnit.MILLISECONDS.toNanos(settings.timeoutMillis());
+    if (bundled != null) {
+      bundled.firstFailure.thenAccept(firstAttempt::complete);
+    }
   }
 
-  /** Fails at once if the daemon is away, or has been silent since it missed a deadline. */
-  void requireAnswering() throws Undecided {
-    if (firstAttempt.getCount() > 0) {
-      try {
-        firstAttempt.await(FIRST_CONNECTION_SECONDS, TimeUnit.SECONDS);
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
+  /**
+   * Fails at once if the daemon is away, or has been silent since it missed a deadline.
+   *
+   * @param mayPause the caller can put its entry back until the first connection is made
+   */
+  void requireAnswering(boolean mayPause) throws Undecided {
+    if (!firstAttempt.isDone()) {
+      long left = firstDeadline - System.nanoTime();
+      if (mayPause && left > 0) {
+        throw Undecided.onItsWay(firstAttempt, firstDeadline);
       }
-      firstAttempt.countDown();
+      firstAttempt.completeOnTimeout(null, left, TimeUnit.NANOSECONDS).join();
     }
     if (!isAnswering()) {
-      throw new Undecided(
-          "daemon_away",
-          "the daemon at " + settings.address() + " is not answering",
-          this::isAnswering);
+      throw new Undecided("daemon_away", name + " is not answering", this::isAnswering);
     }
   }
 
@@ -84,8 +101,10 @@ final class DaemonLink {
     }
   }
 
-  /** Runs every so often, on one thread. */
+  /** Runs every {@link #MAINTAIN_MILLIS}, on one thread. */
   void maintain() {
+    Path socket = bundled != null ? bundled.socket() : null;
+    replaceIfHung(socket != null && !isAnswering());
     Connection old = connection;
     if (old != null && !old.control.hasEnded()) {
       return;
@@ -97,8 +116,11 @@ final class DaemonLink {
       if (channels == null) {
         channels = new Channels(settings);
       }
+      if (bundled != null && socket == null) {
+        return;
+      }
       // A new channel, since gRPC's own back-off grows to minutes.
-      ManagedChannel channel = channels.open();
+      ManagedChannel channel = socket != null ? channels.open(socket) : channels.open();
       Session control = Session.open(channel, settings.forDaemon());
       connection = new Connection(channel, control);
       control.welcome.thenAccept(this::opened);
@@ -108,20 +130,30 @@ final class DaemonLink {
     }
   }
 
+  /** Counts turns, not time, so that a pause of the broker's own is not blamed on the daemon. */
+  private void replaceIfHung(boolean silent) {
+    silentMillis = silent ? silentMillis + MAINTAIN_MILLIS : 0;
+    if (silentMillis >= Math.max(LEAST_HUNG_MILLIS, HUNG_DEADLINES * settings.timeoutMillis())) {
+      LOG.error("filterd: {} has not answered for {} ms; ending it", name, silentMillis);
+      silentMillis = 0;
+      bundled.replace();
+    }
+  }
+
   private synchronized void opened(Welcome welcome) {
-    LOG.info("filterd: connected to the daemon at {}", settings.address());
+    LOG.info("filterd: connected to {}", name);
     welcome.getWarningsList().forEach(warning -> LOG.error("filterd: {}", warning));
     causesLogged.clear();
-    firstAttempt.countDown();
+    firstAttempt.complete(null);
   }
 
   private synchronized void ended(String cause) {
     // A refused connection may turn into a refused certificate, which must not go unsaid.
     if (causesLogged.size() < MAX_CAUSES && causesLogged.add(cause)) {
-      LOG.warn(
-          "filterd: no session with the daemon at {}; retrying: {}", settings.address(), cause);
+      LOG.warn("filterd: no session with {}; retrying: {}", name, cause);
     }
-
-    firstAttempt.countDown();
+    if (bundled == null) { // a bundled one may have made its socket and not yet listen
+      firstAttempt.complete(null);
+    }
   }
 }

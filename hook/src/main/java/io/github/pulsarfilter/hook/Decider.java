@@ -39,7 +39,7 @@ final class Decider {
   }
 
   Offers offersTo(Audience audience, boolean mayPause) throws Undecided {
-    Session session = topic.tenant.session();
+    Session session = topic.tenant.session(mayPause);
     Offers current = offers;
     if (current == null
         || current.audience != audience

@@ -13,7 +13,7 @@ import org.apache.pulsar.common.naming.TopicName;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What all of the broker's topics share. It starts when the first filtered entry is offered. */
+/** What all of the broker's topics share. It starts when the first entry is offered. */
 final class Hook {
   private static final Logger LOG = LoggerFactory.getLogger(Hook.class);
   private static final long TICK_MILLIS = 50;
@@ -35,7 +35,7 @@ final class Hook {
   private Hook(Settings settings, PulsarService broker) {
     this.upkeep = new Upkeep("filterd-upkeep", broker);
     this.settings = settings;
-    this.link = new DaemonLink(settings);
+    this.link = new DaemonLink(settings, startBundledDaemon(broker));
     this.budget = new CacheBudget(settings.cacheBytes());
     Metrics.memory("cache", budget::used);
     this.watch = new Watch(settings);
@@ -43,6 +43,20 @@ final class Hook {
     Metrics.memory(
         "steering",
         () -> filters.values().stream().mapToLong(SubscriptionFilter::steeringBytes).sum());
+  }
+
+  /** Returns null if the settings speak of another daemon. */
+  private BundledDaemon startBundledDaemon(PulsarService broker) {
+    if (!settings.address().isEmpty() || settings.tls().isWanted()) {
+      return null;
+    }
+    BundledDaemon daemon =
+        new BundledDaemon(
+            settings.bundled(),
+            broker.getConfiguration().getNarExtractionDirectory(),
+            upkeep::brokerIsStopping);
+    daemon.start();
+    return daemon;
   }
 
   static Hook of(Subscription subscription) {
@@ -59,7 +73,7 @@ final class Hook {
                   broker.getConfiguration().getProperties(),
                   complaint -> LOG.error("filterd: {}", complaint)),
               broker);
-      new Upkeep("filterd-link", broker).every(4 * TICK_MILLIS, hook.link::maintain);
+      new Upkeep("filterd-link", broker).every(DaemonLink.MAINTAIN_MILLIS, hook.link::maintain);
       hook.upkeep.every(TICK_MILLIS, hook::tick);
       instance = hook;
     }

@@ -27,13 +27,17 @@ public final class JmsEntryFilter implements EntryFilter {
       // A backlog analysis refills the context from another thread, so each field is read once.
       Subscription subscription = context.getSubscription();
       Consumer consumer = context.getConsumer();
-      if (subscription == null
-          || !(Keys.isFiltered(subscription, consumer)
-              || Hold.isAnyInForce()
-              || Steering.isAnyParked())) {
+      if (subscription == null) {
         return FilterResult.ACCEPT;
       }
-      return Hook.of(subscription).filter(subscription, consumer, entry);
+      // Any entry starts the hook, so that the daemon is up, or its fault known, before it is
+      // needed.
+      Hook hook = Hook.of(subscription);
+      return Keys.isFiltered(subscription, consumer)
+              || Hold.isAnyInForce()
+              || Steering.isAnyParked()
+          ? hook.filter(subscription, consumer, entry)
+          : FilterResult.ACCEPT;
     } catch (Throwable fault) {
       long count = FAULTS.incrementAndGet();
       Threads.logFaults(() -> Metrics.undecided("plugin_fault"));

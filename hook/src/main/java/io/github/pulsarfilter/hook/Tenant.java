@@ -25,8 +25,8 @@ final class Tenant {
   }
 
   /** Returns the session, unless the daemon is away. */
-  Session session() throws Undecided {
-    link.requireAnswering();
+  Session session(boolean mayPause) throws Undecided {
+    link.requireAnswering(mayPause);
     Session current = session;
     return current != null && !current.hasEnded() ? current : reopen();
   }

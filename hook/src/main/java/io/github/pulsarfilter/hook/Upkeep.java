@@ -40,10 +40,14 @@ final class Upkeep {
     }
   }
 
+  boolean brokerIsStopping() {
+    return broker.getState() == PulsarService.State.Closing
+        || broker.getState() == PulsarService.State.Closed;
+  }
+
   private void run(Runnable task) {
     // A broker that is stopping closes our class loader.
-    if (broker.getState() == PulsarService.State.Closing
-        || broker.getState() == PulsarService.State.Closed) {
+    if (brokerIsStopping()) {
       timer.shutdownNow();
     } else {
       Threads.logFaults(task);
