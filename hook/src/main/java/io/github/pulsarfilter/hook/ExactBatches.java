@@ -96,7 +96,7 @@ final class ExactBatches {
     }
     if (members != null) {
       finished.watch(consumer);
-      if (Clients.returnsSurplusPermits(consumer.getClientVersion())) {
+      if (Clients.returnsSurplusPermits(consumer.cnx().getClientVersion())) {
         surplus.take(consumer, entry, members);
       }
     }
@@ -165,7 +165,7 @@ final class ExactBatches {
 
   private static boolean isSafe(Consumer consumer) {
     return "true".equals(consumer.getMetadata().get(BATCH_INDEX_ACK))
-        || Clients.finishesPartialBatches(consumer.getClientVersion());
+        || Clients.finishesPartialBatches(consumer.cnx().getClientVersion());
   }
 
   /** The broker limits what a consumer leaves unacknowledged only on Shared and Key_Shared. */
@@ -210,7 +210,8 @@ final class ExactBatches {
   }
 
   private static String describe(Consumer consumer) {
-    return "consumer %.80s (%.80s)".formatted(consumer.consumerName(), consumer.getClientVersion());
+    return "consumer %.80s (%.80s)"
+        .formatted(consumer.consumerName(), consumer.cnx().getClientVersion());
   }
 
   /** Returns false, for the checks that end in it. */

@@ -127,7 +127,7 @@ final class Sweep {
       return;
     }
     announcedAt = System.nanoTime();
-    for (Subscription subscription : topic.getSubscriptions().values()) {
+    for (Subscription subscription : ledgers.subscriptions()) {
       if (Keys.hasActiveSelector(subscription)) {
         answers.rules.rule(RuleKey.ofSubscription(subscription.getSubscriptionProperties(), null));
       }

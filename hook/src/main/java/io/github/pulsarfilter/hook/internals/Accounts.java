@@ -22,6 +22,11 @@ final class Accounts<T> {
     this.opener = opener;
   }
 
+  /** Whether this very consumer is connected, and not one that has taken its place. */
+  static boolean isConnected(Consumer consumer) {
+    return consumer.getSubscription().getConsumers().stream().anyMatch(each -> each == consumer);
+  }
+
   synchronized T open(Consumer consumer) {
     return accounts.computeIfAbsent(consumer, key -> opener.get());
   }

@@ -4,12 +4,9 @@ import java.lang.reflect.Field;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.Position;
-import org.apache.bookkeeper.mledger.impl.AckSetStateUtil;
 import org.apache.bookkeeper.mledger.impl.ManagedCursorImpl;
 import org.apache.pulsar.broker.service.Subscription;
-import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
 import org.apache.pulsar.common.api.proto.CommandAck.AckType;
 
@@ -19,10 +16,7 @@ public final class AckSets {
       Probe.orNull(
           "making batches exact",
           () -> {
-            AckSetStateUtil.class.getMethod(
-                "createPositionWithAckSet", long.class, long.class, long[].class);
-            ManagedCursor.class.getMethod("getDeletedBatchIndexesAsLongArray", Position.class);
-            ManagedCursor.class.getMethod("isMessageDeleted", Position.class);
+            Cursors.require();
             PersistentTopic.class.getMethod("getMaxUnackedMessagesOnSubscription");
             return Probe.field(ManagedCursorImpl.class, "batchDeletedIndexes", Map.class);
           });
@@ -35,7 +29,7 @@ public final class AckSets {
 
   /** False if the broker ignores the acknowledgement of a member. */
   public static boolean areKept(Subscription subscription) {
-    return cursor(subscription) instanceof ManagedCursorImpl && sets(subscription) != null;
+    return Cursors.of(subscription) instanceof ManagedCursorImpl && sets(subscription) != null;
   }
 
   /** Applies the broker's limit for a subscription to the types that it does not limit itself. */
@@ -48,9 +42,7 @@ public final class AckSets {
 
   /** Acknowledges every other member. The dispatcher reads the outcome after the filter. */
   public static void keepOnly(Subscription subscription, Place place, BitSet members) {
-    Position position =
-        AckSetStateUtil.createPositionWithAckSet(
-            place.ledger(), place.entry(), members.toLongArray());
+    Position position = Positions.withAckSet(place, members.toLongArray());
     subscription.acknowledgeMessage(List.of(position), AckType.Individual, Map.of());
   }
 
@@ -66,14 +58,15 @@ public final class AckSets {
 
   /** Makes every member pending again, unless the set has changed. */
   public static void forget(Subscription subscription, Place place, BitSet pending) {
-    sets(subscription).remove(place.position(), pending);
-  }
-
-  static ManagedCursor cursor(Subscription subscription) {
-    return ((PersistentSubscription) subscription).getCursor();
+    // Pulsar 3.0's sets are of its own class, so they are compared as words.
+    Object set = sets(subscription).get(place.position());
+    long[] words = Cursors.pendingMembersAt(subscription, place);
+    if (set != null && words != null && pending.equals(BitSet.valueOf(words))) {
+      sets(subscription).remove(place.position(), set);
+    }
   }
 
   private static Map<?, ?> sets(Subscription subscription) {
-    return (Map<?, ?>) Probe.read(SETS, cursor(subscription));
+    return (Map<?, ?>) Probe.read(SETS, Cursors.of(subscription));
   }
 }

@@ -1,11 +1,13 @@
 package io.github.pulsarfilter.hook.internals;
 
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.Position;
+import org.apache.bookkeeper.mledger.impl.ManagedCursorImpl;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.common.api.proto.CommandAck.AckType;
@@ -15,35 +17,52 @@ public final class Cursors {
   /** An entry to acknowledge, and how many messages the broker would count for it. */
   public record Drop(Place place, int messages) {}
 
-  private static final boolean READS_ACK_SETS =
+  private record Handles(Method ackSet, Method isDeleted) {}
+
+  private static final Handles HANDLES =
       Probe.orNull(
-              "skipping a batch's acknowledged members",
-              () ->
+          "reading what has been acknowledged",
+          () ->
+              new Handles(
                   ManagedCursor.class.getMethod(
-                      "getDeletedBatchIndexesAsLongArray", Position.class))
-          != null;
+                      "getDeletedBatchIndexesAsLongArray", Positions.type()),
+                  Probe.either(
+                      () -> ManagedCursor.class.getMethod("isMessageDeleted", Position.class),
+                      () ->
+                          ManagedCursorImpl.class.getMethod("isMessageDeleted", Position.class))));
 
   private Cursors() {}
 
-  private static ManagedCursor of(Subscription subscription) {
+  static boolean isSupported() {
+    return HANDLES != null;
+  }
+
+  /** Fails the probe of a feature that reads a cursor or acknowledges in it. */
+  static void require() throws NoSuchMethodException {
+    if (HANDLES == null) {
+      throw new NoSuchMethodException("what a cursor has acknowledged cannot be read");
+    }
+  }
+
+  static ManagedCursor of(Subscription subscription) {
     return ((PersistentSubscription) subscription).getCursor();
   }
 
   /** Returns a bitmap of the members not yet acknowledged, or null if none has been. */
   public static long[] pendingMembers(Subscription subscription, Entry entry) {
-    return READS_ACK_SETS && subscription instanceof PersistentSubscription
-        ? of(subscription).getDeletedBatchIndexesAsLongArray(entry.getPosition())
+    return HANDLES != null && subscription instanceof PersistentSubscription
+        ? (long[]) Probe.call(HANDLES.ackSet, of(subscription), entry.getPosition())
         : null;
   }
 
   public static long[] pendingMembersAt(Subscription subscription, Place place) {
-    return READS_ACK_SETS
-        ? of(subscription).getDeletedBatchIndexesAsLongArray(place.position())
+    return HANDLES != null
+        ? (long[]) Probe.call(HANDLES.ackSet, of(subscription), place.position())
         : null;
   }
 
   public static boolean hasAcknowledged(Subscription subscription, Place place) {
-    return of(subscription).isMessageDeleted(place.position());
+    return (boolean) Probe.call(HANDLES.isDeleted, of(subscription), place.position());
   }
 
   /** Returns the place up to which every entry has been acknowledged. */
@@ -71,7 +90,7 @@ public final class Cursors {
     long messages = 0;
     for (Drop drop : drops) {
       Position position = drop.place.position();
-      if (!cursor.isMessageDeleted(position)) {
+      if (!(boolean) Probe.call(HANDLES.isDeleted, cursor, position)) {
         positions.add(position);
         open.add(drop);
         messages += drop.messages;

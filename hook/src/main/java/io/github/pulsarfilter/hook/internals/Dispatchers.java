@@ -62,14 +62,18 @@ public final class Dispatchers {
           "working on a dispatcher's own thread",
           () ->
               new OwnThreads(
-                  Probe.field(
-                      PersistentDispatcherSingleActiveConsumer.class, "executor", Executor.class),
+                  Probe.either(
+                      () -> singleExecutor("executor"), () -> singleExecutor("topicExecutor")),
                   Probe.field(
                       PersistentDispatcherMultipleConsumers.class,
                       "dispatchMessagesThread",
                       Executor.class)));
 
   private Dispatchers() {}
+
+  private static Field singleExecutor(String name) throws NoSuchFieldException {
+    return Probe.field(PersistentDispatcherSingleActiveConsumer.class, name, Executor.class);
+  }
 
   private static Field counter(String name) throws NoSuchFieldException {
     return Probe.field(AbstractBaseDispatcher.class, name, LongAdder.class);

@@ -1,12 +1,11 @@
 package io.github.pulsarfilter.hook.internals;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
 import java.util.List;
-import org.apache.bookkeeper.mledger.ManagedCursor;
-import org.apache.bookkeeper.mledger.Position;
+import java.util.function.ObjIntConsumer;
+import java.util.function.ToLongFunction;
 import org.apache.pulsar.broker.service.Consumer;
-import org.apache.pulsar.broker.service.PendingAcksMap;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.TransportCnx;
 
@@ -22,20 +21,14 @@ public final class FinishedBatches {
   /** A transaction's commit finishes entries with no new acknowledgement. */
   private static final int QUIET_TICKS = 20;
 
-  private static final Method ADD_UNACKED =
-      Probe.orNull(
-          "clearing up after partly acknowledged batches",
-          () -> {
-            Consumer.class.getMethod("updateBlockedConsumerOnUnackedMsgs", Consumer.class);
-            Consumer.class.getMethod("getMessageAckCounter");
-            PendingAcksMap.class.getMethod("forEach", PendingAcksMap.PendingAcksConsumer.class);
-            PendingAcksMap.class.getMethod("remove", long.class, long.class);
-            ManagedCursor.class.getMethod("isMessageDeleted", Position.class);
-            TransportCnx.class.getMethod("execute", Runnable.class);
-            return Probe.open(
-                Consumer.class.getDeclaredMethod(
-                    "addAndGetUnAckedMsgs", Consumer.class, int.class));
-          });
+  /** What differs between releases. The first gives a number that moves with acknowledgements. */
+  private record Handles(
+      ToLongFunction<Consumer> acknowledgements,
+      ObjIntConsumer<Consumer> addUnacknowledged,
+      java.util.function.Consumer<Consumer> unblock) {}
+
+  private static final Handles HANDLES =
+      Probe.orNull("clearing up after partly acknowledged batches", FinishedBatches::probe);
 
   private static final class Watch {
     long acknowledgements = -1;
@@ -51,8 +44,61 @@ public final class FinishedBatches {
     this.watches = new Accounts<>(subscription, Watch::new);
   }
 
+  private static Handles probe() throws ReflectiveOperationException {
+    Cursors.require();
+    TransportCnx.class.getMethod("execute", Runnable.class);
+    return new Handles(
+        Probe.either(FinishedBatches::ackCounter, FinishedBatches::ackClock),
+        Probe.either(FinishedBatches::adderBefore5, FinishedBatches::adderSince5),
+        Probe.either(FinishedBatches::brokersUnblock, FinishedBatches::ownUnblock));
+  }
+
+  private static ToLongFunction<Consumer> ackCounter() throws NoSuchMethodException {
+    Method counter = Consumer.class.getMethod("getMessageAckCounter");
+    return consumer -> (long) Probe.call(counter, consumer);
+  }
+
+  private static ToLongFunction<Consumer> ackClock() throws NoSuchFieldException {
+    Field time = Probe.field(Consumer.class, "lastAckedTimestamp", long.class);
+    return consumer -> (long) Probe.read(time, consumer);
+  }
+
+  private static ObjIntConsumer<Consumer> adderBefore5() throws NoSuchMethodException {
+    Method add =
+        Probe.open(
+            Consumer.class.getDeclaredMethod("addAndGetUnAckedMsgs", Consumer.class, int.class));
+    return (consumer, messages) -> Probe.call(add, consumer, consumer, messages);
+  }
+
+  private static ObjIntConsumer<Consumer> adderSince5() throws NoSuchMethodException {
+    Method add =
+        Probe.open(Consumer.class.getDeclaredMethod("addAndGetUnackedMessages", int.class));
+    return (consumer, messages) -> Probe.call(add, consumer, messages);
+  }
+
+  private static java.util.function.Consumer<Consumer> brokersUnblock()
+      throws NoSuchMethodException {
+    Method update = Consumer.class.getMethod("updateBlockedConsumerOnUnackedMsgs", Consumer.class);
+    return consumer -> Probe.call(update, consumer, consumer);
+  }
+
+  /** Pulsar 3.0 unblocks at half of the limit too, but only as it removes a record itself. */
+  private static java.util.function.Consumer<Consumer> ownUnblock()
+      throws ReflectiveOperationException {
+    Field blocked = Probe.field(Consumer.class, "blockedConsumerOnUnackedMsgs", boolean.class);
+    Method flow =
+        Probe.open(Consumer.class.getDeclaredMethod("flowConsumerBlockedPermits", Consumer.class));
+    return consumer -> {
+      int limit = consumer.getMaxUnackedMessages();
+      if (limit <= 0 || consumer.getUnackedMessages() <= limit / 2) {
+        Probe.write(blocked, consumer, false);
+        Probe.call(flow, consumer, consumer);
+      }
+    };
+  }
+
   public static boolean isSupported() {
-    return ADD_UNACKED != null;
+    return HANDLES != null && PendingAcks.isSupported();
   }
 
   /** Notes a consumer that is being sent a batch with members missing. */
@@ -67,7 +113,7 @@ public final class FinishedBatches {
   }
 
   private void tick(Consumer consumer, Watch watch) {
-    long acknowledgements = consumer.getMessageAckCounter();
+    long acknowledgements = HANDLES.acknowledgements.applyAsLong(consumer);
     int rest = acknowledgements == watch.acknowledgements ? QUIET_TICKS : 0;
     boolean due = ++watch.ticks > rest + watch.unfinished / ENTRIES_PER_TICK;
     if (due) {
@@ -84,13 +130,11 @@ public final class FinishedBatches {
 
   /** Returns how many records are left. */
   private int removeFinished(Consumer consumer) {
-    PendingAcksMap records = consumer.getPendingAcks();
-    List<Place> sent = new ArrayList<>();
-    records.forEach((ledger, entry, size, hash) -> sent.add(new Place(ledger, entry)));
+    List<Place> sent = PendingAcks.list(consumer);
     int left = sent.size();
     for (Place place : sent) {
       if (Cursors.hasAcknowledged(subscription, place)) {
-        records.remove(place.ledger(), place.entry());
+        PendingAcks.remove(consumer, place);
         left--;
       }
     }
@@ -100,14 +144,14 @@ public final class FinishedBatches {
   /** The count drifts: the broker counts a member again for each id of its batch in one command. */
   private void recount(Consumer consumer) {
     int unacknowledged = consumer.getUnackedMessages(); // first: a send counts after it records
-    if (subscription.getConsumers().stream().noneMatch(each -> each == consumer)) {
+    if (!Accounts.isConnected(consumer)) {
       return;
     }
-    if (unacknowledged != 0 && consumer.getPendingAcks().size() == 0) {
-      Probe.call(ADD_UNACKED, consumer, consumer, -unacknowledged);
+    if (unacknowledged != 0 && PendingAcks.isEmpty(consumer)) {
+      HANDLES.addUnacknowledged.accept(consumer, -unacknowledged);
     }
     if (consumer.isBlocked()) {
-      consumer.updateBlockedConsumerOnUnackedMsgs(consumer);
+      HANDLES.unblock.accept(consumer);
     }
   }
 }

@@ -1,5 +1,10 @@
 package io.github.pulsarfilter.hook.internals;
 
+import java.lang.reflect.ParameterizedType;
+import java.util.Collection;
+import java.util.List;
+import org.apache.bookkeeper.mledger.Position;
+import org.apache.pulsar.broker.service.Subscription;
 import io.netty.buffer.ByteBuf;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -13,7 +18,6 @@ import org.apache.bookkeeper.mledger.WaitingEntryCallBack;
 import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
 import org.apache.bookkeeper.mledger.impl.cache.EntryCache;
-import org.apache.bookkeeper.mledger.proto.MLDataFormats.ManagedLedgerInfo.LedgerInfo;
 import org.apache.pulsar.broker.ServiceConfiguration;
 import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
@@ -21,17 +25,30 @@ import org.apache.pulsar.common.allocator.PulsarByteBufAllocator;
 
 /** Reads a topic's entries in ranges. The broker itself asks its bookie for each entry apart. */
 public final class Ledgers {
-  private record Handles(Field currentLedger, Method openLedger) {}
+  /** Pulsar 3.0's BookKeeper reads no ranges, so there {@code readRange} is null. */
+  private record Handles(
+      Field currentLedger,
+      Method openLedger,
+      Method readRange,
+      Method lastReadable,
+      Method entriesInLedger,
+      Method subscriptions,
+      Method values) {}
 
   private static final Handles HANDLES = Probe.orNull("sweeping", Ledgers::probe);
 
-  private static final Field ENTRY_CACHE =
+  private record Cache(Field field, Method insert) {}
+
+  private static final Cache ENTRY_CACHE =
       Probe.orNull(
           "handing swept entries to the dispatcher",
           () -> {
-            EntryCache.class.getMethod("insert", EntryImpl.class);
             EntryImpl.class.getMethod("create", long.class, long.class, ByteBuf.class);
-            return Probe.field(ManagedLedgerImpl.class, "entryCache", EntryCache.class);
+            return new Cache(
+                Probe.field(ManagedLedgerImpl.class, "entryCache", EntryCache.class),
+                Probe.either(
+                    () -> EntryCache.class.getMethod("insert", EntryImpl.class),
+                    () -> EntryCache.class.getMethod("insert", Entry.class)));
           });
 
   private record CachedEntries(Field map, Method get) {}
@@ -46,7 +63,7 @@ public final class Ledgers {
                 "addWaitingEntryCallBack", WaitingEntryCallBack.class);
             Field map = Probe.field(cache, "entries", Object.class);
             return new CachedEntries(
-                map, Probe.open(map.getType().getMethod("get", Comparable.class)));
+                map, Probe.onlyMethod(map.getType(), "get", 1));
           });
 
   /** What the dispatcher reads at once, for a read that cannot be limited in bytes. */
@@ -60,15 +77,25 @@ public final class Ledgers {
     this.topic = topic;
     this.ledgers = (ManagedLedgerImpl) topic.getManagedLedger();
     this.protocolHasRanges =
-        topic.getBrokerService().getPulsar().getConfiguration().isBookkeeperUseV2WireProtocol();
+        HANDLES.readRange != null && topic.getBrokerService().getPulsar().getConfiguration().isBookkeeperUseV2WireProtocol();
   }
 
   private static Handles probe() throws ReflectiveOperationException {
-    ReadHandle.class.getMethod("batchReadAsync", long.class, int.class, long.class);
-    Place.START.position();
+    Cursors.require();
+    var allLedgers =
+        (ParameterizedType)
+            ManagedLedgerImpl.class.getMethod("getLedgersInfo").getGenericReturnType();
+    Method subscriptions = Topic.class.getMethod("getSubscriptions");
     return new Handles(
         Probe.field(ManagedLedgerImpl.class, "currentLedger", ReadHandle.class),
-        Probe.open(ManagedLedgerImpl.class.getDeclaredMethod("getLedgerHandle", long.class)));
+        Probe.open(ManagedLedgerImpl.class.getDeclaredMethod("getLedgerHandle", long.class)),
+        Probe.either(
+            () -> ReadHandle.class.getMethod("batchReadAsync", long.class, int.class, long.class),
+            () -> null),
+        PersistentTopic.class.getMethod("getMaxReadPosition"),
+        ((Class<?>) allLedgers.getActualTypeArguments()[1]).getMethod("getEntries"),
+        subscriptions,
+        subscriptions.getReturnType().getMethod("values"));
   }
 
   /** Returns null for a topic whose stored bytes cannot be read, or are not what is dispatched. */
@@ -87,16 +114,21 @@ public final class Ledgers {
 
   /** Returns the last entry that may be dispatched. */
   public Place last() {
-    return Place.of(topic.getMaxReadPosition());
+    return Place.of((Position) Probe.call(HANDLES.lastReadable, topic));
+  }
+
+  public List<Subscription> subscriptions() {
+    var all = (Collection<?>) Probe.call(HANDLES.values, Probe.call(HANDLES.subscriptions, topic));
+    return all.stream().map(Subscription.class::cast).toList();
   }
 
   /** Returns the first entry from this place on, or null if there is none up to the last. */
   public Place firstFrom(Place place, Place last) {
     if (place.ledger() < last.ledger()) {
-      for (Map.Entry<Long, LedgerInfo> ledger :
+      for (Map.Entry<Long, ?> ledger :
           ledgers.getLedgersInfo().subMap(place.ledger(), last.ledger()).entrySet()) {
         long first = ledger.getKey() == place.ledger() ? place.entry() : 0;
-        if (first < ledger.getValue().getEntries()) {
+        if (first < (long) Probe.call(HANDLES.entriesInLedger, ledger.getValue())) {
           return new Place(ledger.getKey(), first);
         }
       }
@@ -122,7 +154,8 @@ public final class Ledgers {
     if (protocolHasRanges
         && handle instanceof org.apache.bookkeeper.client.LedgerHandle
         && metadata.getEnsembleSize() == metadata.getWriteQuorumSize()) {
-      return handle.batchReadAsync(first, count, maxBytes);
+      return ((CompletableFuture<?>) Probe.call(HANDLES.readRange, handle, first, count, maxBytes))
+          .thenApply(LedgerEntries.class::cast);
     }
     return handle.readAsync(first, first + Math.min(count, PLAIN_READ_ENTRIES) - 1);
   }
@@ -143,7 +176,7 @@ public final class Ledgers {
             .writeBytes(data, data.readerIndex(), size);
     EntryImpl entry = EntryImpl.create(place.ledger(), place.entry(), copy);
     try {
-      ((EntryCache) Probe.read(ENTRY_CACHE, ledgers)).insert(entry);
+      Probe.call(ENTRY_CACHE.insert, Probe.read(ENTRY_CACHE.field, ledgers), entry);
     } finally {
       entry.release();
       copy.release();
@@ -152,7 +185,7 @@ public final class Ledgers {
 
   /** Returns an entry if the broker has it in its cache, or null. It never waits. Release it. */
   public ByteBuf cached(Place place) {
-    Object cache = ENTRY_CACHE != null ? Probe.read(ENTRY_CACHE, ledgers) : null;
+    Object cache = ENTRY_CACHE != null ? Probe.read(ENTRY_CACHE.field, ledgers) : null;
     if (CACHED == null || !CACHED.map.getDeclaringClass().isInstance(cache)) {
       return null;
     }
@@ -181,7 +214,7 @@ public final class Ledgers {
     synchronized (ledgers) {
       ManagedLedgerImpl.State state = ledgers.getState();
       if (ENTRY_CACHE != null && (state == ManagedLedgerImpl.State.Closed || state.isFenced())) {
-        ((EntryCache) Probe.read(ENTRY_CACHE, ledgers)).clear();
+        ((EntryCache) Probe.read(ENTRY_CACHE.field, ledgers)).clear();
       }
     }
   }

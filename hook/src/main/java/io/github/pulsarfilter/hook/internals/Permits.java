@@ -58,8 +58,16 @@ public final class Permits {
   }
 
   private void move(Consumer consumer, int permits) {
+    addSilently(consumer, permits);
+    tellDispatcher(subscription, consumer, permits);
+  }
+
+  static void addSilently(Consumer consumer, int permits) {
     PERMITS.getAndAdd(consumer, permits);
-    // A Shared dispatcher keeps its own sum. It ignores a consumer that has left.
+  }
+
+  /** Wakes the dispatcher. A Shared one keeps its own sum, and ignores a consumer that has left. */
+  static void tellDispatcher(Subscription subscription, Consumer consumer, int permits) {
     Dispatcher dispatcher = Dispatchers.of(subscription);
     if (dispatcher != null) {
       dispatcher.consumerFlow(consumer, permits);

@@ -1,7 +1,6 @@
 package io.github.pulsarfilter.hook.internals;
 
 import org.apache.bookkeeper.mledger.Position;
-import org.apache.bookkeeper.mledger.PositionFactory;
 
 /** An entry's position. Pulsar's own type for that differs between releases. */
 public record Place(long ledger, long entry) implements Comparable<Place> {
@@ -13,7 +12,7 @@ public record Place(long ledger, long entry) implements Comparable<Place> {
   }
 
   Position position() {
-    return PositionFactory.create(ledger, entry);
+    return Positions.at(ledger, entry);
   }
 
   /** Returns a later place in the same ledger, whether or not it holds an entry. */

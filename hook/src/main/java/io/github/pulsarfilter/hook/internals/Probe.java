@@ -3,6 +3,8 @@ package io.github.pulsarfilter.hook.internals;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,6 +26,28 @@ final class Probe {
       LOG.warn("filterd: {} is off, because this broker differs: {}", feature, e.toString());
       return null;
     }
+  }
+
+  /** Tries a second lookup where the first fails, for what differs between releases. */
+  static <T> T either(Lookup<T> first, Lookup<T> second) throws ReflectiveOperationException {
+    try {
+      return first.find();
+    } catch (ReflectiveOperationException e) {
+      return second.find();
+    }
+  }
+
+  /** Finds a public method whose parameters' types differ between releases. */
+  static Method onlyMethod(Class<?> owner, String name, int parameters)
+      throws NoSuchMethodException {
+    List<Method> found =
+        Arrays.stream(owner.getMethods())
+            .filter(each -> each.getName().equals(name) && each.getParameterCount() == parameters)
+            .toList();
+    if (found.size() != 1) {
+      throw new NoSuchMethodException(owner.getName() + " has " + found.size() + " of " + name);
+    }
+    return open(found.get(0));
   }
 
   static Field field(Class<?> owner, String name, Class<?> type) throws NoSuchFieldException {

@@ -12,7 +12,6 @@ import org.apache.pulsar.broker.service.EntryAndMetadata;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.persistent.PersistentDispatcherMultipleConsumers;
 import org.apache.pulsar.broker.service.persistent.PersistentDispatcherSingleActiveConsumer;
-import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.broker.service.plugin.EntryFilter.FilterResult;
 
 /**
@@ -35,6 +34,7 @@ public final class PutBack {
 
   private static Handles probe() throws ReflectiveOperationException {
     Class<?> shared = PersistentDispatcherMultipleConsumers.class;
+    Cursors.require();
     ManagedCursor.class.getMethod("seek", Position.class, boolean.class);
     return new Handles(
         Probe.field(EntryAndMetadata.class, "entry", Entry.class),
@@ -71,7 +71,7 @@ public final class PutBack {
         long hash = ((Number) HANDLES.stickyKeyHash.invoke(dispatcher, entry)).longValue();
         HANDLES.addToReplay.invoke(dispatcher, place.ledger(), place.entry(), hash);
       } else {
-        ManagedCursor cursor = ((PersistentSubscription) subscription).getCursor();
+        ManagedCursor cursor = Cursors.of(subscription);
         if (place.isBefore(Place.of(cursor.getReadPosition()))) {
           cursor.seek(position, consumer.readCompacted());
         }

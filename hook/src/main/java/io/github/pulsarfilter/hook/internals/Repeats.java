@@ -12,17 +12,7 @@ import org.apache.pulsar.broker.service.persistent.PersistentDispatcherMultipleC
  * holds and parking make replays common. Call it under the dispatcher's monitor.
  */
 public final class Repeats {
-  private static final boolean SUPPORTED =
-      Probe.orNull(
-              "catching repeated entries",
-              () -> {
-                Place.START.position();
-                return Consumer.class
-                    .getMethod("getPendingAcks")
-                    .getReturnType()
-                    .getMethod("contains", long.class, long.class);
-              })
-          != null;
+  private static final boolean SUPPORTED = PendingAcks.isSupported() && Cursors.isSupported();
 
   private final Subscription subscription;
   private final ServiceConfiguration broker;
@@ -53,8 +43,7 @@ public final class Repeats {
 
   private boolean isWithAConsumer(Place place) {
     for (Consumer consumer : subscription.getConsumers()) {
-      if (consumer.getPendingAcks() != null
-          && consumer.getPendingAcks().contains(place.ledger(), place.entry())) {
+      if (PendingAcks.contains(consumer, place)) {
         return true;
       }
     }

@@ -62,7 +62,7 @@ public final class SharedQueue {
         long.class,
         long.class,
         RedeliveryTracker.class);
-    Place.START.position();
+    Cursors.require();
     return new Handles(
         Probe.open(shared.getDeclaredMethod("addMessageToReplay", long.class, long.class)),
         Probe.open(
@@ -185,8 +185,7 @@ public final class SharedQueue {
         .execute(
             () -> {
               // What one that has left had unacknowledged is already off the subscription's count.
-              if (consumer.getSubscription().getConsumers().stream()
-                  .anyMatch(each -> each == consumer)) {
+              if (Accounts.isConnected(consumer)) {
                 consumer.redeliverUnacknowledgedMessages(ids);
               }
             });

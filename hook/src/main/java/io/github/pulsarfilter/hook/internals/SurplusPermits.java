@@ -1,15 +1,14 @@
 package io.github.pulsarfilter.hook.internals;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import java.lang.reflect.Method;
 import java.util.BitSet;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.ManagedCursor;
+import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.Position;
-import org.apache.bookkeeper.mledger.impl.AckSetStateUtil;
+import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
 import org.apache.pulsar.broker.service.Consumer;
-import org.apache.pulsar.broker.service.Dispatcher;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
@@ -32,16 +31,10 @@ public final class SurplusPermits {
   /** Beyond any receiver queue, and far from overflowing the dispatcher's sum. */
   private static final int MOST_REFUNDED = 1 << 20;
 
-  private static final VarHandle PERMITS =
-      Probe.orNull(
-          "taking back surplus permits",
-          () -> {
-            AckSetStateUtil.class.getMethod("getAckSetArrayOrNull", Position.class);
-            PersistentSubscription.class.getMethod("getPositionInPendingAck", Position.class);
-            PersistentTopic.class.getMethod("isTxnAborted", TxnID.class, Position.class);
-            return MethodHandles.privateLookupIn(Consumer.class, MethodHandles.lookup())
-                .findVarHandle(Consumer.class, "messagePermits", int.class);
-          });
+  private record Handles(Method inTransaction, Method isAborted, Method nextValid) {}
+
+  private static final Handles HANDLES =
+      Probe.orNull("taking back surplus permits", SurplusPermits::probe);
 
   private static final class Account {
     final AtomicLong taken = new AtomicLong();
@@ -65,8 +58,18 @@ public final class SurplusPermits {
     this.accounts = new Accounts<>(subscription, Account::new);
   }
 
+  private static Handles probe() throws ReflectiveOperationException {
+    Class<?> position = Positions.type();
+    return new Handles(
+        PersistentSubscription.class.getMethod("getPositionInPendingAck", position),
+        PersistentTopic.class.getMethod("isTxnAborted", TxnID.class, position),
+        Probe.either(
+            () -> ManagedLedger.class.getMethod("getNextValidPosition", position),
+            () -> ManagedLedgerImpl.class.getMethod("getNextValidPosition", position)));
+  }
+
   public static boolean isSupported() {
-    return PERMITS != null;
+    return HANDLES != null && Permits.isSupported();
   }
 
   /** The caller is the filter, about to accept an entry that has these members pending. */
@@ -76,9 +79,9 @@ public final class SurplusPermits {
         isSupported() && !account.exempt ? missingWhenSent(entry, BitSet.valueOf(pending)) : 0;
     if (missing > 0) {
       account.taken.addAndGet(missing);
-      PERMITS.getAndAdd(consumer, -missing);
+      Permits.addSilently(consumer, -missing);
       if (Subscription.isIndividualAckMode(consumer.subType())) {
-        tellDispatcher(consumer, -missing); // it keeps its own sum
+        Permits.tellDispatcher(subscription, consumer, -missing); // it keeps its own sum
       }
     }
   }
@@ -91,10 +94,9 @@ public final class SurplusPermits {
     if (isDelayed(metadata) || isAborted(metadata, position)) {
       return 0;
     }
-    Position inTransaction =
-        ((PersistentSubscription) subscription).getPositionInPendingAck(position);
+    Position inTransaction = (Position) Probe.call(HANDLES.inTransaction, subscription, position);
     if (inTransaction != null) {
-      long[] unclaimed = AckSetStateUtil.getAckSetArrayOrNull(inTransaction);
+      long[] unclaimed = Positions.ackSetOf(inTransaction);
       members.and(unclaimed != null ? BitSet.valueOf(unclaimed) : new BitSet());
     }
     return members.isEmpty() ? 0 : metadata.getNumMessagesInBatch() - members.cardinality();
@@ -109,9 +111,12 @@ public final class SurplusPermits {
   private boolean isAborted(MessageMetadata metadata, Position position) {
     return metadata.hasTxnidMostBits()
         && metadata.hasTxnidLeastBits()
-        && ((PersistentTopic) subscription.getTopic())
-            .isTxnAborted(
-                new TxnID(metadata.getTxnidMostBits(), metadata.getTxnidLeastBits()), position);
+        && (boolean)
+            Probe.call(
+                HANDLES.isAborted,
+                subscription.getTopic(),
+                new TxnID(metadata.getTxnidMostBits(), metadata.getTxnidLeastBits()),
+                position);
   }
 
   public void tick() {
@@ -151,24 +156,17 @@ public final class SurplusPermits {
     account.wasOverdrawn = permits < 0;
     account.starvedTicks = 0;
     account.ticksSinceRefund = 0;
-    PERMITS.getAndAdd(consumer, refund);
-    tellDispatcher(consumer, refund);
+    Permits.addSilently(consumer, refund);
+    Permits.tellDispatcher(subscription, consumer, refund);
   }
 
   private boolean hasAcknowledgedAll(Consumer consumer) {
     if (Subscription.isIndividualAckMode(consumer.subType())) {
       return consumer.getUnackedMessages() <= 0;
     }
-    ManagedCursor cursor = AckSets.cursor(subscription);
-    Position first =
-        cursor.getManagedLedger().getNextValidPosition(cursor.getMarkDeletedPosition());
-    return first.compareTo(cursor.getReadPosition()) >= 0;
-  }
-
-  private void tellDispatcher(Consumer consumer, int permits) {
-    Dispatcher dispatcher = Dispatchers.of(subscription);
-    if (dispatcher != null) {
-      dispatcher.consumerFlow(consumer, permits);
-    }
+    ManagedCursor cursor = Cursors.of(subscription);
+    Object first =
+        Probe.call(HANDLES.nextValid, cursor.getManagedLedger(), cursor.getMarkDeletedPosition());
+    return !Place.of((Position) first).isBefore(Cursors.readPosition(subscription));
   }
 }
