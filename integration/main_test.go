@@ -21,6 +21,8 @@ var (
 	library pulsar.Client
 	// settingsChanged says that a test has left the broker with settings of its own.
 	settingsChanged bool
+	// differencesExpected counts what the plugin has said of a broker that a test altered.
+	differencesExpected int
 )
 
 // start runs once, when the first test needs the broker.
@@ -57,7 +59,7 @@ func TestMain(m *testing.M) {
 	}
 	if cluster != nil {
 		brokerLog := cluster.Log()
-		if strings.Contains(brokerLog, "internal fault") || strings.Contains(brokerLog, "LEAK:") || strings.Contains(brokerLog, "broker differs") {
+		if strings.Contains(brokerLog, "internal fault") || strings.Contains(brokerLog, "LEAK:") || strings.Count(brokerLog, "broker differs") > differencesExpected {
 			fmt.Println("FAIL: the broker logged a fault of the plugin, or a leaked buffer")
 			status = 1
 		}

@@ -77,3 +77,32 @@ func TestBeyondLoopbackNeedsTLSOrConsent(t *testing.T) {
 		}
 	}
 }
+
+func TestSocketMode(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o077)) // nor must sharing rest on it
+	for text, want := range map[string][2]os.FileMode{"600": {0o600, 0o700}, "0660": {0o660, 0o710}, "0666": {0o666, 0o711}} {
+		var access Access
+		if err := access.SocketMode.Set(text); err != nil {
+			t.Fatal(err)
+		}
+		path := filepath.Join(t.TempDir(), "new", "s")
+		listener, err := On("unix://"+path, access, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		socket, _ := os.Stat(path)
+		folder, _ := os.Stat(filepath.Dir(path))
+		if got := [2]os.FileMode{socket.Mode().Perm(), folder.Mode().Perm()}; got != want {
+			t.Errorf("%s gave a socket and a folder of %v, want %v", text, got, want)
+		}
+		listener.Close()
+		if _, err := On("127.0.0.1:0", access, nil); err == nil {
+			t.Errorf("%s was taken for TCP, which it would not protect", text)
+		}
+	}
+	for _, text := range []string{"", "0", "432", "0777", "group"} {
+		if new(SocketMode).Set(text) == nil {
+			t.Errorf("%q was taken", text)
+		}
+	}
+}

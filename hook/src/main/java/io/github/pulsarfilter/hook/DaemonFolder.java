@@ -28,7 +28,10 @@ record DaemonFolder(Path path) implements AutoCloseable {
   static DaemonFolder create(Path parent, InputStream program) throws IOException {
     DaemonFolder folder;
     try {
-      folder = new DaemonFolder(Files.createTempDirectory(Files.createDirectories(parent), PREFIX));
+      if (!Files.isDirectory(parent)) { // older JDKs refuse to create one that is a link
+        Files.createDirectories(parent);
+      }
+      folder = new DaemonFolder(Files.createTempDirectory(parent, PREFIX));
     } catch (IOException e) {
       throw new IOException(parent + " cannot be written (" + e + ")", e);
     }

@@ -147,10 +147,16 @@ final class DaemonLink {
     firstAttempt.complete(null);
   }
 
+  private String remedyFor(String cause) {
+    return settings.address().startsWith("unix:") && String.valueOf(cause).contains("Permission denied")
+        ? ". Run the daemon as the broker's user, or in its group with --socket-mode 0660"
+        : "";
+  }
+
   private synchronized void ended(String cause) {
     // A refused connection may turn into a refused certificate, which must not go unsaid.
     if (causesLogged.size() < MAX_CAUSES && causesLogged.add(cause)) {
-      LOG.warn("filterd: no session with {}; retrying: {}", name, cause);
+      LOG.warn("filterd: no session with {}; retrying: {}{}", name, cause, remedyFor(cause));
     }
     if (bundled == null) { // a bundled one may have made its socket and not yet listen
       firstAttempt.complete(null);

@@ -1,0 +1,133 @@
+package integration
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/integration/harness"
+)
+
+// restartBrokerAs is restartBroker for a broker that is run in another way. It returns what reads the log from then on.
+func (s *scene) restartBrokerAs(variant harness.Variant, settings props) (logSince func() string) {
+	s.Helper()
+	settingsChanged = false
+	s.Cleanup(func() { settingsChanged = true })
+	s.check(cluster.StopBroker(s.ctx, syscall.SIGTERM))
+	from := len(cluster.Log())
+	s.check(cluster.RestartBrokerAs(s.ctx, settings, variant))
+	return func() string { return cluster.Log()[from:] }
+}
+
+func (s *scene) awaitIn(log func() string, text string) {
+	s.Helper()
+	s.until(func() error {
+		if !strings.Contains(log(), text) {
+			return fmt.Errorf("the log lacks %q", text)
+		}
+		return nil
+	})
+}
+
+// shortFolder is one in which a socket's path fits, and that other users can enter.
+func (s *scene) shortFolder() string {
+	s.Helper()
+	folder, err := os.MkdirTemp("", "filterd-")
+	s.check(errors.Join(err, os.Chmod(folder, 0o755)))
+	s.Cleanup(func() { s.check(os.RemoveAll(folder)) })
+	return folder
+}
+
+// bundledDaemons returns the ids of the processes that the plugin has started, in order.
+func bundledDaemons(log string) (ids []int) {
+	for _, match := range regexp.MustCompile(`started the bundled daemon, process (\d+)`).FindAllStringSubmatch(log, -1) {
+		id, _ := strconv.Atoi(match[1])
+		ids = append(ids, id)
+	}
+	return ids
+}
+
+// awaitEnd counts a process that nobody has reaped as ended.
+func (s *scene) awaitEnd(id int) {
+	s.Helper()
+	s.until(func() error {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", id))
+		if syscall.Kill(id, 0) == nil && !bytes.Contains(status, []byte(") Z ")) {
+			return fmt.Errorf("process %d still runs", id)
+		}
+		return nil
+	})
+}
+
+func (s *scene) awaitEmpty(folder string) {
+	s.Helper()
+	s.until(func() error {
+		left, err := os.ReadDir(folder)
+		if len(left) > 0 {
+			return fmt.Errorf("%s still holds %v", folder, left)
+		}
+		return err
+	})
+}
+
+// TestTheBundledDaemon is also the smoke test for other releases of Pulsar.
+func TestTheBundledDaemon(t *testing.T) {
+	s := newSceneOnAnyBroker(t)
+	folder := s.shortFolder()
+	log := s.restartBrokerAs(harness.Variant{}, props{
+		"filterdAddress": "", "filterdDaemonDirectory": folder, "filterdDaemonFlags": "--socket-mode  0660", "filterdTimeoutMillis": "500",
+	})
+	s.publish(us, eu)
+	s.expect(s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)}), 1)
+	s.drained("sub")
+	if away, pauses := s.counter(undecided, "daemon_away"), s.counter("filterd_hook_pauses_total", ""); away > 0 || pauses == 0 {
+		t.Errorf("while the daemon started, %d entries counted as failed, and %d let the broker's thread go", away, pauses)
+	}
+	if !regexp.MustCompile(`INFO .* filterd daemon: .*serving`).MatchString(log()) {
+		t.Error("the daemon's log was not passed on")
+	}
+	files, err := filepath.Glob(folder + "/*/*")
+	if s.check(err); len(files) != 1 {
+		t.Fatalf("a running daemon has the files %v, want its socket alone", files)
+	}
+	if socket, err := os.Stat(files[0]); err != nil || socket.Mode().Perm() != 0o660 {
+		t.Errorf("the flags did not reach the daemon: %v, %v", socket, err)
+	}
+
+	t.Run("batches", TestBatchesUnderEveryCodec)
+	t.Run("exact batches", TestExactBatchesComeAgainExact)
+	t.Run("a queue", TestChunkedAndDelayedMessagesFindTheirConsumer)
+	t.Run("a sweep", TestABacklogIsSweptInBulk)
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
+		if signal == syscall.SIGSTOP && testing.Short() {
+			continue
+		}
+		t.Run("a daemon that is "+signal.String()+" is replaced", func(t *testing.T) {
+			s := newScene(t)
+			consumers, before := s.strictConsumers(), bundledDaemons(log())
+			s.check(syscall.Kill(before[len(before)-1], signal))
+			s.publish(everyNth(2, 200)...)
+			s.expectOfEach(consumers, steps(0, 200, 2)...)
+			s.awaitEnd(before[len(before)-1])
+			if folders, _ := os.ReadDir(folder); len(folders) != 1 || len(bundledDaemons(log())) != len(before)+1 {
+				t.Errorf("the daemons were %v and are %v, in %v", before, bundledDaemons(log()), folders)
+			}
+		})
+	}
+
+	s = newScene(t)
+	s.check(cluster.StopBroker(s.ctx, syscall.SIGKILL))
+	for _, id := range bundledDaemons(log()) {
+		s.awaitEnd(id)
+	}
+	s.awaitEmpty(folder)
+}

@@ -1,0 +1,78 @@
+package integration
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/integration/harness"
+)
+
+// renameInBroker copies the classes of the broker and its ledgers that use these names, with each spelt otherwise.
+func (s *scene) renameInBroker(names ...string) (folder string) {
+	s.Helper()
+	folder = s.TempDir()
+	jars, err := cluster.ClassPath()
+	s.check(err)
+	for _, jar := range jars {
+		if !regexp.MustCompile(`^(pulsar-broker|managed-ledger)-\d`).MatchString(filepath.Base(jar)) {
+			continue
+		}
+		archive, err := zip.OpenReader(jar)
+		s.check(err)
+		for _, file := range archive.File {
+			if !strings.HasSuffix(file.Name, ".class") {
+				continue
+			}
+			class, err := fs.ReadFile(archive, file.Name)
+			s.check(err)
+			renamed := class
+			for _, name := range names {
+				constant := append([]byte{1, 0, byte(len(name))}, name...)
+				renamed = bytes.ReplaceAll(renamed, constant, append(bytes.Clone(constant[:len(constant)-1]), '_'))
+			}
+			if path := filepath.Join(folder, file.Name); !bytes.Equal(renamed, class) {
+				s.check(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, renamed, 0o600)))
+			}
+		}
+		s.check(archive.Close())
+	}
+	return folder
+}
+
+func TestOnABrokerThatDiffersPlainFilteringGoesOn(t *testing.T) {
+	s := newSceneOnAnyBroker(t)
+	classes := s.renameInBroker("messagePermits", "addMessageToReplay", "getLedgerHandle", "batchDeletedIndexes", "getPendingAcks", "readBatchSize")
+	log := s.restartBrokerAs(harness.Variant{ClassPathFirst: []string{classes}}, nil)
+	defer func() { differencesExpected += strings.Count(log(), "broker differs") }()
+
+	s.publish(everyNth(50, backlog)...)
+	s.expectOfEach(s.strictConsumers(), steps(0, backlog, 50)...)
+	t.Run("batches", TestBatchesUnderEveryCodec)
+	t.Run("a queue", TestAQueueLeavesMessagesForTheirConsumer)
+	checkBatchesStayWhole(t, "this version of the broker is not supported")
+
+	queue := newScene(t)
+	consumer := queue.subscribe(pulsar.ConsumerOptions{Type: pulsar.Shared, SubscriptionProperties: selecting(inEUAlwaysAsked)})
+	restore := queue.interruptDaemon(syscall.SIGKILL)
+	queue.publish(us, eu)
+	queue.awaitLog("entries are rescheduled")
+	restore()
+	queue.expect(consumer, 1)
+	queue.drained("sub")
+
+	for _, feature := range []string{"holding", "steering", "sweeping", "making batches exact"} {
+		if said := strings.Count(log(), "filterd: "+feature+" is off, because this broker differs"); said != 1 {
+			t.Errorf("that %s is off was logged %d times", feature, said)
+		}
+	}
+}
