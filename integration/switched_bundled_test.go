@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -83,8 +84,10 @@ func (s *scene) awaitEmpty(folder string) {
 func TestTheBundledDaemon(t *testing.T) {
 	s := newSceneOnAnyBroker(t)
 	folder := s.shortFolder()
+	metrics, err := harness.FreeAddress()
+	s.check(err)
 	log := s.restartBrokerAs(harness.Variant{}, props{
-		"filterdAddress": "", "filterdDaemonDirectory": folder, "filterdDaemonFlags": "--socket-mode  0660", "filterdTimeoutMillis": "500",
+		"filterdAddress": "", "filterdDaemonDirectory": folder, "filterdDaemonFlags": "--log-format=json  --metrics-address " + metrics, "filterdTimeoutMillis": "500",
 	})
 	s.publish(us, eu)
 	s.expect(s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)}), 1)
@@ -95,12 +98,13 @@ func TestTheBundledDaemon(t *testing.T) {
 	if !regexp.MustCompile(`INFO .* filterd daemon: .*serving`).MatchString(log()) {
 		t.Error("the daemon's log was not passed on")
 	}
-	files, err := filepath.Glob(folder + "/*/*")
-	if s.check(err); len(files) != 1 {
-		t.Fatalf("a running daemon has the files %v, want its socket alone", files)
+	if files, err := filepath.Glob(folder + "/*/*"); len(files) != 1 {
+		t.Errorf("a running daemon has the files %v, want its socket alone: %v", files, err)
 	}
-	if socket, err := os.Stat(files[0]); err != nil || socket.Mode().Perm() != 0o660 {
-		t.Errorf("the flags did not reach the daemon: %v, %v", socket, err)
+	ready, err := http.Get("http://" + metrics + "/readyz")
+	s.check(err)
+	if s.check(ready.Body.Close()); ready.StatusCode != http.StatusOK {
+		t.Errorf("the daemon's readiness is %s", ready.Status)
 	}
 
 	t.Run("batches", TestBatchesUnderEveryCodec)

@@ -59,7 +59,7 @@ func TestOnABrokerThatDiffersPlainFilteringGoesOn(t *testing.T) {
 	s.expectOfEach(s.strictConsumers(), steps(0, backlog, 50)...)
 	t.Run("batches", TestBatchesUnderEveryCodec)
 	t.Run("a queue", TestAQueueLeavesMessagesForTheirConsumer)
-	checkBatchesStayWhole(t, "this version of the broker is not supported")
+	checkBatchesStayWhole(t, "internals that the plugin does not know")
 
 	queue := newScene(t)
 	consumer := queue.subscribe(pulsar.ConsumerOptions{Type: pulsar.Shared, SubscriptionProperties: selecting(inEUAlwaysAsked)})

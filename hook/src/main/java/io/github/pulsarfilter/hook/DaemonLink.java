@@ -148,7 +148,8 @@ final class DaemonLink {
   }
 
   private String remedyFor(String cause) {
-    return settings.address().startsWith("unix:") && String.valueOf(cause).contains("Permission denied")
+    return settings.address().startsWith("unix:")
+            && String.valueOf(cause).contains("Permission denied")
         ? ". Run the daemon as the broker's user, or in its group with --socket-mode 0660"
         : "";
   }

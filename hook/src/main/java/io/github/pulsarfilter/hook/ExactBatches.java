@@ -142,7 +142,7 @@ final class ExactBatches {
       return sayWhole("setting", "the broker has filterdExactBatchesEnabled=false");
     }
     if (!isSupported()) {
-      return sayWhole("broker", "this version of the broker is not supported");
+      return sayWhole("broker", "the broker has internals that the plugin does not know");
     }
     return AckSets.areKept(subscription)
         || sayWhole("index", "the broker has acknowledgmentAtBatchIndexLevelEnabled=false");

@@ -1,24 +1,24 @@
 package io.github.pulsarfilter.hook.internals;
 
-import java.lang.reflect.ParameterizedType;
-import java.util.Collection;
-import java.util.List;
-import org.apache.bookkeeper.mledger.Position;
-import org.apache.pulsar.broker.service.Subscription;
 import io.netty.buffer.ByteBuf;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.lang.reflect.ParameterizedType;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.bookkeeper.client.api.LedgerEntries;
 import org.apache.bookkeeper.client.api.LedgerMetadata;
 import org.apache.bookkeeper.client.api.ReadHandle;
 import org.apache.bookkeeper.mledger.Entry;
+import org.apache.bookkeeper.mledger.Position;
 import org.apache.bookkeeper.mledger.WaitingEntryCallBack;
 import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
 import org.apache.bookkeeper.mledger.impl.cache.EntryCache;
 import org.apache.pulsar.broker.ServiceConfiguration;
+import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
 import org.apache.pulsar.common.allocator.PulsarByteBufAllocator;
@@ -62,8 +62,7 @@ public final class Ledgers {
             ManagedLedgerImpl.class.getMethod(
                 "addWaitingEntryCallBack", WaitingEntryCallBack.class);
             Field map = Probe.field(cache, "entries", Object.class);
-            return new CachedEntries(
-                map, Probe.onlyMethod(map.getType(), "get", 1));
+            return new CachedEntries(map, Probe.onlyMethod(map.getType(), "get", 1));
           });
 
   /** What the dispatcher reads at once, for a read that cannot be limited in bytes. */
@@ -77,7 +76,12 @@ public final class Ledgers {
     this.topic = topic;
     this.ledgers = (ManagedLedgerImpl) topic.getManagedLedger();
     this.protocolHasRanges =
-        HANDLES.readRange != null && topic.getBrokerService().getPulsar().getConfiguration().isBookkeeperUseV2WireProtocol();
+        HANDLES.readRange != null
+            && topic
+                .getBrokerService()
+                .getPulsar()
+                .getConfiguration()
+                .isBookkeeperUseV2WireProtocol();
   }
 
   private static Handles probe() throws ReflectiveOperationException {
