@@ -12,7 +12,7 @@ type compiler struct {
 }
 
 func newCompiler(d Dialect, source string) *compiler {
-	return &compiler{numbers: map[string]int{}, starlight: d == Starlight, convertStrings: strings.HasPrefix(source, convertPrefix)}
+	return &compiler{numbers: map[string]int{}, starlight: d == Starlight, convertStrings: d.hasExtras() && strings.HasPrefix(source, convertPrefix)}
 }
 
 func (c *compiler) root(n *node) condition {
@@ -20,6 +20,13 @@ func (c *compiler) root(n *node) condition {
 		return c.starlightCondition(n, true)
 	}
 	return c.condition(n)
+}
+
+func (c *compiler) operandInDialect(n *node) operand {
+	if c.starlight {
+		return c.starlightOperand(n)
+	}
+	return c.operand(n)
 }
 
 func (c *compiler) name(n *node) name {

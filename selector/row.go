@@ -29,6 +29,9 @@ func (r *Row) Set(slot int, v Value) {
 	r.unavailable = r.unavailable || v.kind == kindUnavailable
 }
 
+// Get returns a slot's value.
+func (r *Row) Get(slot int) Value { return r.values[slot] }
+
 // Work estimates, without a clock, how long [Index.Match] has spent on the row since its reset.
 func (r *Row) Work() time.Duration {
 	longest := 0

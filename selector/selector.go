@@ -9,7 +9,10 @@
 // depends on a value that the caller could not supply.
 package selector
 
-import "slices"
+import (
+	"slices"
+	"sync/atomic"
+)
 
 // Result is the value of a condition.
 type Result uint8
@@ -25,6 +28,9 @@ const (
 func (r Result) String() string {
 	return [...]string{"false", "true", "unknown", "undecided"}[r]
 }
+
+// MarshalText returns the result's name.
+func (r Result) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
 
 func resultOf(holds bool) Result {
 	if holds {
@@ -48,6 +54,8 @@ type Selector struct {
 	cost    cost
 	names   []string
 	slots   []int // 0, 1, 2...: the layout that Eval reads
+
+	outline atomic.Pointer[outline] // nil until something is explained
 }
 
 // Compile parses and checks a selector in the [Default] dialect. One that holds only

@@ -17,13 +17,7 @@ func mustCompile(t interface{ Fatalf(string, ...any) }, source string) *Selector
 	return s
 }
 
-func (p props) eval(s *Selector) Result {
-	var values []Value
-	for _, name := range s.Names() {
-		values = append(values, p[name])
-	}
-	return s.Eval(values)
-}
+func (p props) eval(s *Selector) Result { return s.Eval(p.values(s)) }
 
 func TestRulesBeyondTheCorpus(t *testing.T) {
 	message := props{

@@ -20,7 +20,7 @@ type Settings struct {
 type Filter struct {
 	rules    *RuleSet
 	offer    Offer
-	nextID   uint64
+	parties  []*Rule // by id - 1: the subscription's, the consumer's, the rivals'
 	judge    Judge
 	decision Decision
 }
@@ -71,16 +71,17 @@ func (s *Settings) consumerRule(metadata map[string]string) (*Rule, error) {
 }
 
 func (f *Filter) add(rule *Rule) Party {
-	f.nextID++
-	f.rules.Add(f.nextID, rule)
-	return Party{f.nextID, rule.terms}
+	f.parties = append(f.parties, rule)
+	id := uint64(len(f.parties))
+	f.rules.Add(id, rule)
+	return Party{id, rule.terms}
 }
 
 // Entry decides on a stored entry. See [Decision.Decide] for now and pending.
 func (f *Filter) Entry(entry Entry, now int64, pending Bitmap) (*Answer, *Decision) {
 	answer := f.judge.Entry(f.rules, entry)
 	f.decision.Decide(answer, &f.offer, now, pending)
-	if f.nextID == 0 { // not filtered, so even an entry with nothing left in it passes
+	if f.parties == nil { // not filtered, so even an entry with nothing left in it passes
 		f.decision.Verdict, f.decision.Action = Accept, ActionAccept
 	}
 	return answer, &f.decision

@@ -27,6 +27,7 @@ type layout struct {
 	partition int
 	slots     int
 	list      []string // property names, by number
+	numbers   map[string]int
 	names     *batch.Names
 	bindings  []binding // by property number
 	headers   []boundHeader
@@ -48,13 +49,12 @@ const (
 )
 
 func newLayout(topic string, slots map[identifier]*slotUse, slotCount int) *layout {
-	l := &layout{topic: topic, partition: jms.Partition(topic), slots: slotCount}
-	numbers := map[string]int{}
+	l := &layout{topic: topic, partition: jms.Partition(topic), slots: slotCount, numbers: map[string]int{}}
 	number := func(name string) int {
-		n, known := numbers[name]
+		n, known := l.numbers[name]
 		if !known {
 			n = len(l.list)
-			numbers[name] = n
+			l.numbers[name] = n
 			l.list = append(l.list, name)
 			l.bindings = append(l.bindings, binding{slot: -1})
 		}

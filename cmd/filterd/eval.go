@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,37 +11,56 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/explain"
 	"github.com/pulsar-filter/pulsar-filter/internal/jsonline"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 func evalCommand() *cobra.Command {
-	return &cobra.Command{
+	var g grep
+	policy := subscription.Policy{IgnoreTTL: true}
+	command := &cobra.Command{
 		Use:   "eval SELECTOR [FILE...]",
 		Short: "Print the messages that a selector selects",
 		Long: `Read messages as JSON Lines, from the files or from standard input, and print those selected.
 A line is {"properties": {...}, "key": "...", "payload": ...}, all optional. A JSON number or
 boolean is a typed property. @FILE reads the selector from a file.
 
+With --explain it prints, for every line, each clause with its value and the reason.
+
 It exits 0 if a line was selected, 1 if none was, and 2 if the selector, a file or a line is bad.`,
 		Example: `  echo '{"properties": {"total": 250}}' | filterd eval "total > 100"`,
 		Args:    arguments(1, math.MaxInt),
-		RunE: func(command *cobra.Command, args []string) error {
-			filter, err := newFilter(args[0], command.InOrStdin(), subscription.Policy{IgnoreTTL: true})
-			if err != nil {
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if g.filter, err = newFilter(args[0], command.InOrStdin(), policy); err != nil {
 				return err
 			}
-			g := grep{filter: filter, out: bufio.NewWriter(command.OutOrStdout()), diagnostics: command.ErrOrStderr()}
+			g.out, g.diagnostics = bufio.NewWriter(command.OutOrStdout()), command.ErrOrStderr()
 			return g.run(args[1:], command.InOrStdin())
 		},
 	}
+	addDialectFlag(command, &policy.Dialect)
+	command.Flags().BoolVar(&g.explains, "explain", false, "say why each line is selected or not")
+	command.Flags().BoolVar(&g.asJSON, "json", false, "print a JSON object for every line, selected or not")
+	return command
 }
 
 type grep struct {
 	filter           *subscription.Filter
-	out              *bufio.Writer
+	explains, asJSON bool
+	out              *bufio.Writer // it keeps the first error for Flush
 	diagnostics      io.Writer
 	selected, failed bool
+}
+
+// evaluation is what became of one line.
+type evaluation struct {
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Selected  bool   `json:"selected"`
+	Undecided string `json:"undecided,omitempty"` // the reason
+	*selector.Explanation
 }
 
 // run goes on past a bad line or file, as grep does.
@@ -98,13 +118,45 @@ func (g *grep) line(line []byte, name string, number int) {
 		fmt.Fprintf(g.diagnostics, "%s:%d: %v\n", name, number, err)
 		return
 	}
-	switch answer, decision := g.filter.Message(message, 0); {
-	case decision.Undecided.Has(0):
-		fmt.Fprintf(g.diagnostics, "%s:%d: undecided: %s\n", name, number, answer.Doubts[0].Reason)
-	case decision.Deliver.Has(0):
-		g.selected = true
-		fmt.Fprintf(g.out, "%s\n", line)
+	e := evaluation{File: name, Line: number}
+	if answer, decision := g.filter.Message(message, 0); decision.Undecided.Has(0) {
+		e.Undecided = answer.Doubts[0].Reason
+	} else if decision.Deliver.Has(0) {
+		e.Selected, g.selected = true, true
 	}
+	if g.explains {
+		e.Explanation = g.filter.ExplainMessage(message, 0).Subscription
+	}
+	g.print(e, line)
+}
+
+func (g *grep) print(e evaluation, line []byte) {
+	verdict := "not selected"
+	if e.Selected {
+		verdict = "selected"
+	} else if e.Undecided != "" {
+		verdict = "undecided: " + e.Undecided
+	}
+	switch {
+	case g.asJSON:
+		_ = writeJSONLine(g.out, e)
+	case g.explains:
+		fmt.Fprintf(g.out, "%s:%d: %s\n", e.File, e.Line, verdict)
+		if e.Explanation != nil {
+			explain.Clauses(g.out, e.Clauses)
+		}
+	case e.Selected:
+		fmt.Fprintf(g.out, "%s\n", line)
+	case e.Undecided != "":
+		fmt.Fprintf(g.diagnostics, "%s:%d: %s\n", e.File, e.Line, verdict)
+	}
+}
+
+// writeJSONLine leaves the < and > of selectors as they are.
+func writeJSONLine(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }
 
 // flushBeforeRead shows results before waiting on a pipe, without a write for each line.

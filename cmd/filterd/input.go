@@ -79,20 +79,26 @@ func (f fileFault) Error() string {
 	return fmt.Sprintf("%s:%d:%d: %s", f.name, f.fault.Line, f.fault.Column, f.fault.Message)
 }
 
+// readSelector gives the argument, or the text of the file "@FILE", and a name for messages.
+func readSelector(argument string, stdin io.Reader) (source, name string, err error) {
+	path, isFile := strings.CutPrefix(argument, "@")
+	if !isFile {
+		return argument, "selector", nil
+	}
+	file, name, err := openInput(path, stdin)
+	if err != nil {
+		return "", "", err
+	}
+	defer file.Close()
+	text, err := readAll(decoded(file), name, selector.MaxLength)
+	return string(text), name, err
+}
+
 // newFilter gives the filter of a subscription whose selector is the argument, or is in the file "@FILE".
 func newFilter(argument string, stdin io.Reader, policy subscription.Policy) (*subscription.Filter, error) {
-	source, name := argument, "selector"
-	if path, isFile := strings.CutPrefix(argument, "@"); isFile {
-		file, fileName, err := openInput(path, stdin)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		text, err := readAll(decoded(file), fileName, selector.MaxLength)
-		if err != nil {
-			return nil, err
-		}
-		source, name = string(text), fileName
+	source, name, err := readSelector(argument, stdin)
+	if err != nil {
+		return nil, err
 	}
 	filter, err := subscription.NewFilter(subscription.Settings{
 		Scope:        subscription.Scope{Policy: policy},

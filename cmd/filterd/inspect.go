@@ -6,11 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 func inspectCommand() *cobra.Command {
 	var source string
+	var dialect selector.Dialect
 	command := &cobra.Command{
 		Use:   "inspect [--selector S] FILE",
 		Short: "Judge one stored entry",
@@ -19,7 +21,12 @@ the verdict as JSON. With no selector, TTL alone applies. It exits 0 for any ver
 		Example: `  filterd inspect --selector "qty > 100" batch/testdata/go-batch-lz4.bin`,
 		Args:    arguments(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			filter, err := newFilter(source, command.InOrStdin(), subscription.Policy{})
+			// As on a broker that sets nothing else, so the starlight dialect leaves TTL alone.
+			policy, err := subscription.ReadPolicy(map[string]string{"filterdDialect": dialect.String()})
+			if err != nil {
+				return err
+			}
+			filter, err := newFilter(source, command.InOrStdin(), policy)
 			if err != nil {
 				return err
 			}
@@ -37,6 +44,8 @@ the verdict as JSON. With no selector, TTL alone applies. It exits 0 for any ver
 		},
 	}
 	command.Flags().StringVar(&source, "selector", "", "the subscription's selector, or @FILE")
+	addDialectFlag(command, &dialect)
+	command.Flags().Bool("json", true, "print JSON, which is the only form")
 	return command
 }
 
