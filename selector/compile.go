@@ -22,6 +22,14 @@ func (c *compiler) root(n *node) condition {
 	return c.condition(n)
 }
 
+// nested compiles a condition as it stands under a NOT, where false and unknown differ.
+func (c *compiler) nested(n *node) condition {
+	if c.starlight {
+		return c.starlightCondition(n, false)
+	}
+	return c.condition(n)
+}
+
 func (c *compiler) operandInDialect(n *node) operand {
 	if c.starlight {
 		return c.starlightOperand(n)

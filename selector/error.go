@@ -12,9 +12,10 @@ import (
 
 // Error says why a selector does not compile, and where.
 type Error struct {
-	Line, Column int // both count from 1; the column counts characters
-	Message      string
-	Hint         string // how to repair it
+	Line    int    `json:"line"`   // from 1
+	Column  int    `json:"column"` // from 1, in characters
+	Message string `json:"message"`
+	Hint    string `json:"hint"` // how to repair it
 
 	before, fault, after string // the stretch of the line that Report shows
 }

@@ -235,7 +235,7 @@ func (p *parser) primary() *node {
 		if !p.accept(tokenClose) {
 			p.unexpected("in brackets", p.leftoverHint())
 		}
-		inner.span = span{t.start, p.lastEnd}
+		inner.span, inner.bracketed = span{t.start, p.lastEnd}, true
 		return inner
 	}
 	hint := "a name, a number, a 'string' or a bracket belongs here"

@@ -14,13 +14,16 @@ const anyRun = badByte - 1
 
 type starlightLikeness struct {
 	likeness
-	runs    int
+	runs    int    // not counting one at the end, which a search that fails never reaches
 	symbols []rune // only with several runs
 }
 
 func newStarlightLikeness(subject operand, p *pattern) *starlightLikeness {
 	parts := splitPattern(p.text, p.escape)
 	l := &starlightLikeness{likeness: likeness{subject, p}, runs: len(parts) - 1}
+	if l.runs > 0 && len(parts[l.runs]) == 0 {
+		l.runs--
+	}
 	if l.runs > 1 {
 		for _, part := range parts {
 			l.symbols = append(append(l.symbols, part...), anyRun)
@@ -46,15 +49,11 @@ func (l *starlightLikeness) test(values []Value, slots []int) Result {
 
 // mayBeHopeless counts the ways to place the runs, as if all between them matched anywhere.
 func (l *starlightLikeness) mayBeHopeless(length int) bool {
-	runs := l.runs
-	if runs > 1 && l.symbols[len(l.symbols)-1] == anyRun {
-		runs-- // a search that fails never reaches the last
-	}
 	ways := 1.0
-	for i := 1; i <= runs && ways <= hopelessSteps; i++ {
+	for i := 1; i <= l.runs && ways <= hopelessSteps; i++ {
 		ways = ways * float64(length+i) / float64(i)
 	}
-	return ways > hopelessSteps
+	return l.runs > 1 && ways > hopelessSteps
 }
 
 // isHopeless counts the steps of a search that fails, without taking them.

@@ -21,13 +21,14 @@ const (
 // node is the syntax tree. Chains are flat, so only brackets, NOT and signs add depth.
 type node struct {
 	span
-	kind     nodeKind
-	operator tokenKind
-	joiner   tokenKind // the operator between this operand and the one before it
-	negated  bool      // NOT BETWEEN, NOT IN, NOT LIKE, IS NOT NULL
-	operands []*node
-	value    Value // a literal's value; a name, or a pattern as written, stands in value.text
-	list     []string
-	pattern  *pattern
-	regex    *regex // of a call whose regular expression is a literal
+	kind      nodeKind
+	operator  tokenKind
+	joiner    tokenKind // the operator between this operand and the one before it
+	negated   bool      // NOT BETWEEN, NOT IN, NOT LIKE, IS NOT NULL
+	bracketed bool
+	operands  []*node
+	value     Value // a literal's value; a name, or a pattern as written, stands in value.text
+	list      []string
+	pattern   *pattern
+	regex     *regex // of a call whose regular expression is a literal
 }

@@ -1,22 +1,75 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
 	"github.com/spf13/cobra"
 
+	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 func checkCommand() *cobra.Command {
-	return &cobra.Command{
+	var c checkOptions
+	command := &cobra.Command{
 		Use:   "check SELECTOR",
 		Short: "Compile a selector",
-		Long: `Compile a selector. It exits 0 in silence, or 2 with the fault and a hint.
-@FILE reads the selector from a file.`,
+		Long: `Compile a selector. It exits 0, or 2 with the fault and a hint. @FILE reads the selector from a file.
+
+It warns, and still exits 0, if the selector can never be true, if Starlight for JMS cannot parse
+it, or if Starlight's engine could answer differently.`,
 		Example: `  filterd check "region = 'eu' AND total > 100"`,
 		Args:    arguments(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			_, err := newFilter(args[0], command.InOrStdin(), subscription.Policy{})
-			return err
+			source, name, err := readSelector(args[0], command.InOrStdin())
+			if err != nil {
+				return err
+			}
+			return c.run(source, name, command.OutOrStdout(), command.ErrOrStderr())
 		},
 	}
+	addDialectFlag(command, &c.dialect)
+	command.Flags().BoolVar(&c.all, "all", false, "show every way in which the dialects could differ")
+	command.Flags().BoolVar(&c.asJSON, "json", false, "print the fault, or all the warnings, as JSON")
+	return command
+}
+
+type checkOptions struct {
+	dialect     selector.Dialect
+	all, asJSON bool
+}
+
+type checkReport struct {
+	Valid    bool               `json:"valid"`
+	Error    *selector.Error    `json:"error,omitempty"`
+	Warnings []selector.Warning `json:"warnings"`
+}
+
+func (c checkOptions) run(source, name string, out, diagnostics io.Writer) error {
+	s, err := c.dialect.Compile(source)
+	report := checkReport{Valid: err == nil, Warnings: []selector.Warning{}}
+	if fault, ok := errors.AsType[*selector.Error](err); ok {
+		report.Error, err = fault, fileFault{name, fault}
+	} else {
+		report.Warnings = append(report.Warnings, subscription.Warnings(s)...)
+	}
+	if c.asJSON {
+		return errors.Join(err, writeJSONLine(out, report))
+	}
+	for _, w := range slices.DeleteFunc(report.Warnings, c.hides) {
+		if w.Kind <= selector.Differs {
+			fmt.Fprintf(diagnostics, "%s:%d:%d: warning: %s\n%s\n", escaped(name), w.Line, w.Column, escaped(w.Message), w.Report())
+		} else {
+			fmt.Fprintf(diagnostics, "%s:%d:%d: note: %s\n", escaped(name), w.Line, w.Column, escaped(w.Message))
+		}
+	}
+	return err
+}
+
+// hides keeps quiet about what holds for nearly every selector, and about Starlight where it sets the rules.
+func (c checkOptions) hides(w selector.Warning) bool {
+	return !c.all && (w.Kind > selector.DiffersIfMistyped || c.dialect == selector.Starlight && w.Kind != selector.NeverTrue)
 }
