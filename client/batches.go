@@ -2,89 +2,140 @@ package client
 
 import (
 	"sync"
+	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 )
 
-// batchTracker knows when every member of a batch has been settled. As the
-// library's interceptor, it hears of all members before any is queued.
-type batchTracker struct {
-	mutex sync.Mutex
-	open  map[entryKey]*arrival
-}
+// fate is how a message was settled.
+type fate uint8
 
-type entryKey struct {
-	partition     int32
-	ledger, entry int64
-}
+const (
+	unsettled    fate = iota
+	acknowledged      // and the library knows
+	dropped           // to be acknowledged with the rest of its batch
+	handedBack
+)
 
 // arrival is one delivery of a batch, less the members acknowledged before it.
 type arrival struct {
-	members            []pulsar.MessageID // by index
-	lastIndex          int32
-	arrived, unsettled int
-	comesBack          bool
+	members []pulsar.MessageID // by index
+	arrived int
+	last    int32
+
+	mutex     sync.Mutex
+	fates     []fate // by index
+	settled   int
+	comesBack bool
+	delay     time.Duration
 }
 
-// sequel is what remains to be done for the whole entry.
-type sequel uint8
-
-const (
-	nothing sequel = iota
-	// handBack waits for the last member, since Pulsar redelivers whole entries and the others would come twice.
-	handBack
-	// acknowledgeWhole is for a batch that came with members missing. The library
-	// waits for those for ever, and so the broker would count the entry as unacknowledged.
-	acknowledgeWhole
-)
-
-func keyOf(id pulsar.MessageID) entryKey {
-	return entryKey{id.PartitionIdx(), id.LedgerID(), id.EntryID()}
+// settle reports whether that was the last member. From then on the arrival does not change.
+func (a *arrival) settle(index int32, f fate, delay time.Duration) bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.fates[index] = f
+	a.settled++
+	a.comesBack, a.delay = a.comesBack || f == handedBack, max(a.delay, delay)
+	return a.settled == a.arrived
 }
 
-func (t *batchTracker) BeforeConsume(m pulsar.ConsumerMessage) {
+// arrivals learns which members of each batch came. As the interceptor of one
+// partition's consumer, it hears of all of them before any is queued.
+type arrivals struct {
+	mutex  sync.Mutex
+	queued []*arrival
+	closed func(cause error)
+}
+
+func (t *arrivals) BeforeConsume(m pulsar.ConsumerMessage) {
 	id := m.ID()
 	if id.BatchSize() <= 1 {
 		return
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	a := t.open[keyOf(id)]
-	if a == nil || id.BatchIdx() <= a.lastIndex {
-		a = &arrival{members: make([]pulsar.MessageID, id.BatchSize())}
-		t.open[keyOf(id)] = a
+	var a *arrival
+	if n := len(t.queued); n > 0 {
+		a = t.queued[n-1]
 	}
-	a.members[id.BatchIdx()], a.lastIndex = id, id.BatchIdx()
+	if a == nil || id.BatchIdx() <= a.last || entryOf(id) != entryOf(a.members[a.last]) {
+		a = &arrival{members: make([]pulsar.MessageID, id.BatchSize()), fates: make([]fate, id.BatchSize())}
+		t.queued = append(t.queued, a)
+	}
+	a.members[id.BatchIdx()], a.last = id, id.BatchIdx()
 	a.arrived++
-	a.unsettled++
 }
 
-func (*batchTracker) OnAcknowledge(pulsar.Consumer, pulsar.MessageID)        {}
-func (*batchTracker) OnNegativeAcksSend(pulsar.Consumer, []pulsar.MessageID) {}
+func (*arrivals) OnAcknowledge(pulsar.Consumer, pulsar.MessageID)        {}
+func (*arrivals) OnNegativeAcksSend(pulsar.Consumer, []pulsar.MessageID) {}
 
-func (t *batchTracker) settle(id pulsar.MessageID, acknowledged bool) sequel {
-	if id.BatchSize() <= 1 {
-		if acknowledged {
-			return nothing
-		}
-		return handBack
+func (t *arrivals) OnConsumerClose(_ pulsar.Consumer, cause error) {
+	if cause != nil {
+		t.closed(cause)
 	}
+}
+
+func (a *arrival) has(id pulsar.MessageID) bool {
+	return int(id.BatchIdx()) < len(a.members) && a.members[id.BatchIdx()] == id
+}
+
+// take returns a member's arrival. Those before it are ones that the library dropped when it reconnected.
+func (t *arrivals) take(id pulsar.MessageID) *arrival {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	a := t.open[keyOf(id)]
-	if a == nil || a.members[id.BatchIdx()] != id { // the batch has come again since, and that arrival decides
-		return nothing
+	for len(t.queued) > 0 {
+		a := t.queued[0]
+		t.queued[0], t.queued = nil, t.queued[1:]
+		if a.has(id) {
+			return a
+		}
 	}
-	a.comesBack = a.comesBack || !acknowledged
-	if a.unsettled--; a.unsettled > 0 {
-		return nothing
+	return nil
+}
+
+type entryID struct{ ledger, entry int64 }
+
+func entryOf(id pulsar.MessageID) entryID { return entryID{id.LedgerID(), id.EntryID()} }
+
+// maxRecalled bounds the batches that one partition's consumer remembers.
+const maxRecalled = 10_000
+
+// recall remembers the finished members of batches that were handed back. A broker
+// without batch-index acknowledgement sends them again with the rest.
+type recall struct {
+	mutex   sync.Mutex
+	batches map[entryID]recalled
+}
+
+type recalled struct {
+	redeliveries uint32
+	fates        []fate
+}
+
+func (r *recall) remember(m pulsar.Message, fates []fate) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.batches == nil {
+		r.batches = map[entryID]recalled{}
 	}
-	delete(t.open, keyOf(id))
-	switch {
-	case a.comesBack:
-		return handBack
-	case a.arrived < len(a.members):
-		return acknowledgeWhole
+	for other := range r.batches {
+		if len(r.batches) < maxRecalled {
+			break
+		}
+		delete(r.batches, other)
 	}
-	return nothing
+	r.batches[entryOf(m.ID())] = recalled{m.RedeliveryCount(), fates}
+}
+
+// take gives nothing unless the broker has counted the hand-back. A seek starts the count again, and is meant to repeat.
+func (r *recall) take(m pulsar.Message) []fate {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	before := r.batches[entryOf(m.ID())]
+	delete(r.batches, entryOf(m.ID()))
+	if m.RedeliveryCount() <= before.redeliveries || len(before.fates) != int(m.ID().BatchSize()) {
+		return nil
+	}
+	return before.fates
 }

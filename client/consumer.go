@@ -3,136 +3,180 @@ package client
 import (
 	"context"
 	"errors"
-	"iter"
+	"fmt"
+	"maps"
+	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
-	"github.com/apache/pulsar-client-go/pulsar"
-
-	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"golang.org/x/sync/errgroup"
 )
 
-const (
-	// maxGroup bounds the messages that are taken in together, and that one download of the selector vouches for.
-	maxGroup = 1000
-	// screenedQueue lets screening run a little ahead of the application.
-	screenedQueue = 128
-)
+// parallelOpens bounds how many partitions are subscribed to at once.
+const parallelOpens = 16
 
 // Consumer receives from one subscription. It is safe for concurrent use.
 type Consumer struct {
-	session  *Session
-	pulsar   pulsar.Consumer
-	filters  *filters
-	batches  *batchTracker
-	screened chan *delivery
-	closing  <-chan struct{}
-	stop     context.CancelFunc
-	stopped  sync.WaitGroup
-	once     sync.Once
+	session     *Session
+	plan        *plan
+	ready       readyQueue
+	deadLetters *graveyard // nil without a policy
+
+	// noTransactions says that a member missing from a batch has been acknowledged for good.
+	noTransactions atomic.Bool
+
+	life    context.Context // its cause says why the consumer has ended
+	end     context.CancelCauseFunc
+	running sync.WaitGroup
+	closing sync.Once
+
+	mutex sync.Mutex
+	feeds map[string]*feed // by partition
 }
 
-func startConsumer(s *Session, library pulsar.Consumer, f *filters, batches *batchTracker) *Consumer {
-	ctx, stop := context.WithCancel(context.Background())
-	c := &Consumer{session: s, pulsar: library, filters: f, batches: batches, screened: make(chan *delivery, screenedQueue), closing: ctx.Done(), stop: stop}
-	c.stopped.Go(func() {
-		for group := c.gather(nil); len(group) > 0; group = c.gather(group[:0]) {
-			c.screen(ctx, group)
-		}
-	})
-	return c
+// Subscribe opens a consumer. A bad selector fails here, as a [*selector.Error].
+//
+// Unless it is [Durable] or [SharedDurable], a consumer on a topic gets only what is sent while
+// it is connected: it misses what is under way when the topic moves or the broker restarts.
+func (s *Session) Subscribe(ctx context.Context, destination Destination, options ...SubscribeOption) (*Consumer, error) {
+	if s.members.isClosed() {
+		return nil, ErrClosed
+	}
+	p, err := s.connection.plan(destination, options)
+	if err != nil {
+		return nil, err
+	}
+	c := &Consumer{session: s, plan: p, feeds: map[string]*feed{}}
+	c.ready.byPriority, c.ready.filled = s.connection.config.PriorityMapping != IgnorePriority, make(chan struct{}, 1)
+	c.life, c.end = context.WithCancelCause(context.Background())
+	if p.deadLetters != nil {
+		c.deadLetters = &graveyard{connection: s.connection, policy: *p.deadLetters, subscription: p.name}
+	}
+	if err := c.discover(ctx, false); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	c.running.Go(c.keepDiscovering)
+	if err := s.members.adopt(c); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
-// gather waits for a message, and adds those that are there already. It gives none once the consumer closes.
-func (c *Consumer) gather(group []pulsar.Message) []pulsar.Message {
-	incoming := c.pulsar.Chan()
-	select {
-	case m := <-incoming:
-		group = append(group, m.Message)
-	case <-c.closing:
+// discover opens a feed for each partition that has none. One found later starts at its first message.
+func (c *Consumer) discover(ctx context.Context, later bool) error {
+	connection := c.session.connection
+	topics, err := connection.topicsOf(ctx, &c.plan.address)
+	if err != nil {
+		return err
 	}
-	for len(group) < maxGroup && len(incoming) > 0 {
-		group = append(group, (<-incoming).Message)
+	if c.plan.pattern != nil {
+		topics = slices.DeleteFunc(topics, func(topic string) bool { return isTemporary(topic) || c.deadLetters.uses(topic) })
 	}
-	if c.isClosed() {
+	partitions, err := connection.partitionsOf(ctx, topics)
+	if err != nil {
+		return err
+	}
+	var opening errgroup.Group
+	opening.SetLimit(parallelOpens)
+	opening.Go(func() error {
+		c.checkForTransactions(ctx)
 		return nil
-	}
-	return group
-}
-
-func (c *Consumer) screen(ctx context.Context, group []pulsar.Message) {
-	arrivedBy := time.Now()
-	for _, m := range group {
-		d := &delivery{consumer: c, received: m}
-		result, err := c.filters.judge(ctx, d.received, arrivedBy)
-		switch {
-		case err != nil:
-			return
-		case result != deliver:
-			d.discard(result == drop)
-		default:
-			select {
-			case c.screened <- d:
-			case <-c.closing:
-				return
+	})
+	known := c.openFeeds()
+	for _, partition := range partitions {
+		if known[partition] != nil {
+			continue
+		}
+		opening.Go(func() error {
+			f, err := c.openFeed(ctx, partition, later)
+			if err == nil {
+				c.start(f)
 			}
+			return err
+		})
+	}
+	return opening.Wait()
+}
+
+func (c *Consumer) checkForTransactions(ctx context.Context) {
+	if connection := c.session.connection; connection.hasAdmin() && c.plan.named {
+		c.noTransactions.Store(connection.admin.TransactionsAreOff(ctx))
+	} else {
+		c.noTransactions.Store(!c.plan.named)
+	}
+}
+
+func (c *Consumer) keepDiscovering() {
+	config := &c.session.connection.config
+	for pause(c.life, config.DiscoveryPeriod) == nil {
+		if err := c.discover(c.life, true); err != nil && c.life.Err() == nil {
+			config.Logger.Warn("cannot look for new partitions and topics", "destination", c.plan.destination, "error", err)
 		}
 	}
 }
 
-// Receive waits for the next message that the selectors select and that has not expired.
-func (c *Consumer) Receive(ctx context.Context) (*Message, error) {
-	for !c.isClosed() {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		select {
-		case d := <-c.screened:
-			m := decode(d.received)
-			// It may have expired while it waited here. Dead letters are exempt.
-			if _, isCopy := m.Properties[jms.RealTopic]; !isCopy && !m.Expiration.IsZero() && !time.Now().Before(m.Expiration) {
-				d.discard(true)
-				continue
-			}
-			m.delivery = d
-			return m, nil
-		case <-ctx.Done():
-		case <-c.closing:
-		}
-	}
-	return nil, ErrClosed
+func (c *Consumer) start(f *feed) {
+	ctx, stop := context.WithCancel(c.life)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	f.stop, c.feeds[f.topic] = stop, f
+	c.running.Go(func() { f.run(ctx) })
 }
 
-// Messages yields what [Consumer.Receive] gives. It ends quietly when the
-// consumer is closed, and with the context's error when that ends.
-func (c *Consumer) Messages(ctx context.Context) iter.Seq2[*Message, error] {
-	return func(yield func(*Message, error) bool) {
-		for {
-			m, err := c.Receive(ctx)
-			if errors.Is(err, ErrClosed) || !yield(m, err) || err != nil {
-				return
-			}
-		}
+func (c *Consumer) openFeeds() map[string]*feed {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return maps.Clone(c.feeds)
+}
+
+// lose is for a feed that the library has given up, as when its topic is deleted or its permission is withdrawn.
+func (c *Consumer) lose(f *feed, cause error) {
+	f.closed.Store(true)
+	if c.plan.pattern == nil {
+		c.end(fmt.Errorf("client: the consumer of %s cannot go on: %w", f.topic, cause))
+		return
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.feeds[f.topic] == f {
+		delete(c.feeds, f.topic)
+		f.stop()
 	}
 }
 
-func (c *Consumer) isClosed() bool {
-	select {
-	case <-c.closing:
-		return true
-	default:
-		return false
+// Selector returns what the consumer selects by: its own selector, the subscription's
+// as it was last fetched, or both as "(subscription's) AND (its own)".
+func (c *Consumer) Selector() string {
+	stored, own := "", c.plan.selector
+	if feeds := c.openFeeds(); len(feeds) > 0 {
+		stored = *feeds[slices.Min(slices.Collect(maps.Keys(feeds)))].stored.Load()
 	}
+	if stored == "" || own == "" {
+		return stored + own
+	}
+	return "(" + stored + ") AND (" + own + ")"
 }
 
-// Close sends the pending acknowledgements and closes the consumer. On a queue or
-// a durable subscription, whatever is unacknowledged is delivered again.
+// Close sends the pending acknowledgements and closes the consumer. On a queue or a durable
+// subscription, whatever is unacknowledged is delivered again. With [ClientAck] or [Transacted],
+// what it has delivered can still be acknowledged, so it leaves the broker only after that.
 func (c *Consumer) Close() error {
-	c.once.Do(func() {
-		c.stop()
-		c.stopped.Wait()
-		c.pulsar.Close()
+	c.closing.Do(func() {
+		c.end(ErrClosed)
+		c.running.Wait()
+		c.session.closeAfterUnit(func(u *unit) bool {
+			return slices.ContainsFunc(u.received, func(d *delivery) bool { return d.feed.consumer == c && !d.settled.Load() })
+		}, c.disconnect)
 		c.session.members.release(c)
 	})
 	return nil
+}
+
+func (c *Consumer) disconnect() {
+	var closing sync.WaitGroup
+	for _, f := range c.openFeeds() {
+		closing.Go(f.close)
+	}
+	closing.Wait()
+	c.deadLetters.close()
 }

@@ -1,39 +1,68 @@
 package client
 
 import (
+	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 )
 
-// delivery is one arrival of a message, which is settled once.
+// delivery is one showing of a message to the application, which is settled once.
 type delivery struct {
-	consumer *Consumer
-	received pulsar.Message
-	settled  atomic.Bool
+	feed      *feed
+	received  pulsar.Message
+	batch     *arrival // nil for a message that is an entry by itself
+	expiresAt int64    // Unix milliseconds, or 0
+	repeats   int32    // redeliveries that the broker has not seen
+	settled   atomic.Bool
 }
 
-func (d *delivery) settle(acknowledge bool) (err error) {
+func (d *delivery) count() int { return int(d.received.RedeliveryCount()) + int(d.repeats) + 1 }
+
+func (d *delivery) again() *delivery {
+	return &delivery{feed: d.feed, received: d.received, batch: d.batch, expiresAt: d.expiresAt, repeats: d.repeats + 1}
+}
+
+func (d *delivery) hasExpired() bool { return d.expiresAt > 0 && time.Now().UnixMilli() >= d.expiresAt }
+
+// claim gives the caller the right to settle the delivery.
+func (d *delivery) claim() error {
 	switch {
-	case d.consumer.isClosed():
+	case d.feed.closed.Load():
 		return ErrClosed
 	case d.settled.Swap(true):
 		return ErrSettled
 	}
-	id := d.received.ID()
-	next := d.consumer.batches.settle(id, acknowledge)
-	if next == acknowledgeWhole {
-		// In place of the member's own: after that, the broker would count the whole batch off again.
-		return d.consumer.pulsar.AckID(pulsar.NewMessageID(id.LedgerID(), id.EntryID(), -1, id.PartitionIdx()))
+	return nil
+}
+
+func (d *delivery) acknowledge() error { return d.feed.settle(d, acknowledged, 0) }
+
+// fail has a message that the application could not handle come again later, or buries it.
+func (d *delivery) fail(ctx context.Context) error {
+	buried, err := d.buryIfSpent(ctx)
+	if buried {
+		return err
 	}
-	if acknowledge {
-		err = d.consumer.pulsar.Ack(d.received)
-	}
-	if next == handBack || err != nil {
-		d.consumer.pulsar.NackID(id)
+	c := d.feed.consumer
+	delay := c.plan.backoff.after(d.count())
+	if d.feed.redeliversSingly() {
+		d.feed.discard(d, handedBack, delay)
+	} else {
+		time.AfterFunc(delay, func() { c.ready.pushFront(d.again()) })
 	}
 	return err
 }
 
-// discard settles a message that the application never sees. If that fails, it comes again.
-func (d *delivery) discard(acknowledge bool) { _ = d.settle(acknowledge) }
+// buryIfSpent makes a dead letter of a message that has failed its last delivery.
+func (d *delivery) buryIfSpent(ctx context.Context) (buried bool, err error) {
+	graveyard := d.feed.consumer.deadLetters
+	if graveyard == nil || d.count() < graveyard.policy.MaxDeliveries || d.feed.closed.Load() {
+		return false, nil
+	}
+	if err := graveyard.send(ctx, d.received); err != nil {
+		return false, err
+	}
+	return true, d.acknowledge()
+}

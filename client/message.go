@@ -9,6 +9,8 @@ import (
 // ErrSettled is returned for a message that has been acknowledged or handed back already.
 var ErrSettled = errors.New("client: the message has already been settled")
 
+var errNotReceived = errors.New("client: only a message from a consumer can be settled")
+
 // Message is a JMS message. Sending does not change it.
 type Message struct {
 	Body     []byte
@@ -16,36 +18,71 @@ type Message struct {
 
 	// Properties hold string, bool, int8, int16, int32, int64, float32 or float64;
 	// an int is sent as an int64. A stored value that is not of its stated type arrives as a string.
+	// JMSXGroupSeq is one of them.
 	Properties map[string]any
 
-	CorrelationID string
+	CorrelationID string // any bytes
 	Type          string
 	ReplyTo       Destination
 	GroupID       string // JMSXGroupID, which is also the Pulsar key
 
 	// These are set on a received message, and ignored when it is sent.
 	ID            string
-	Timestamp     time.Time // zero if the producer set none
-	Expiration    time.Time // zero if it never expires
+	Destination   Destination // the topic that it came from, in full and without a partition
+	Timestamp     time.Time   // zero if the producer set none
+	DeliveryTime  time.Time   // Starlight's producer leaves the delay out of it
+	Expiration    time.Time   // zero if it never expires
 	Priority      int
-	DeliveryCount int // 1 at first; the broker counts only on queues and shared subscriptions
+	NonPersistent bool // JMSDeliveryMode
+	DeliveryCount int  // 1 at first
 
 	delivery *delivery
 }
 
-// Ack acknowledges a received message. Acknowledgements travel in groups, within
-// 100 ms or when the consumer closes; a message whose acknowledgement is lost comes again.
-func (m *Message) Ack(ctx context.Context) error { return m.settle(ctx, true) }
+// Redelivered reports whether the message is known to have been delivered before.
+// Pulsar does not count a delivery that ended with its consumer's connection.
+func (m *Message) Redelivered() bool { return m.DeliveryCount > 1 }
 
-// Nack hands a received message back, to come again after [Config.RedeliveryDelay].
-func (m *Message) Nack(ctx context.Context) error { return m.settle(ctx, false) }
-
-func (m *Message) settle(ctx context.Context, acknowledge bool) error {
-	if m.delivery == nil {
-		return errors.New("client: only a received message can be settled")
+// Ack acknowledges a received message or, with [ClientAck], all that the session has delivered.
+// In the other modes but [IndividualAck] it is not needed. A message whose acknowledgement is lost comes again.
+func (m *Message) Ack(ctx context.Context) error {
+	d := m.delivery
+	if d == nil {
+		return errNotReceived
 	}
-	if err := ctx.Err(); err != nil {
+	s := d.feed.consumer.session
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case s.mode == Transacted, s.mode.isAutomatic():
+		return nil
+	case s.mode == ClientAck && s.members.isClosed():
+		return ErrClosed
+	case s.mode == ClientAck:
+		u := s.endUnit()
+		defer u.release()
+		return u.acknowledge(ctx)
+	}
+	if err := d.claim(); err != nil {
 		return err
 	}
-	return m.delivery.settle(acknowledge)
+	return d.acknowledge()
+}
+
+// Nack hands a received message back, to come again after [Config.RedeliveryDelay], or to become
+// a dead letter. On a shared subscription any consumer may get it. A [Transacted] session uses Rollback instead.
+func (m *Message) Nack(ctx context.Context) error {
+	d := m.delivery
+	switch {
+	case d == nil:
+		return errNotReceived
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case d.feed.consumer.session.mode == Transacted:
+		return errors.New("client: a transacted session has Rollback in place of Nack")
+	}
+	if err := d.claim(); err != nil {
+		return err
+	}
+	return d.fail(ctx)
 }

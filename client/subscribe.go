@@ -1,25 +1,25 @@
 package client
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"maps"
+	"math"
+	"time"
 
-	"github.com/apache/pulsar-client-go/pulsar"
-	"github.com/google/uuid"
-
-	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/selector"
+	"github.com/apache/pulsar-client-go/pulsar/crypto"
 )
 
-// SubscribeOption configures [Session.Subscribe].
+// SubscribeOption configures [Session.Subscribe] and [Session.Browse].
 type SubscribeOption func(*subscribeOptions)
 
 type subscribeOptions struct {
-	name                     string
-	durable, shared, noLocal bool
-	selector, storedSelector string
+	name                            string
+	named, durable, shared, noLocal bool
+	selector, storedSelector        string
+	sharing                         *Sharing
+	prefetch                        int
+	consumerName                    string
+	backoff                         backoff
+	deadLetters                     *DeadLetterPolicy
+	keys                            crypto.KeyReader
 }
 
 // Selector gives the consumer only the messages that a JMS selector selects. On
@@ -39,146 +39,65 @@ func SubscriptionSelector(source string) SubscribeOption {
 func NoLocal() SubscribeOption { return func(o *subscribeOptions) { o.noLocal = true } }
 
 // Durable names a topic subscription that keeps messages while its consumer is away. It needs [Config.ClientID].
-func Durable(name string) SubscribeOption {
-	return func(o *subscribeOptions) { o.name, o.durable, o.shared = name, true, false }
-}
+func Durable(name string) SubscribeOption { return named(name, true, false) }
+
+// Shared names a topic subscription whose consumers compete, and that ends with the last of them.
+func Shared(name string) SubscribeOption { return named(name, false, true) }
 
 // SharedDurable names a durable topic subscription whose consumers compete.
-func SharedDurable(name string) SubscribeOption {
-	return func(o *subscribeOptions) { o.name, o.durable, o.shared = name, true, true }
+func SharedDurable(name string) SubscribeOption { return named(name, true, true) }
+
+func named(name string, durable, shared bool) SubscribeOption {
+	return func(o *subscribeOptions) { o.name, o.named, o.durable, o.shared = name, true, durable, shared }
 }
 
-// plan is a subscription in Pulsar's terms.
-type plan struct {
-	topic, name     string
-	shared, durable bool
-	properties      map[string]string // for a subscription that is created
-	wishes          map[string]string // the consumer's metadata, were the broker to filter
-	metadata        map[string]string // what the broker is told
+// Sharing is how the consumers of a queue or a shared subscription divide its messages. They must all say the same.
+type Sharing uint8
+
+// The ways to share.
+const (
+	RoundRobin Sharing = iota // Pulsar's Shared
+	ByGroup                   // one consumer gets all of a [Message.GroupID], in order: Key_Shared
+	Failover                  // one consumer gets all of a partition
+)
+
+// ShareBy applies to queues and shared subscriptions. The default is RoundRobin, or on a topic [Config.TopicSharing].
+func ShareBy(sharing Sharing) SubscribeOption {
+	return func(o *subscribeOptions) { o.sharing = &sharing }
 }
 
-// downloads reports whether someone else could have given the subscription a selector.
-func (p *plan) downloads() bool { return p.durable && isPersistent(p.topic) }
-
-// Subscribe opens a consumer. A bad selector fails here, as a [*selector.Error].
-//
-// Unless it is [Durable], a consumer on a topic gets only what is sent while it is
-// connected: it misses what is under way when the topic moves or the broker restarts.
-func (s *Session) Subscribe(ctx context.Context, destination Destination, options ...SubscribeOption) (*Consumer, error) {
-	var o subscribeOptions
-	for _, option := range options {
-		option(&o)
-	}
-	if s.members.isClosed() {
-		return nil, ErrClosed
-	}
-	c := s.connection
-	p, err := c.plan(destination, o)
-	if err != nil {
-		return nil, err
-	}
-	batches, settings := &batchTracker{open: map[entryKey]*arrival{}}, c.consumerOptions(p, destination)
-	settings.Interceptors = pulsar.ConsumerInterceptors{batches}
-	library, err := open(ctx, func() (pulsar.Consumer, error) { return c.pulsar.Subscribe(settings) })
-	if err != nil {
-		return nil, fmt.Errorf("client: subscribe to %s: %w", p.topic, err)
-	}
-	filters := newFilters(c, p)
-	if err := filters.verify(ctx, o.storedSelector); err != nil {
-		library.Close()
-		return nil, fmt.Errorf("client: subscription %s of %s: %w", p.name, p.topic, err)
-	}
-	consumer := startConsumer(s, library, filters, batches)
-	if err := s.members.adopt(consumer); err != nil {
-		return nil, err
-	}
-	return consumer, nil
+// Prefetch is the size of the consumer's receive queue for each partition; about twice as many messages, or
+// a batch more, may wait in the process. The default is 1000. Lower it where slow consumers share a queue.
+func Prefetch(messages int) SubscribeOption {
+	return func(o *subscribeOptions) { o.prefetch = messages }
 }
 
-func (c *Connection) plan(destination Destination, o subscribeOptions) (*plan, error) {
-	topic, queueSubscription, err := destination.resolve(c.config.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.checkOptions(destination, topic, o); err != nil {
-		return nil, err
-	}
-	p := &plan{topic: topic, name: o.name, shared: o.shared, durable: o.durable}
-	switch {
-	case destination.queue:
-		p.name, p.shared, p.durable = queueSubscription, true, true
-	case !o.durable:
-		p.name = uuid.NewString()
-	case c.config.ClientID != "":
-		p.name = c.config.ClientID + "_" + o.name
-	}
-	if p.downloads() {
-		if err := c.requireAdmin("read the subscription's selector"); err != nil {
-			return nil, err
-		}
-	}
-
-	p.properties = map[string]string{jms.KeyDestinationType: destination.kind()}
-	if o.storedSelector != "" {
-		p.properties[jms.KeyFiltering], p.properties[jms.KeySelector] = "true", o.storedSelector
-	}
-	p.metadata = map[string]string{jms.KeyDestinationType: destination.kind(), jms.KeyChecks: "true", jms.KeyBatchIndexAck: "true"}
-	p.wishes = maps.Clone(p.metadata)
-	p.wishes[jms.KeyFiltering], p.wishes[jms.KeyRejectAction] = "true", "drop"
-	if destination.queue {
-		p.wishes[jms.KeyRejectAction] = "reschedule"
-	}
-	if o.selector != "" {
-		p.wishes[jms.KeySelector] = o.selector
-	}
-	if o.noLocal {
-		p.wishes[jms.KeyNoLocal] = c.id
-	}
-	if c.config.UseServerSideFiltering {
-		p.metadata = p.wishes
-	}
-	return p, nil
+// ConsumerName shows in the broker's statistics. The default is random.
+func ConsumerName(name string) SubscribeOption {
+	return func(o *subscribeOptions) { o.consumerName = name }
 }
 
-func (c *Connection) checkOptions(destination Destination, topic string, o subscribeOptions) error {
-	for _, source := range []string{o.selector, o.storedSelector} {
-		if _, err := selector.Compile(source); err != nil {
-			return fmt.Errorf("client: %w", err)
-		}
-	}
-	switch {
-	case o.durable && destination.queue:
-		return errors.New(`client: a queue is always durable and shared; pick its subscription with Queue("name:subscription")`)
-	case o.durable && o.name == "":
-		return errors.New("client: a durable subscription needs a name")
-	case o.durable && !o.shared && c.config.ClientID == "":
-		return errors.New("client: a durable subscription needs Config.ClientID")
-	case o.storedSelector != "" && !isPersistent(topic):
-		return errors.New("client: a subscription's selector applies only on a persistent topic; use Selector")
-	case o.shared && (o.selector != "" || o.noLocal) && !c.config.UseServerSideFiltering && !c.config.EnableClientSideEmulation:
-		return errors.New("client: a selector or noLocal on a shared subscription needs Config.UseServerSideFiltering or EnableClientSideEmulation")
-	}
-	return nil
+// Decryption opens messages that were encrypted from end to end, so that the selectors apply to their batches too.
+func Decryption(keys crypto.KeyReader) SubscribeOption {
+	return func(o *subscribeOptions) { o.keys = keys }
 }
 
-func (c *Connection) consumerOptions(p *plan, destination Destination) pulsar.ConsumerOptions {
-	options := pulsar.ConsumerOptions{
-		Topic:                          p.topic,
-		SubscriptionName:               p.name,
-		SubscriptionProperties:         p.properties,
-		Properties:                     p.metadata,
-		NackRedeliveryDelay:            c.config.RedeliveryDelay,
-		EnableBatchIndexAcknowledgment: true,
-		MessageChannel:                 make(chan pulsar.ConsumerMessage, maxGroup),
+// RedeliveryBackoff has a message that was handed back wait for first, and then
+// factor times longer for each further delivery, up to longest. It replaces [Config.RedeliveryDelay].
+func RedeliveryBackoff(first, longest time.Duration, factor float64) SubscribeOption {
+	return func(o *subscribeOptions) { o.backoff = backoff{first, longest, factor} }
+}
+
+type backoff struct {
+	first, longest time.Duration
+	factor         float64
+}
+
+func (b backoff) isValid() bool { return b.first > 0 && b.longest >= b.first && b.factor >= 1 }
+
+func (b backoff) after(deliveries int) time.Duration {
+	if delay := float64(b.first) * math.Pow(b.factor, float64(deliveries-1)); delay < float64(b.longest) {
+		return time.Duration(delay)
 	}
-	if p.shared {
-		options.Type = pulsar.Shared
-	}
-	if !p.durable && isPersistent(p.topic) {
-		options.SubscriptionMode = pulsar.NonDurable
-	}
-	if destination.queue {
-		options.SubscriptionInitialPosition = pulsar.SubscriptionPositionEarliest
-	}
-	return options
+	return b.longest
 }

@@ -18,16 +18,66 @@ import (
 func isHeader(name string) bool {
 	switch name {
 	case jms.MessageType, jms.ConnectionID, jms.MessageID, jms.DeliveryTime, jms.Expiration, jms.Priority,
-		jms.DeliveryMode, jms.CorrelationID, jms.Type, jms.ReplyTo, jms.ReplyToType, jms.GroupID,
+		jms.DeliveryMode, jms.CorrelationID, jms.Type, jms.ReplyTo, jms.ReplyToType, jms.GroupID, jms.Transaction,
 		"JMSMessageID", "JMSTimestamp", "JMSDestination", "JMSRedelivered", "JMSXDeliveryCount":
 		return true
 	}
 	return strings.HasSuffix(name, jms.TypeSuffix)
 }
 
-func (c *Connection) encode(m *Message, options sendOptions, now time.Time) (*pulsar.ProducerMessage, error) {
-	properties := make(map[string]string, 2*len(m.Properties)+4)
-	for name, value := range m.Properties {
+func (c *Connection) encode(m *Message, options *sendOptions, now time.Time) (*pulsar.ProducerMessage, error) {
+	properties, err := encodeProperties(m.Properties)
+	if err != nil {
+		return nil, err
+	}
+	bodyType := cmp.Or(m.BodyType, BytesBody)
+	encoded := &pulsar.ProducerMessage{Payload: m.Body, Key: m.GroupID, Properties: properties}
+	if m.Body == nil && (bodyType == BytesBody || bodyType == StreamBody) {
+		encoded.Payload = []byte{} // nil would set Pulsar's null flag, on which Starlight fails for these
+	}
+	if !options.noTimestamp {
+		encoded.EventTime = now
+	}
+	if options.delay > 0 {
+		encoded.DeliverAt = now.Add(options.delay)
+	}
+	properties[jms.MessageType] = string(bodyType)
+	properties[jms.ConnectionID] = c.id
+	properties[jms.DeliveryTime] = strconv.FormatInt(now.Add(options.delay).UnixMilli(), 10)
+	if options.timeToLive > 0 {
+		properties[jms.Expiration] = strconv.FormatInt(now.Add(options.timeToLive).UnixMilli(), 10)
+		properties[jms.Expiration+jms.TypeSuffix] = "long"
+	}
+	if options.priority != jms.DefaultPriority {
+		properties[jms.Priority] = strconv.Itoa(options.priority)
+	}
+	if options.nonPersistent {
+		properties[jms.DeliveryMode] = "1"
+	}
+	if m.CorrelationID != "" {
+		properties[jms.CorrelationID] = base64.StdEncoding.EncodeToString([]byte(m.CorrelationID))
+	}
+	var replyTo string
+	if m.ReplyTo.name != "" {
+		name, _ := m.ReplyTo.withoutOptions()
+		if replyTo = fullName(name, c.config.Namespace); !m.ReplyTo.queue {
+			properties[jms.ReplyToType] = "topic"
+		}
+	}
+	for _, header := range [...][2]string{{jms.MessageID, options.id}, {jms.Type, m.Type}, {jms.GroupID, m.GroupID}, {jms.ReplyTo, replyTo}} {
+		if name, value := header[0], header[1]; !utf8.ValidString(value) {
+			return nil, fmt.Errorf("client: %s is not UTF-8", name)
+		} else if value != "" {
+			properties[name] = value
+		}
+	}
+	return encoded, nil
+}
+
+func encodeProperties(values map[string]any) (map[string]string, error) {
+	const usualHeaders = 3
+	properties := make(map[string]string, 2*len(values)+usualHeaders)
+	for name, value := range values {
 		text, typeName, ok := jms.Write(value)
 		switch {
 		case name == "" || isHeader(name):
@@ -41,64 +91,82 @@ func (c *Connection) encode(m *Message, options sendOptions, now time.Time) (*pu
 		}
 		properties[name] = text
 	}
-	setIf := func(condition bool, name, value string) {
-		if condition {
-			properties[name] = value
-		}
-	}
-	properties[jms.MessageType] = string(cmp.Or(m.BodyType, BytesBody))
-	properties[jms.ConnectionID] = c.id
-	properties[jms.DeliveryTime] = strconv.FormatInt(now.UnixMilli(), 10)
-	if options.timeToLive > 0 {
-		properties[jms.Expiration] = strconv.FormatInt(now.Add(options.timeToLive).UnixMilli(), 10)
-		properties[jms.Expiration+jms.TypeSuffix] = "long"
-	}
-	if m.ReplyTo.name != "" {
-		properties[jms.ReplyTo] = m.ReplyTo.fullName(c.config.Namespace)
-		setIf(!m.ReplyTo.queue, jms.ReplyToType, "topic")
-	}
-	setIf(options.priority != jms.DefaultPriority, jms.Priority, strconv.Itoa(options.priority))
-	setIf(m.CorrelationID != "", jms.CorrelationID, base64.StdEncoding.EncodeToString([]byte(m.CorrelationID)))
-	setIf(m.Type != "", jms.Type, m.Type)
-	setIf(m.GroupID != "", jms.GroupID, m.GroupID)
-
-	body := m.Body
-	if body == nil {
-		body = []byte{} // nil would set Pulsar's null flag, on which Starlight's bytes message fails
-	}
-	return &pulsar.ProducerMessage{Payload: body, Key: m.GroupID, Properties: properties, EventTime: now}, nil
+	return properties, nil
 }
 
-func decode(received pulsar.Message) *Message {
-	stored, id := received.Properties(), received.ID()
+func (d *delivery) message() *Message {
+	m := decode(d.received, d.feed.destination, d.feed.partition)
+	m.DeliveryCount, m.delivery = d.count(), d
+	return m
+}
+
+func decode(received pulsar.Message, destination Destination, partition int) *Message {
+	stored := received.Properties()
 	m := &Message{
-		Body:          received.Payload(),
-		BodyType:      cmp.Or(BodyType(stored[jms.MessageType]), BytesBody),
-		Properties:    map[string]any{},
-		CorrelationID: stored[jms.CorrelationID],
-		Type:          stored[jms.Type],
-		GroupID:       cmp.Or(received.Key(), stored[jms.GroupID]),
-		ID:            cmp.Or(stored[jms.MessageID], stored["JMSMessageID"]),
-		Timestamp:     timeOf(received.EventTime().UnixMilli()),
-		Expiration:    timeOf(jms.ReadTime(stored[jms.Expiration], 0)),
-		Priority:      jms.ReadPriority(stored[jms.Priority]),
-		DeliveryCount: int(received.RedeliveryCount()) + 1,
+		Body: bodyOf(received), BodyType: BytesBody, Properties: map[string]any{}, GroupID: received.Key(),
+		ID: messageID(received, partition), Destination: destination, Timestamp: timeOf(received.EventTime().UnixMilli()),
+		Priority: jms.DefaultPriority, DeliveryCount: 1,
 	}
-	if _, fromJMS := stored[jms.MessageType]; fromJMS && m.CorrelationID != "" {
-		m.CorrelationID = string(jms.AppendCorrelationID(nil, []byte(m.CorrelationID)))
-	}
-	if m.ID == "" {
-		m.ID = string(jms.AppendMessageID(nil, id.LedgerID(), id.EntryID(), jms.Partition(received.Topic()), int(id.BatchIdx()), id.BatchSize() > 1))
-	}
-	if name := stored[jms.ReplyTo]; name != "" {
-		m.ReplyTo = Destination{name, stored[jms.ReplyToType] != "topic"}
-	}
+	m.DeliveryTime = m.Timestamp
 	for name, text := range stored {
-		if !isHeader(name) {
+		if isHeader(name) {
+			m.readHeader(name, text, stored)
+		} else {
 			m.Properties[name] = propertyValue(text, stored[name+jms.TypeSuffix])
 		}
 	}
 	return m
+}
+
+func (m *Message) readHeader(name, text string, stored map[string]string) {
+	switch name {
+	case jms.MessageType:
+		m.BodyType = cmp.Or(BodyType(text), BytesBody)
+	case jms.DeliveryTime:
+		m.DeliveryTime = timeOf(jms.ReadTime(text, m.Timestamp.UnixMilli()))
+	case jms.Expiration:
+		m.Expiration = timeOf(jms.ReadTime(text, 0))
+	case jms.Priority:
+		m.Priority = jms.ReadPriority(text)
+	case jms.DeliveryMode:
+		m.NonPersistent = !jms.ReadPersistent(text)
+	case jms.Type:
+		m.Type = text
+	case jms.GroupID:
+		m.GroupID = cmp.Or(m.GroupID, text)
+	case jms.ReplyTo:
+		m.ReplyTo = Destination{text, text != "" && stored[jms.ReplyToType] != "topic"}
+	case jms.CorrelationID:
+		m.CorrelationID = text
+		if _, fromJMS := stored[jms.MessageType]; fromJMS {
+			m.CorrelationID = correlationID(text)
+		}
+	}
+}
+
+// correlationID reads what a JMS producer wrote, which may be any bytes.
+func correlationID(stored string) string {
+	if decoded, err := jms.AppendBase64Decoded(nil, []byte(stored)); err == nil && len(stored)%4 == 0 {
+		return string(decoded)
+	}
+	return string(jms.AppendCorrelationID(nil, []byte(stored)))
+}
+
+// bodyOf is nil only for Pulsar's null value.
+func bodyOf(m pulsar.Message) []byte {
+	if body := m.Payload(); body != nil || m.IsNullValue() {
+		return body[:len(body):len(body)] // an append must not reach the batch's next member
+	}
+	return []byte{}
+}
+
+func messageID(m pulsar.Message, partition int) string {
+	if id := cmp.Or(m.Properties()[jms.MessageID], m.Properties()["JMSMessageID"]); id != "" {
+		return id
+	}
+	var room [64]byte
+	id := m.ID()
+	return string(jms.AppendMessageID(room[:0], id.LedgerID(), id.EntryID(), partition, int(id.BatchIdx()), id.BatchSize() > 1))
 }
 
 func timeOf(unixMillis int64) time.Time {

@@ -23,14 +23,19 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
-func (s *scene) session(config client.Config) *client.Session {
+func (s *scene) connection(config client.Config) *client.Connection {
 	s.Helper()
-	config.ServiceURL, config.AdminURL, config.ClientID = cluster.ServiceURL, cluster.Admin.URL, "test"
+	config.ServiceURL, config.AdminURL, config.ClientID = cluster.ServiceURL, cmp.Or(config.AdminURL, cluster.Admin.URL), "test"
 	config.RedeliveryDelay, config.Logger = cmp.Or(config.RedeliveryDelay, 300*time.Millisecond), slog.New(slog.DiscardHandler)
 	connection, err := client.Connect(config)
 	s.check(err)
 	s.Cleanup(func() { s.check(connection.Close()) })
-	session, err := connection.NewSession()
+	return connection
+}
+
+func (s *scene) session(config client.Config, options ...client.SessionOption) *client.Session {
+	s.Helper()
+	session, err := s.connection(config).NewSession(options...)
 	s.check(err)
 	return session
 }

@@ -31,6 +31,11 @@ type StatusError struct {
 
 func (e *StatusError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.Status, e.Reason) }
 
+// IsInUse tells a deletion that clients prevent from the other refusals of its status, which pass.
+func (e *StatusError) IsInUse() bool {
+	return e.Status == http.StatusPreconditionFailed && (strings.Contains(e.Reason, "active") || strings.Contains(e.Reason, "connected"))
+}
+
 // HasStatus reports whether err is a refusal with that HTTP status.
 func HasStatus(err error, status int) bool {
 	refusal, ok := errors.AsType[*StatusError](err)

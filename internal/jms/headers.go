@@ -61,6 +61,14 @@ func Partition(topic string) int {
 	return -1
 }
 
+// WithoutPartition returns the topic that a partition belongs to, or the name unchanged.
+func WithoutPartition(topic string) string {
+	if Partition(topic) < 0 {
+		return topic
+	}
+	return topic[:strings.LastIndex(topic, "-partition-")]
+}
+
 // AppendMessageID spells the id of a message that carries none.
 func AppendMessageID(dst []byte, ledger, entry int64, partition, index int, indexed bool) []byte {
 	dst = strconv.AppendInt(append(dst, "ID:"...), ledger, 10)

@@ -4,20 +4,22 @@ package jms
 
 // Message properties.
 const (
-	MessageType   = "JMSPulsarMessageType" // on every message that a JMS producer sent
-	ConnectionID  = "JMSConnectionID"
-	MessageID     = "JMSMessageId" // so spelt
-	DeliveryTime  = "JMSDeliveryTime"
-	Expiration    = "JMSExpiration"
-	Priority      = "JMSPriority"
-	DeliveryMode  = "JMSDeliveryMode"
-	CorrelationID = "JMSCorrelationID"
-	Type          = "JMSType"
-	ReplyTo       = "JMSReplyTo"
-	ReplyToType   = "JMSReplyToType"
-	GroupID       = "JMSXGroupID"
-	GroupSequence = "JMSXGroupSeq"
-	RealTopic     = "REAL_TOPIC" // Pulsar's clients put it on dead letters and retry copies
+	MessageType     = "JMSPulsarMessageType" // on every message that a JMS producer sent
+	ConnectionID    = "JMSConnectionID"
+	MessageID       = "JMSMessageId" // so spelt
+	DeliveryTime    = "JMSDeliveryTime"
+	Expiration      = "JMSExpiration"
+	Priority        = "JMSPriority"
+	DeliveryMode    = "JMSDeliveryMode"
+	CorrelationID   = "JMSCorrelationID"
+	Type            = "JMSType"
+	ReplyTo         = "JMSReplyTo"
+	ReplyToType     = "JMSReplyToType"
+	GroupID         = "JMSXGroupID"
+	GroupSequence   = "JMSXGroupSeq"
+	Transaction     = "JMSTX"
+	RealTopic       = "REAL_TOPIC"        // Pulsar's clients put it on dead letters and retry copies
+	OriginMessageID = "ORIGIN_MESSAGE_ID" // and this
 
 	TypeSuffix = "_jsmtype" // so spelt; names the companion that holds a property's type
 )

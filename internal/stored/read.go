@@ -29,6 +29,7 @@ type Message struct {
 	First     Position // of its first chunk, or else its own
 	Published time.Time
 	Payload   []byte
+	Received  pulsar.Message
 	// Sealed counts the messages of an encrypted batch, which this one then stands for.
 	Sealed int
 }
@@ -37,7 +38,8 @@ type Message struct {
 type Reader struct {
 	Admin    admin.Client
 	Client   pulsar.Client
-	Patience time.Duration // the longest wait for the next message
+	Patience time.Duration    // the longest wait for the next message
+	Keys     crypto.KeyReader // nil leaves encrypted messages sealed
 }
 
 // Read gives visit each message of a span, until it returns false. Markers and aborted
@@ -54,7 +56,7 @@ func (r Reader) Read(ctx context.Context, log *Log, span Span, visit func(Messag
 		StartMessageIDInclusive: true,
 		ReceiverQueueSize:       int(min(span.Len(), 500)),
 		AutoAckIncompleteChunk:  true,
-		Decryption:              &pulsar.MessageDecryptionInfo{ConsumerCryptoFailureAction: crypto.ConsumerCryptoFailureActionConsume},
+		Decryption:              &pulsar.MessageDecryptionInfo{KeyReader: r.Keys, ConsumerCryptoFailureAction: crypto.ConsumerCryptoFailureActionConsume},
 	})
 	if err != nil {
 		return fmt.Errorf("read %s: %w", log.Topic, err)
@@ -102,6 +104,7 @@ func newMessage(received pulsar.Message, partition int) Message {
 		ID:        ID{Position{id.LedgerID(), id.EntryID()}, partition, -1},
 		Published: received.PublishTime(),
 		Payload:   received.Payload(),
+		Received:  received,
 	}
 	m.First, m.Position = m.ID.Position, &subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}
 	m.Properties, m.Key, m.EventTime = received.Properties(), received.Key(), received.EventTime().UnixMilli()

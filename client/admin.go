@@ -1,0 +1,80 @@
+package client
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+)
+
+const (
+	firstRetry = 50 * time.Millisecond
+	lastRetry  = 2 * time.Second
+)
+
+func nextRetry(wait time.Duration) time.Duration { return min(max(2*wait, firstRetry), lastRetry) }
+
+func (c *Connection) hasAdmin() bool { return c.config.AdminURL != "" && !c.config.NoAdmin }
+
+func (c *Connection) requireAdmin(purpose string) error {
+	switch {
+	case c.config.NoAdmin:
+		return fmt.Errorf("client: it takes the admin API to %s, and Config.NoAdmin is set", purpose)
+	case c.config.AdminURL == "":
+		return fmt.Errorf("client: set Config.AdminURL, such as http://localhost:8080, to %s", purpose)
+	}
+	return nil
+}
+
+// preferAdmin is for what can be done without, if the user has chosen so.
+func (c *Connection) preferAdmin(purpose string) error {
+	if c.config.NoAdmin || c.hasAdmin() {
+		return nil
+	}
+	return fmt.Errorf("%w; or set Config.NoAdmin to go without", c.requireAdmin(purpose))
+}
+
+// administer makes an admin call, again while the broker is starting or a topic has no owner.
+func (c *Connection) administer(ctx context.Context, purpose string, call func() error) error {
+	if err := c.requireAdmin(purpose); err != nil {
+		return err
+	}
+	began := time.Now()
+	for wait := firstRetry; ; wait = nextRetry(wait) {
+		err := call()
+		if err == nil {
+			return nil
+		}
+		patience, remedy := c.diagnose(err)
+		if ctx.Err() != nil {
+			return fmt.Errorf("client: %s: %w", purpose, ctx.Err())
+		}
+		if time.Since(began)+wait > patience {
+			return fmt.Errorf("client: %s: %w%s", purpose, err, remedy)
+		}
+		if err := pause(ctx, wait); err != nil {
+			return fmt.Errorf("client: %s: %w", purpose, err)
+		}
+	}
+}
+
+// diagnose says how long a failed admin call is worth repeating, and what the user can do about it.
+func (c *Connection) diagnose(err error) (patience time.Duration, remedy string) {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return 0, "; name the broker's authority in Config.TLS.TrustFile, and use a host name that its certificate has"
+	}
+	refusal, refused := errors.AsType[*admin.StatusError](err)
+	switch {
+	case !refused:
+		return c.config.StartupTimeout, "; check Config.AdminURL, or set Config.NoAdmin to go without the admin API"
+	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden:
+		return 0, "; set Config.Token or TokenFile for a role with the consume permission, or set Config.NoAdmin to go without the admin API"
+	case refusal.Status == http.StatusPreconditionFailed && !refusal.IsInUse(), refusal.Status >= http.StatusInternalServerError:
+		return max(c.config.OperationTimeout, c.config.StartupTimeout), ""
+	}
+	return 0, ""
+}

@@ -1,0 +1,130 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+)
+
+// DeadLetterPolicy moves a message to another queue when the application has failed at it
+// too often: by Nack, a listener's error, Recover or Rollback. A message that only missed
+// selectors is never moved. The copy keeps its headers, does not expire, and gains the
+// properties REAL_TOPIC and ORIGIN_MESSAGE_ID, as with Pulsar's own clients.
+type DeadLetterPolicy struct {
+	// MaxDeliveries is the DeliveryCount from which a failure moves the message. Starlight: maxRedeliverCount + 1.
+	MaxDeliveries int
+	// Topic is <topic>-<subscription>-DLQ by default.
+	Topic string
+	// Subscription is created on Topic, so that dead letters are kept. The default is [Config.QueueSubscription].
+	Subscription string
+	// Producer must include [Encryption] if the consumer has [Decryption].
+	Producer []ProducerOption
+}
+
+// DeadLetters sets a consumer's policy. Without one a message comes again for ever.
+func DeadLetters(policy DeadLetterPolicy) SubscribeOption {
+	return func(o *subscribeOptions) { o.deadLetters = &policy }
+}
+
+func (d *DeadLetterPolicy) check(c *Connection, p *plan) error {
+	o, err := c.producerOptions(d.Producer)
+	switch {
+	case err != nil:
+		return err
+	case d.MaxDeliveries < 1:
+		return errors.New("client: DeadLetterPolicy.MaxDeliveries needs a number from 1")
+	case p.keys != nil && o.keys == nil:
+		return errors.New("client: dead letters would be stored decrypted; add Encryption to DeadLetterPolicy.Producer")
+	case d.Topic != "" && slices.Contains(p.topics, fullName(d.Topic, c.config.Namespace)):
+		return errors.New("client: DeadLetterPolicy.Topic is the consumer's own")
+	}
+	return c.preferAdmin("create the dead letters' queue")
+}
+
+// graveyard sends one consumer's dead letters. The nil graveyard has none.
+type graveyard struct {
+	connection   *Connection
+	policy       DeadLetterPolicy
+	subscription string // the consumer's
+
+	mutex   sync.Mutex
+	closed  bool
+	senders map[string]*sender // by topic
+}
+
+func (g *graveyard) topicFor(source string) string {
+	if g.policy.Topic != "" {
+		return fullName(g.policy.Topic, g.connection.config.Namespace)
+	}
+	return jms.WithoutPartition(source) + "-" + g.subscription + "-DLQ"
+}
+
+// uses keeps a regex: from feeding on its own dead letters.
+func (g *graveyard) uses(topic string) bool {
+	return g != nil && strings.HasSuffix(topic, g.topicFor(""))
+}
+
+func (g *graveyard) send(ctx context.Context, m pulsar.Message) error {
+	properties := map[string]string{jms.RealTopic: m.Topic(), jms.OriginMessageID: m.ID().String(), jms.MessageID: messageID(m, jms.Partition(m.Topic()))}
+	maps.Copy(properties, m.Properties())
+	letter := &pulsar.ProducerMessage{Payload: bodyOf(m), Key: m.Key(), OrderingKey: m.OrderingKey(), Properties: properties}
+	letter.EventTime = timeOf(m.EventTime().UnixMilli())
+	topic := g.topicFor(m.Topic())
+	s, err := g.senderTo(ctx, topic)
+	if err == nil {
+		err = s.send(ctx, letter)
+	}
+	if err != nil {
+		return fmt.Errorf("client: cannot move a dead letter to %s, so it comes again: %w", topic, err)
+	}
+	return nil
+}
+
+func (g *graveyard) senderTo(ctx context.Context, topic string) (*sender, error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.closed {
+		return nil, ErrClosed
+	}
+	if s := g.senders[topic]; s != nil {
+		return s, nil
+	}
+	c := g.connection
+	options, err := c.producerOptions(g.policy.Producer)
+	if err == nil {
+		err = c.createQueue(ctx, topic, cmp.Or(g.policy.Subscription, c.config.QueueSubscription), map[string]string{jms.KeyDestinationType: "queue"})
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := c.openSender(ctx, topic, options)
+	if err != nil {
+		return nil, err
+	}
+	if g.senders == nil {
+		g.senders = map[string]*sender{}
+	}
+	g.senders[topic] = s
+	return s, nil
+}
+
+func (g *graveyard) close() {
+	if g == nil {
+		return
+	}
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.closed = true
+	for _, s := range g.senders {
+		s.pulsar.Close()
+	}
+}

@@ -1,0 +1,133 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"iter"
+)
+
+// Receive waits for the next message that the selectors select and that has not expired.
+func (c *Consumer) Receive(ctx context.Context) (*Message, error) {
+	d, err := c.next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.handOut(d), nil
+}
+
+// TryReceive returns a message that has been prefetched, or nil at once if there is none.
+func (c *Consumer) TryReceive() (*Message, error) {
+	if c.life.Err() != nil {
+		return nil, context.Cause(c.life)
+	}
+	if d := c.poll(); d != nil {
+		return c.handOut(d), nil
+	}
+	return nil, nil
+}
+
+func (c *Consumer) handOut(d *delivery) *Message {
+	c.session.note(d)
+	c.finish(d)
+	return d.message()
+}
+
+// Messages yields what [Consumer.Receive] gives. It ends quietly when the consumer is closed, and
+// with an error when the context ends or the consumer cannot go on. With [AutoAck] or [DupsOKAck]
+// a message is acknowledged when the loop's body has finished with it, by break or return too, unless it was handed back.
+func (c *Consumer) Messages(ctx context.Context) iter.Seq2[*Message, error] {
+	return func(yield func(*Message, error) bool) {
+		for more := true; more; {
+			d, err := c.next(ctx)
+			if err != nil {
+				if !errors.Is(err, ErrClosed) {
+					yield(nil, err)
+				}
+				return
+			}
+			c.session.note(d)
+			more = yield(d.message(), nil)
+			c.finish(d)
+		}
+	}
+}
+
+// Listen calls the listener with one message after another. It returns nil when the consumer is
+// closed, and an error when the context ends or the consumer cannot go on.
+//
+// If the listener returns an error, its message is handed back, or a [Transacted] session is
+// rolled back. If not, [AutoAck] and [DupsOKAck] acknowledge it; in the other modes that is for
+// the listener to do. With [ClientAck] or Transacted, a session's listeners take turns.
+func (c *Consumer) Listen(ctx context.Context, listener func(context.Context, *Message) error) error {
+	for {
+		d, err := c.next(ctx)
+		if errors.Is(err, ErrClosed) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		c.call(ctx, listener, d)
+	}
+}
+
+func (c *Consumer) call(ctx context.Context, listener func(context.Context, *Message) error, d *delivery) {
+	s := c.session
+	if s.mode.isCollective() {
+		s.listening.Lock()
+		defer s.listening.Unlock()
+	}
+	s.note(d)
+	m := d.message()
+	failure := listener(ctx, m)
+	if failure == nil {
+		c.finish(d)
+		return
+	}
+	logger := s.connection.config.Logger
+	logger.Warn("a listener failed", "destination", c.plan.destination, "id", m.ID, "deliveries", m.DeliveryCount, "error", failure)
+	// The listener may have failed because the context ended, and the message must still go back.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.connection.config.OperationTimeout)
+	defer cancel()
+	handBack := m.Nack
+	if s.mode == Transacted {
+		handBack = s.Rollback
+	}
+	if err := handBack(ctx); err != nil && !errors.Is(err, ErrSettled) && !errors.Is(err, ErrClosed) {
+		logger.Warn("cannot set the listener's message aside", "id", m.ID, "error", err)
+	}
+}
+
+// finish acknowledges a message where the mode does that. If that fails, it comes again.
+func (c *Consumer) finish(d *delivery) {
+	if c.session.mode.isAutomatic() && d.claim() == nil {
+		d.feed.discard(d, acknowledged, 0)
+	}
+}
+
+func (c *Consumer) next(ctx context.Context) (*delivery, error) {
+	for c.life.Err() == nil {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if d := c.poll(); d != nil {
+			return d, nil
+		}
+		select {
+		case <-c.ready.filled:
+		case <-ctx.Done():
+		case <-c.life.Done():
+		}
+	}
+	return nil, context.Cause(c.life)
+}
+
+// poll passes over what has expired while it waited.
+func (c *Consumer) poll() *delivery {
+	for {
+		d := c.ready.pop()
+		if d == nil || !d.hasExpired() {
+			return d
+		}
+		d.feed.discard(d, dropped, 0)
+	}
+}

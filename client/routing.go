@@ -1,0 +1,71 @@
+package client
+
+import (
+	"math"
+	"math/rand/v2"
+	"unicode/utf16"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+)
+
+const maxPriority = 9
+
+// PriorityMapping is how priorities are spread over a topic's partitions, as Starlight does it. It overrides groups.
+type PriorityMapping uint8
+
+// The mappings. With two or three partitions the last two are the same.
+const (
+	IgnorePriority    PriorityMapping = iota
+	LinearPriority                    // a tenth of the partitions for each priority
+	NonLinearPriority                 // a quarter for those below the default, half for it, a quarter for those above
+)
+
+func (c *Connection) router(settings *pulsar.ProducerOptions) func(*pulsar.ProducerMessage, pulsar.TopicMetadata) int {
+	if mapping := c.config.PriorityMapping; mapping != IgnorePriority {
+		return func(m *pulsar.ProducerMessage, topic pulsar.TopicMetadata) int {
+			return mapping.partition(jms.ReadPriority(m.Properties[jms.Priority]), int(topic.NumPartitions()), rand.Float64())
+		}
+	}
+	usual := pulsar.NewDefaultRouter(javaHash, settings.BatchingMaxMessages, settings.BatchingMaxSize, settings.BatchingMaxPublishDelay, settings.DisableBatching)
+	return func(m *pulsar.ProducerMessage, topic pulsar.TopicMetadata) int {
+		if c.config.StickyTransactions && m.Properties[jms.Transaction] != "" {
+			return int(javaHash(m.Properties[jms.Transaction]) % topic.NumPartitions())
+		}
+		return usual(m, topic.NumPartitions())
+	}
+}
+
+// javaHash is that of Pulsar's Java client. The library's, despite its name, sends many groups to other partitions.
+func javaHash(key string) (hash uint32) {
+	for _, r := range key {
+		if high, low := utf16.EncodeRune(r); utf16.IsSurrogate(high) {
+			hash, r = 31*hash+uint32(high), low
+		}
+		hash = 31*hash + uint32(r)
+	}
+	return hash & math.MaxInt32
+}
+
+// partition takes a chance from 0 up to 1.
+func (m PriorityMapping) partition(priority, partitions int, chance float64) int {
+	n := float64(partitions)
+	var first, width float64
+	switch {
+	case partitions <= 3 && priority > jms.DefaultPriority:
+		first = n - 1
+	case partitions == 3 && priority == jms.DefaultPriority:
+		first = 1
+	case partitions <= 3:
+	case m == LinearPriority:
+		first, width = float64(priority*partitions/10), n/10
+	case priority < jms.DefaultPriority:
+		width = n / 4
+	case priority == jms.DefaultPriority:
+		first, width = float64((partitions+3)/4), n/2
+	default:
+		first, width = float64((3*partitions+3)/4), n/4
+	}
+	return min(int(first+chance*width), partitions-1)
+}

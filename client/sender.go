@@ -1,0 +1,78 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+)
+
+var compressionTypes = [...]pulsar.CompressionType{pulsar.NoCompression, pulsar.LZ4, pulsar.ZLib, pulsar.ZSTD, pulsar.SNAPPY}
+
+// sender is the library's producer, kept from writing what the library's consumer misreads:
+// it shows an empty, compressed, unbatched body as the codec's own bytes.
+type sender struct {
+	connection *Connection
+	topic      string
+	options    producerOptions
+	pulsar     pulsar.Producer
+}
+
+func (c *Connection) openSender(ctx context.Context, topic string, o producerOptions) (*sender, error) {
+	settings := pulsar.ProducerOptions{
+		Topic:                           topic,
+		CompressionType:                 compressionTypes[o.codec],
+		DisableBatching:                 o.chunking || o.batchSize == 1 && o.codec == Uncompressed,
+		BatchingMaxMessages:             uint(o.batchSize),
+		BatchingMaxSize:                 uint(o.batchBytes),
+		BatchingMaxPublishDelay:         o.batchDelay,
+		EnableChunking:                  o.chunking,
+		ChunkMaxMessageSize:             uint(o.chunkBytes),
+		SendTimeout:                     cmp.Or(o.timeout, -1),
+		MaxPendingMessages:              o.maxPending,
+		PartitionsAutoDiscoveryInterval: c.config.DiscoveryPeriod,
+	}
+	settings.MessageRouter = c.router(&settings)
+	if o.batchByGroup {
+		settings.BatcherBuilderType = pulsar.KeyBasedBatchBuilder
+	}
+	if o.keys != nil {
+		settings.Encryption = &pulsar.ProducerEncryptionInfo{KeyReader: o.keys, Keys: o.keyNames}
+	}
+	library, err := open(ctx, func() (pulsar.Producer, error) { return c.pulsar.CreateProducer(settings) })
+	if err != nil {
+		return nil, fmt.Errorf("client: open a producer on %s: %w", topic, err)
+	}
+	return &sender{c, topic, o, library}, nil
+}
+
+func (s *sender) wouldBeMisread(m *pulsar.ProducerMessage) bool {
+	return len(m.Payload) == 0 && m.Payload != nil && s.options.codec != Uncompressed && (s.options.chunking || !m.DeliverAt.IsZero())
+}
+
+func (s *sender) send(ctx context.Context, m *pulsar.ProducerMessage) error {
+	if !s.wouldBeMisread(m) {
+		_, err := s.pulsar.Send(ctx, m)
+		return err
+	}
+	if err := s.pulsar.FlushWithCtx(ctx); err != nil {
+		return err
+	}
+	options := s.options
+	options.codec = Uncompressed
+	plain, err := s.connection.openSender(ctx, s.topic, options)
+	if err != nil {
+		return err
+	}
+	defer plain.pulsar.Close()
+	return plain.send(ctx, m)
+}
+
+func (s *sender) sendAsync(ctx context.Context, m *pulsar.ProducerMessage, done func(error)) {
+	if s.wouldBeMisread(m) {
+		done(s.send(ctx, m))
+		return
+	}
+	s.pulsar.SendAsync(ctx, m, func(_ pulsar.MessageID, _ *pulsar.ProducerMessage, err error) { done(err) })
+}

@@ -1,0 +1,83 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+)
+
+const (
+	// ackGroupTime is how long an acknowledgement may wait for others.
+	ackGroupTime = 50 * time.Millisecond
+	// libraryNackDelay lets the grouped acknowledgements of a batch's other members go first. Longer delays are our own.
+	libraryNackDelay = 150 * time.Millisecond
+)
+
+// redeliversSingly is false where asking the broker for one message would rewind the whole subscription, or do nothing.
+func (f *feed) redeliversSingly() bool {
+	return f.consumer.plan.competes() && isPersistent(f.topic)
+}
+
+// settle tells the broker a message's fate. The last member of a batch speaks for the whole entry.
+func (f *feed) settle(d *delivery, end fate, delay time.Duration) error {
+	id, a := d.received.ID(), d.batch
+	switch {
+	case f.closed.Load():
+		return ErrClosed
+	case a == nil && end == handedBack:
+		f.handBack(id, delay)
+		return nil
+	case a == nil:
+		return f.pulsar.AckID(id)
+	case !a.settle(id.BatchIdx(), end, delay):
+		if end == acknowledged {
+			return f.pulsar.AckID(id)
+		}
+		return nil
+	// Members may be missing because another consumer's transaction holds them, and may yet abort.
+	case !a.comesBack && (a.arrived == len(a.members) || f.consumer.noTransactions.Load()):
+		// In place of the member's own: after that, the broker would count the whole batch off again.
+		return f.pulsar.AckID(pulsar.NewMessageID(id.LedgerID(), id.EntryID(), -1, id.PartitionIdx()))
+	}
+	var err error
+	for i, each := range a.fates {
+		if err == nil && (each == dropped || each == acknowledged && i == int(id.BatchIdx())) {
+			err = f.pulsar.AckID(a.members[i])
+		}
+	}
+	// Only now, since Pulsar redelivers whole entries. A batch with nothing left does not
+	// come again, but the broker would go on counting it against this consumer.
+	f.recall.remember(d.received, a.fates)
+	f.handBack(id, a.delay)
+	return err
+}
+
+// discard is settle where nobody waits for the outcome. If it fails, the message comes again.
+func (f *feed) discard(d *delivery, end fate, delay time.Duration) { _ = f.settle(d, end, delay) }
+
+// handBack leaves the message unacknowledged where it cannot be asked for singly. The next active consumer gets it.
+func (f *feed) handBack(id pulsar.MessageID, delay time.Duration) {
+	switch {
+	case !f.redeliversSingly():
+	case delay <= libraryNackDelay:
+		f.pulsar.NackID(id)
+	default:
+		time.AfterFunc(delay-libraryNackDelay, func() { f.pulsar.NackID(id) })
+	}
+}
+
+// confirm returns when the broker has read every ungrouped acknowledgement sent so far. Asking for
+// a receipt would stall the consumer for the whole timeout when its topic moves, as none comes then.
+func (f *feed) confirm(ctx context.Context) error {
+	if !isPersistent(f.topic) {
+		return nil
+	}
+	if f.closed.Load() {
+		return ErrClosed
+	}
+	ctx, cancel := context.WithTimeout(ctx, f.consumer.session.connection.config.OperationTimeout)
+	defer cancel()
+	_, err := await(ctx, f.pulsar.GetLastMessageIDs, nil)
+	return err
+}
