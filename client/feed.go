@@ -84,6 +84,7 @@ func (f *feed) learnRules(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
+	first.began = time.Time{} // it vouches for nothing, since a selector is often set just after subscribing
 	if err := errors.Join(p.checkStored(first.properties), f.adopt(first)); err != nil {
 		return fmt.Errorf("client: subscription %s of %s: %w", p.name, f.topic, err)
 	}
