@@ -38,7 +38,11 @@ func (c *Connection) plan(destination Destination, options []SubscribeOption) (p
 		return nil, err
 	}
 	p.prefetch, p.backoff = defaultPrefetch, backoff{config.RedeliveryDelay, config.RedeliveryDelay, 1}
-	for _, option := range slices.Concat(config.SubscribeDefaults, options) {
+	overrides, err := subscribeOptionsOf(p.overrides)
+	if err != nil {
+		return nil, fmt.Errorf("client: destination %.100q: %w", destination.name, err)
+	}
+	for _, option := range slices.Concat(config.SubscribeDefaults, options, overrides) {
 		option(&p.subscribeOptions)
 	}
 	if err := c.check(p); err != nil {
