@@ -36,7 +36,9 @@ func checkNothingIsHeldBack(s *scene, dry ...string) {
 
 	for name, kind := range map[string]pulsar.SubscriptionType{"queue": pulsar.Shared, "no taker": pulsar.Failover} {
 		options := pulsar.ConsumerOptions{SubscriptionName: name, Type: kind, Properties: selecting(inEU), SubscriptionProperties: selecting("", dry...)}
-		s.expectOnce(s.subscribe(options), steps(0, total, 1)...)
+		consumer := s.subscribe(options)
+		s.expectOnce(consumer, steps(0, total, 1)...)
+		consumer.Close()
 	}
 	s.awaitCount("queue", "dry reschedule", backlog-matches+2)
 	s.awaitCount("no taker", "dry undecided", backlog-matches+2)

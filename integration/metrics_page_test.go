@@ -87,3 +87,23 @@ func (s *scene) awaitCount(subscription, name string, want int) {
 		return nil
 	})
 }
+
+// gauge gives -1 if the hook has none of that name with a label of that value.
+func (s *scene) gauge(name, label, value string) int {
+	s.Helper()
+	for _, sample := range s.hookMetrics() {
+		if string(sample.Metric[model.MetricNameLabel]) == name && string(sample.Metric[model.LabelName(label)]) == value {
+			return int(sample.Value)
+		}
+	}
+	return -1
+}
+
+func (s *scene) expectFeatures(want int, features ...string) {
+	s.Helper()
+	for _, feature := range features {
+		if got := s.gauge("filterd_hook_feature_enabled", "feature", feature); got != want {
+			s.Errorf("the gauge for %s is %d, want %d", feature, got, want)
+		}
+	}
+}

@@ -1,9 +1,11 @@
 package integration
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/apache/pulsar-client-go/pulsar"
@@ -94,4 +96,29 @@ func TestLabelsLeaveWithTheirSubscription(t *testing.T) {
 	s.unload()
 	s.expectTally("idle", nil)
 	s.expectTally(oddLabel, nil)
+}
+
+func TestGaugesShowThePluginAndItsDaemon(t *testing.T) {
+	s := newScene(t)
+	awaitFiltering(t)
+	s.expectFeatures(1, "hold", "sweep", "steering", "exact_batches")
+	if s.counter("filterd_hook_info", "") != 1 || s.gauge("filterd_hook_info", "version", "unknown") != -1 {
+		t.Error("the plugin does not show its version")
+	}
+	if s.gauge("filterd_hook_dry_run", "", "") != 0 || s.counter("filterd_hook_request_duration_seconds_count", "") == 0 {
+		t.Error("the plugin shows a dry run, or no round trip")
+	}
+	awaitUp := func(want int) {
+		s.until(func() error {
+			if got := s.gauge("filterd_hook_daemon_up", "", ""); got != want {
+				return fmt.Errorf("filterd_hook_daemon_up is %d", got)
+			}
+			return nil
+		})
+	}
+	awaitUp(1)
+	restore := s.interruptDaemon(syscall.SIGKILL)
+	awaitUp(0)
+	restore()
+	awaitUp(1)
 }

@@ -103,6 +103,7 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 	if used := s.counter(answers, "same_entry") + s.counter(answers, "same_properties") + s.counter(swept, "judged"); used > 0 {
 		t.Errorf("%d entries went through a cache or a sweep", used)
 	}
+	s.expectFeatures(0, "hold", "sweep", "steering", "exact_batches")
 	queue := newScene(t)
 	europe := queue.subscribe(pulsar.ConsumerOptions{Type: pulsar.Shared, Properties: selecting(inEU)})
 	queue.publish(us, eu)

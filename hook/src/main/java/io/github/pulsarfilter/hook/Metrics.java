@@ -4,6 +4,9 @@ import io.prometheus.client.Collector;
 import io.prometheus.client.Counter;
 import io.prometheus.client.Gauge;
 import io.prometheus.client.Histogram;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
@@ -90,10 +93,18 @@ final class Metrics {
 
   /** Shows that the broker has the plugin, before any entry has been offered. */
   static void loaded() {
-    String version = Metrics.class.getPackage().getImplementationVersion();
     gauge("filterd_hook_info", "Always 1.", "version")
-        .labels(version != null ? version : "unknown")
+        .labels(Tallies.label(version()))
         .set(1);
+  }
+
+  /** The build writes it into the .nar. */
+  private static String version() {
+    try (InputStream file = Metrics.class.getResourceAsStream("/META-INF/filterd-version")) {
+      return file != null ? new String(file.readAllBytes(), StandardCharsets.UTF_8).strip() : "unknown";
+    } catch (IOException e) {
+      return "unknown";
+    }
   }
 
   static void started(Settings settings, ServiceConfiguration broker, BooleanSupplier daemonIsUp) {
