@@ -46,6 +46,7 @@ rm -rf $(2)
 mkdir -p $(2)/META-INF/bundled-dependencies
 cp -R hook/src/main/nar/. $(2)
 cp $(HOOK_JAR) $(2)/META-INF/bundled-dependencies
+echo "$(VERSION)" >$(2)/META-INF/filterd-version
 for daemon in $(3); do folder=$(2)/META-INF/daemon/$${daemon%%=*} && mkdir -p $$folder && cp $${daemon#*=} $$folder/filterd || exit 1; done
 jar --create --file $(1) -C $(2) .
 endef
