@@ -93,15 +93,15 @@ final class Metrics {
 
   /** Shows that the broker has the plugin, before any entry has been offered. */
   static void loaded() {
-    gauge("filterd_hook_info", "Always 1.", "version")
-        .labels(Tallies.label(version()))
-        .set(1);
+    gauge("filterd_hook_info", "Always 1.", "version").labels(Tallies.label(version())).set(1);
   }
 
   /** The build writes it into the .nar. */
   private static String version() {
     try (InputStream file = Metrics.class.getResourceAsStream("/META-INF/filterd-version")) {
-      return file != null ? new String(file.readAllBytes(), StandardCharsets.UTF_8).strip() : "unknown";
+      return file != null
+          ? new String(file.readAllBytes(), StandardCharsets.UTF_8).strip()
+          : "unknown";
     } catch (IOException e) {
       return "unknown";
     }
