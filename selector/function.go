@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"errors"
 	"fmt"
 	"math"
 )
@@ -50,10 +51,13 @@ func (p *parser) call(callee *node) *node {
 }
 
 func (p *parser) regex(literal *node) *regex {
-	r, err := compileRegex(literal.value.text, maxRegexSize-p.regexSize)
+	r, err := compileRegex(literal.value.text, min(smallRegexSize+len(p.source), maxRegexSize)-p.regexSize)
 	if err != nil {
-		p.refuse(literal.span, "regular expression "+err.Error(),
-			"it is matched in linear time, so it can have no lookaround, back-reference, possessive quantifier or nested class")
+		hint := "it is matched in linear time, so it can have no lookaround, back-reference, possessive quantifier or nested class"
+		if errors.Is(err, errRegexSize) {
+			hint = "a count such as {100} repeats what it follows: lower it, or write * or +"
+		}
+		p.refuse(literal.span, "regular expression "+err.Error(), hint)
 		return nil
 	}
 	p.regexSize += r.size
@@ -66,7 +70,7 @@ func callCost(n *node) cost {
 	case n.regex != nil:
 		return cost{perCall, perInstruction * n.regex.size}
 	case functions[n.value.text].regexAt >= 0:
-		return cost{perCall * maxReadRegexSize, perInstruction * maxReadRegexSize}
+		return cost{perCall * smallRegexSize, perInstruction * smallRegexSize}
 	}
 	return cost{perCall, len(n.operands)}
 }
@@ -97,7 +101,7 @@ func (c *call) regexOf(expression Value) *regex {
 	if c.regex != nil {
 		return c.regex
 	}
-	r, _ := compileRegex(expression.javaString(), maxReadRegexSize)
+	r, _ := compileRegex(expression.javaString(), smallRegexSize)
 	return r
 }
 

@@ -90,10 +90,10 @@ func unnamedStrings(numbers []Value, named map[string]bool) []Value {
 	}
 	values := []Value{String(unnamed("?")), Text(unnamed("?"))}
 	for _, v := range numbers {
-		switch {
-		case v.kind == kindLong:
+		switch v.kind {
+		case kindLong:
 			values = append(values, Text(unnamed(v.javaString())))
-		case v.kind == kindDouble:
+		case kindDouble:
 			values = append(values, Text(unnamed(strings.NewReplacer("+Inf", "1e999", "Inf", "1e999").Replace(strconv.FormatFloat(v.double(), 'e', -1, 64)))))
 		}
 	}

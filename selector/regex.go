@@ -13,8 +13,9 @@ import (
 const (
 	// maxRegexSize bounds the instructions of all of a selector's regular expressions, and so the cost of each character.
 	maxRegexSize = 10_000
-	// maxReadRegexSize bounds one that comes from a message, and is compiled for it.
-	maxReadRegexSize = 500
+	// smallRegexSize bounds one that comes from a message, and is compiled for it. A selector
+	// may have that much and one more for each of its bytes, so that its length bounds its memory.
+	smallRegexSize = 500
 	// maxSearched bounds the matches times the text's length: each search may read to the end before it settles.
 	maxSearched = 1 << 24
 )
@@ -30,7 +31,9 @@ type regex struct {
 var errRegexSize = errors.New("is too large")
 
 func compileRegex(java string, maxSize int) (*regex, error) {
-	if len(java) > 10*maxSize {
+	// What parsing costs counts too, before it is spent: a Unicode class has hundreds of ranges.
+	parsing := len(java)/10 + 20*(strings.Count(java, `\p`)+strings.Count(java, `\P`))
+	if parsing > maxSize {
 		return nil, errRegexSize
 	}
 	translated, traits, err := translateRegex(java)
@@ -41,11 +44,14 @@ func compileRegex(java string, maxSize int) (*regex, error) {
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
 		return nil, fmt.Errorf("cannot be used: %s: %s", fault.Code, quote(fault.Expr))
 	}
+	if err != nil {
+		return nil, err
+	}
 	r := &regex{regexTraits: traits}
 	if r.size, r.matchesEmpty, err = measureRegex(tree); err != nil {
 		return nil, err
 	}
-	if r.size > maxSize {
+	if r.size = max(r.size, parsing); r.size > maxSize {
 		return nil, errRegexSize
 	}
 	if r.Regexp, err = regexp.Compile(translated); err != nil {
@@ -55,7 +61,7 @@ func compileRegex(java string, maxSize int) (*regex, error) {
 }
 
 func measureRegex(tree *syntax.Regexp) (size int, matchesEmpty bool, err error) {
-	size = 1 + len(tree.Rune)/16
+	size = 1 + len(tree.Rune)/64
 	all, some := true, false
 	for _, sub := range tree.Sub {
 		subSize, empty, err := measureRegex(sub)
@@ -98,9 +104,9 @@ func (r *regex) agreesWithJavaOn(text string) bool {
 
 // findAll lists the matches that Java finds. With empty ones, that includes those that touch the match before.
 func (r *regex) findAll(text string, empty bool) (matches [][]int, ok bool) {
-	most := min(maxSearched/(len(text)+1), maxBuilt/memberHeader/(r.NumSubexp()+1)) + 1
-	if _, isLiteral := r.LiteralPrefix(); isLiteral {
-		most = maxBuilt / memberHeader / (r.NumSubexp() + 1)
+	most := maxBuilt / memberHeader / (r.NumSubexp() + 1)
+	if _, isLiteral := r.LiteralPrefix(); !isLiteral {
+		most = min(most, maxSearched/(len(text)+1)+1)
 	}
 	found := r.FindAllStringSubmatchIndex(text, most)
 	if len(found) >= most {

@@ -2,6 +2,7 @@ package selector
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,11 +19,12 @@ type regexTraits struct {
 // regexTranslator rewrites Java's syntax in Go's. It refuses what Go would take in another sense.
 type regexTranslator struct {
 	regexTraits
-	rest    string
-	out     strings.Builder
-	inClass bool
-	dotAll  []bool // for each open group
-	err     error
+	rest        string
+	out         strings.Builder
+	inClass     bool
+	ignoresCase bool
+	dotAll      []bool // for each open group
+	err         error
 }
 
 func translateRegex(java string) (string, regexTraits, error) {
@@ -36,6 +38,10 @@ func translateRegex(java string) (string, regexTraits, error) {
 		default:
 			t.plain(c)
 		}
+	}
+	// Go would fold such letters, where Java does not, and takes long over a wide range of them.
+	if t.ignoresCase && (!isASCII(java) || slices.ContainsFunc([]string{`\u`, `\x{`, `\p`, `\P`}, func(escape string) bool { return strings.Contains(java, escape) })) {
+		t.refuse(`(?i) and \p, \u or non-ASCII`)
 	}
 	return t.out.String(), t.regexTraits, t.err
 }
@@ -100,7 +106,8 @@ func (t *regexTranslator) group() {
 		t.out.WriteString(flags)
 		on, off, _ := strings.Cut(flags, "-")
 		dotAll = (dotAll || strings.Contains(on, "s")) && !strings.Contains(off, "s")
-		t.asciiOnly, t.multiline = t.asciiOnly || strings.Contains(on, "i"), t.multiline || strings.Contains(on, "m")
+		t.ignoresCase, t.multiline = t.ignoresCase || strings.Contains(on, "i"), t.multiline || strings.Contains(on, "m")
+		t.asciiOnly = t.asciiOnly || t.ignoresCase
 		switch end := t.take(1); end {
 		case ")": // the flags hold for the rest of the enclosing group
 			t.dotAll = t.dotAll[:len(t.dotAll)-1]
@@ -140,10 +147,10 @@ func (t *regexTranslator) escape() {
 		var quoted string
 		quoted, t.rest, _ = strings.Cut(t.rest, `\E`)
 		t.out.WriteString(`\Q` + quoted + `\E`)
-	case len(name) == 1 && strings.Contains("AzbB", name):
+	case len(name) == 1 && strings.ContainsAny(name, "AzbB"):
 		t.assertions, t.asciiOnly = true, t.asciiOnly || strings.EqualFold(name, "b")
 		t.out.WriteString(`\` + name)
-	case len(name) == 1 && (strings.Contains("dDwWtnrfax", name) || !unicode.In(rune(name[0]), unicode.L, unicode.N)),
+	case len(name) == 1 && (strings.ContainsAny(name, "dDwWtnrfax") || !unicode.In(rune(name[0]), unicode.L, unicode.N)),
 		len(name) > 1 && name[0]|0x20 == 'p' && unicode.Categories[strings.Trim(name[1:], "{}")] != nil:
 		t.out.WriteString(`\` + name)
 	default:

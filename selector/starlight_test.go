@@ -87,7 +87,8 @@ func TestStarlightsRefusals(t *testing.T) {
 		"REGEX('a++', b)":                     "possessive",
 		"a" + strings.Repeat(" = a", 100_000): "chained",
 		strings.Repeat("SPLIT(", 1000):        "deeper",
-		strings.Repeat("REGEX('a{900}', b) OR ", 20): "too large",
+		strings.Repeat("REGEX('a{90}', b) OR ", 20): "too large",
+		"REGEX('(?i)é', b)":                         "non-ASCII",
 	} {
 		_, err := Starlight.Compile(source)
 		if fault, ok := errors.AsType[*Error](err); !ok || !strings.Contains(fault.Message+fault.Hint, want) {

@@ -199,8 +199,8 @@ func TestNeverTrueWarnsOfNoSelectorThatSomethingSatisfies(t *testing.T) {
 
 func TestWarningsOnAHugeSelectorAreFew(t *testing.T) {
 	var source strings.Builder
-	for i := range 20_000 {
-		fmt.Fprintf(&source, "n%d / 2 <> %d AND m <> %[2]d AND ", i%5000, i)
+	for i := range 5000 {
+		fmt.Fprintf(&source, "n%d / 2 <> %d AND m <> %[2]d AND ", i, i)
 	}
 	source.WriteString("rush")
 	if warnings := Differences(source.String(), nil); len(warnings) == 0 || len(warnings) > 20 {

@@ -15,6 +15,7 @@ func (dialectValue) Type() string            { return "DIALECT" }
 // addDialectFlag gives a command --dialect, with its completions.
 func addDialectFlag(command *cobra.Command, dialect *selector.Dialect) {
 	command.Flags().Var(dialectValue{dialect}, "dialect", "how to read selectors: default or starlight")
+	command.Flags().Lookup("dialect").DefValue = "" // or the help says "default default"
 	names := []string{selector.Default.String(), selector.Starlight.String()}
 	// It fails only for a flag that does not exist.
 	_ = command.RegisterFlagCompletionFunc("dialect", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
