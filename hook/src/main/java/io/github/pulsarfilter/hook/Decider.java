@@ -3,7 +3,6 @@ package io.github.pulsarfilter.hook;
 import io.github.pulsarfilter.hook.TopicAnswers.Ticket;
 import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Place;
-import io.github.pulsarfilter.proto.Action;
 import java.util.Map;
 import org.apache.pulsar.broker.service.Subscription;
 
@@ -15,8 +14,8 @@ final class Decider {
    * @param pending a bitmap of the members not yet acknowledged, or null if none has been
    */
   record Judged(Offers offers, Answer answer, long nowMillis, long[] pending, boolean askedAlone) {
-    Action actionFor(Offer offer) {
-      return offer.decide(answer, nowMillis, pending);
+    Offer.Outcome outcomeFor(Offer offer) {
+      return offer.outcome(answer, nowMillis, pending);
     }
   }
 

@@ -33,9 +33,7 @@ public final class JmsEntryFilter implements EntryFilter {
       // Any entry starts the hook, so that the daemon is up, or its fault known, before it is
       // needed.
       Hook hook = Hook.of(subscription);
-      return Keys.isFiltered(subscription, consumer)
-              || Hold.isAnyInForce()
-              || Steering.isAnyParked()
+      return Keys.isFiltered(subscription, consumer) || Hold.isAnyInForce() || Sidings.isAnyParked()
           ? hook.filter(subscription, consumer, entry)
           : FilterResult.ACCEPT;
     } catch (Throwable fault) {

@@ -4,9 +4,7 @@ import io.github.pulsarfilter.hook.Decider.Judged;
 import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.github.pulsarfilter.hook.internals.SharedQueue;
-import io.github.pulsarfilter.proto.Action;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -59,20 +57,6 @@ final class MixedBatches {
 
   long bytes() {
     return bytes;
-  }
-
-  /** Whether an entry that an offer accepts also holds messages to leave. */
-  static boolean isMixed(Judged judged, Offer offer) {
-    Answer answer = judged.answer();
-    if (offer.consumer.getSelectsAll() || answer.size < 2 || !answer.isJudged()) {
-      return false;
-    }
-    long[] wanted = answer.possibleFor(offer.consumer.getId());
-    long[] pending = judged.pending();
-    long[] others = new long[(answer.size + 63) / 64];
-    Arrays.setAll(
-        others, w -> (pending != null ? Offer.word(pending, w) : -1L) & ~Offer.word(wanted, w));
-    return offer.decide(answer, judged.nowMillis(), others) != Action.ACTION_REJECT;
   }
 
   /** Notes a mixed batch that is going to a consumer. */

@@ -1,7 +1,5 @@
 package io.github.pulsarfilter.hook;
 
-import io.github.pulsarfilter.hook.Decider.Judged;
-import io.github.pulsarfilter.proto.Action;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.pulsar.broker.service.Subscription;
@@ -46,13 +44,16 @@ final class Notices {
     }
   }
 
-  /** Counts and says what is out of the ordinary in a verdict. The offer may be null. */
-  void decided(Offered offered, Judged judged, Offer offer, FilterResult result) {
+  /**
+   * Counts and says what is out of the ordinary in a verdict.
+   *
+   * @param refusedAsMixed the consumer wants some of a batch, but may not have it
+   */
+  void decided(Offered offered, Answer answer, FilterResult result, boolean refusedAsMixed) {
     if (trouble != null) {
       trouble = null;
       LOG.info("filterd: {} filtering again", subject);
     }
-    Answer answer = judged.answer();
     if (result == FilterResult.ACCEPT && !answer.unreadable.isEmpty()) {
       Metrics.undecided("unreadable");
       once(
@@ -69,20 +70,11 @@ final class Notices {
               + offered.place()
               + ": "
               + answer.doubt);
-    } else if (result == FilterResult.RESCHEDULE
-        && offer != null
-        && isSharedWithOthers(judged, offer)) {
+    } else if (refusedAsMixed) {
       once(
           "mixed",
           "a batch with messages for other consumers cannot go to one that does not check each"
               + " message; it waits for one that does, or that wants it all");
     }
-  }
-
-  private static boolean isSharedWithOthers(Judged judged, Offer offer) {
-    return judged.answer().size > 1
-        && offer.consumer.getOnMixed() != Action.ACTION_ACCEPT
-        && judged.answer().possibleFor(offer.consumer.getId()).length > 0
-        && judged.actionFor(offer) != Action.ACTION_ACCEPT;
   }
 }

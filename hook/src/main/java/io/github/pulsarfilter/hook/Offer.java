@@ -20,6 +20,16 @@ final class Offer {
           .setReads(io.github.pulsarfilter.proto.Reads.getDefaultInstance())
           .build();
 
+  /** What is left of an entry once its drops are taken out. */
+  enum Outcome {
+    /** Only messages for this consumer. So too for an entry that was not judged. */
+    DELIVER,
+    /** Some for this consumer, and some to leave. */
+    MIXED,
+    LEAVE,
+    NOTHING
+  }
+
   final RuleStatus subscription;
   final RuleStatus consumer;
   private final List<RuleStatus> rivals;
@@ -67,9 +77,9 @@ final class Offer {
    *
    * @param pending a bitmap of the members not yet acknowledged, or null if none has been
    */
-  Action decide(Answer answer, long nowMillis, long[] pending) {
+  Outcome outcome(Answer answer, long nowMillis, long[] pending) {
     if (!answer.isJudged()) {
-      return Action.ACTION_ACCEPT;
+      return Outcome.DELIVER;
     }
     long anyDeliver = 0;
     long anyLeave = 0;
@@ -80,9 +90,18 @@ final class Offer {
       anyLeave |= claimed(kept & ~deliver, answer, w);
     }
     if (anyLeave != 0) {
-      return anyDeliver != 0 ? consumer.getOnMixed() : consumer.getOnLeave();
+      return anyDeliver != 0 ? Outcome.MIXED : Outcome.LEAVE;
     }
-    return anyDeliver != 0 ? Action.ACTION_ACCEPT : Action.ACTION_REJECT;
+    return anyDeliver != 0 ? Outcome.DELIVER : Outcome.NOTHING;
+  }
+
+  Action actionFor(Outcome outcome) {
+    return switch (outcome) {
+      case DELIVER -> Action.ACTION_ACCEPT;
+      case MIXED -> consumer.getOnMixed();
+      case LEAVE -> consumer.getOnLeave();
+      case NOTHING -> Action.ACTION_REJECT;
+    };
   }
 
   /** Returns a bitmap of the members to drop: not those to deliver, to leave or undecided. */
@@ -97,7 +116,7 @@ final class Offer {
     return dropped;
   }
 
-  /** Counts an entry for which {@link #decide} says to accept or to reject. */
+  /** Counts an entry that is accepted or rejected. */
   void count(Answer answer, long nowMillis, long[] pending, int bytes, Tally tally) {
     if (!answer.isJudged()) {
       tally.add(Count.UNDECIDED, 1);
@@ -165,7 +184,7 @@ final class Offer {
     return word;
   }
 
-  static long word(long[] bitmap, int w) {
+  private static long word(long[] bitmap, int w) {
     return w < bitmap.length ? bitmap[w] : 0;
   }
 }

@@ -32,6 +32,7 @@ final class SubscriptionFilter {
   private final Decider decider;
   private final Hold hold;
   private final Repeats repeats;
+  private final Sidings sidings;
   private final Steering steering;
   private final ExactBatches exact;
   private final ChunkVerdicts chunks;
@@ -61,7 +62,8 @@ final class SubscriptionFilter {
     this.decider = new Decider(subscription, topic, notices);
     this.hold = new Hold(subscription, upkeep);
     this.repeats = new Repeats(subscription);
-    this.steering = new Steering(subscription, settings, notices, upkeep);
+    this.sidings = new Sidings(subscription, settings, upkeep);
+    this.steering = new Steering(subscription, sidings, notices);
     this.exact = new ExactBatches(subscription, settings, notices);
     this.chunks = new ChunkVerdicts(subscription, settings.hold());
     this.follower =
@@ -90,7 +92,7 @@ final class SubscriptionFilter {
     if (offered.dispatching()
         && (settings.hold() || settings.steering())
         && (repeats.swallow(place, entry, frame.messages(), frame.isBatched())
-            || steering.intercept(offered, current))) {
+            || sidings.intercept(offered, current))) {
       return FilterResult.RESCHEDULE;
     }
     if (frame.isLaterChunk()) {
@@ -179,11 +181,13 @@ final class SubscriptionFilter {
             ? beingSteered
             : decider.judge(offers, offered, mayPause);
     Offer applied = offer != null ? offer : offers.to(null);
-    Action action = judged.actionFor(applied);
+    Offer.Outcome outcome = judged.outcomeFor(applied);
+    Action action = applied.actionFor(outcome);
     if (offer == null && action != Action.ACTION_REJECT) {
       action = Action.ACTION_RESCHEDULE;
     }
     boolean takes = action == Action.ACTION_ACCEPT;
+    boolean mixed = outcome == Offer.Outcome.MIXED;
     boolean mayPace = !PutBack.isAmongChunks(offered.entry());
     FilterResult result;
     if (action == Action.ACTION_REJECT) {
@@ -191,12 +195,12 @@ final class SubscriptionFilter {
     } else if (!takes && action != Action.ACTION_RESCHEDULE) {
       throw nobodyCanTakeIt();
     } else if (steers) {
-      result = steer(offered, judged, takes ? offer : null);
+      result = steer(offered, judged, takes ? offer : null, takes && mixed);
     } else {
       result = takes ? FilterResult.ACCEPT : FilterResult.RESCHEDULE;
     }
     counting.decided(offered, judged, applied, result);
-    notices.decided(offered, judged, offer, result);
+    notices.decided(offered, judged.answer(), result, mixed && !takes);
     if (current.dryRun()) {
       result = FilterResult.ACCEPT;
     }
@@ -217,13 +221,13 @@ final class SubscriptionFilter {
     return result;
   }
 
-  private FilterResult steer(Offered offered, Judged judged, Offer offer) {
+  private FilterResult steer(Offered offered, Judged judged, Offer offer, boolean mixed) {
     if (sidelined == null) {
       sidelined = judged.offers().refusal();
     }
     beingSteered = judged;
     try {
-      return steering.steer(offered, judged, offer);
+      return steering.steer(offered, judged, offer, mixed);
     } finally {
       beingSteered = null;
     }
@@ -291,7 +295,7 @@ final class SubscriptionFilter {
   }
 
   long steeringBytes() {
-    return steering.bytes();
+    return sidings.bytes();
   }
 
   /** Returns true once, when the subscription has had no consumer for a while. */
@@ -299,12 +303,12 @@ final class SubscriptionFilter {
     Undecided waiting = sidelined;
     if (waiting != null && waiting.isWorthRetrying()) {
       sidelined = null;
-      steering.judgeAgain();
+      sidings.judgeAgain();
     }
     hold.tick();
     Undecided held = hold.cause();
     counting.showHeld(held != null && held.isFailure());
-    steering.tick();
+    sidings.tick();
     exact.tick();
     chunks.tick(held != null);
     if (follower != null) {
@@ -317,7 +321,7 @@ final class SubscriptionFilter {
     }
     hold.stop();
     counting.showHeld(false);
-    steering.stop();
+    sidings.stop();
     if (follower != null) {
       follower.stop();
     }

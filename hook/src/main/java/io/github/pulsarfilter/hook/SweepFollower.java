@@ -4,7 +4,6 @@ import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Dispatchers;
 import io.github.pulsarfilter.hook.internals.Permits;
 import io.github.pulsarfilter.hook.internals.Place;
-import io.github.pulsarfilter.proto.Action;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -207,7 +206,7 @@ final class SweepFollower {
       boolean drop =
           finalDrops != null
               && !window.chunks.get(i)
-              && finalDrops.decide(answers[i], now, null) == Action.ACTION_REJECT;
+              && finalDrops.outcome(answers[i], now, null) == Offer.Outcome.NOTHING;
       droppable += drop ? 1 : 0;
       if (drop && !place.isBefore(readPosition)) {
         drops.add(new Cursors.Drop(place, answers[i].size));

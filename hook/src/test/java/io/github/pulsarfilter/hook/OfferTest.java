@@ -39,7 +39,8 @@ class OfferTest {
     long[] pending = vector.has("pending") ? bitmap(vector.get("pending")) : null;
     Answer answer = answer(vector.get("answer"));
     long now = vector.path("now").asLong();
-    assertEquals(action(vector.get("action")), offer.decide(answer, now, pending));
+    assertEquals(
+        action(vector.get("action")), offer.actionFor(offer.outcome(answer, now, pending)));
     assertEquals(
         BitSet.valueOf(bitmap(vector.path("drop"))),
         BitSet.valueOf(offer.dropped(answer, now, pending)));
