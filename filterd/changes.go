@@ -103,6 +103,9 @@ func (s *session) compile(request *pb.AddRule) (rule *subscription.Rule, reply *
 		case pb.Role_ROLE_CONSUMER:
 			rule, err = subscription.NewConsumerRule(scope, request.GetSettings())
 		}
+		if err == nil {
+			reply = statusOf(request.GetId(), rule, request.GetRole())
+		}
 	}) {
 		err = errFault
 	}
@@ -110,7 +113,7 @@ func (s *session) compile(request *pb.AddRule) (rule *subscription.Rule, reply *
 		s.metrics.badSelector.Inc()
 		return nil, &pb.RuleStatus{Id: request.GetId(), Error: describe(err)}
 	}
-	return rule, statusOf(request.GetId(), rule, request.GetRole())
+	return rule, reply
 }
 
 func describe(err error) string {

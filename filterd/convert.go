@@ -69,6 +69,11 @@ func statusOf(id uint64, rule *subscription.Rule, role pb.Role) *pb.RuleStatus {
 		MissesAreFinal: role == pb.Role_ROLE_SUBSCRIPTION,
 		IgnoresPayload: true,
 	}
+	if role == pb.Role_ROLE_SUBSCRIPTION {
+		if difference := rule.StarlightDifference(); difference != nil {
+			s.StarlightDiffers = difference.Error.Error()
+		}
+	}
 	if reads := rule.Reads(); !reads.Position {
 		s.Reads = &pb.Reads{Properties: reads.Properties}
 		if reads.Key {

@@ -23,6 +23,7 @@ func TestOneRequestAnswersManyEntriesForAllRules(t *testing.T) {
 		expectEqual(t, h.call(addRule(1, pb.Role_ROLE_SUBSCRIPTION, "JMSXGroupID = '' AND region = 'eu'")).GetRuleStatus(), &pb.RuleStatus{
 			Id: 1, AppliesTtl: true, Cacheable: true, MissesAreFinal: true, IgnoresPayload: true,
 			OnLeave: pb.Action_ACTION_ACCEPT, OnMixed: pb.Action_ACTION_ACCEPT,
+			StarlightDiffers: "selector:1:1: in Starlight's filter JMSXGroupID is only the key, never the property of that name",
 			Reads: &pb.Reads{
 				Properties:     []string{"JMSExpiration", "JMSPulsarMessageType", "JMSXGroupID", "REAL_TOPIC", "region", "region_jsmtype"},
 				MetadataFields: []uint32{6},

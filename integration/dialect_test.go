@@ -54,3 +54,28 @@ func TestAChangeOfDialectFreesWhatIsParked(t *testing.T) {
 	s.setProperties("sub", props{dialect: "starlight"})
 	s.expectOnce(worker, 0)
 }
+
+func TestTheLogSaysOnceThatAStarlightConsumerCouldDiffer(t *testing.T) {
+	s := newScene(t)
+	const warning, differing = "a Starlight consumer acknowledges", "region <> 5"
+	starlights := props{"jms.filtering": "true", "jms.acknowledgeMode": "AUTO_ACKNOWLEDGE"}
+	cases := map[string]pulsar.ConsumerOptions{
+		"warned":         {SubscriptionProperties: selecting(differing), Properties: starlights},
+		"another client": {SubscriptionProperties: selecting(differing)},
+		"its dialect":    {SubscriptionProperties: selecting(differing, dialect, "starlight"), Properties: starlights},
+		"no difference":  {SubscriptionProperties: selecting("region IS NOT NULL"), Properties: starlights},
+	}
+	for round := range 2 {
+		s.publish(props{"region": "6", "region_jsmtype": "int"})
+		for name, options := range cases {
+			options.SubscriptionName = name
+			consumer := s.subscribe(options)
+			s.expect(consumer, round)
+			s.drained(name)
+			consumer.Close()
+		}
+	}
+	if all, warned := s.logLines(warning), s.logLines("[warned] "+warning); all != 1 || warned != 1 {
+		t.Errorf("the warning is logged %d times, %d of them for the subscription that needs it", all, warned)
+	}
+}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -224,12 +223,12 @@ func TestASelectorForEachRequestLeavesNoRuleOrSeriesBehind(t *testing.T) {
 		return nil
 	})
 
-	page, err := cluster.Metrics(s.ctx)
-	s.check(err)
-	series := slices.DeleteFunc(strings.Split(page, "\n"), func(line string) bool { return !strings.HasPrefix(line, "filterd_") })
-	if ours := strings.Join(series, "\n"); ours == "" || strings.Contains(ours, "request-") || strings.Contains(ours, t.Name()) {
-		t.Errorf("the plugin's series name a subscription or a topic, or there are none:\n%s", ours)
-	}
+	s.until(func() error {
+		if ours := s.hookMetrics().String(); !strings.Contains(ours, s.topic) || strings.Contains(ours, "request-") {
+			return fmt.Errorf("the plugin's series name a subscription that has gone, or not the one that stays:\n%s", ours)
+		}
+		return nil
+	})
 }
 
 // A backtracking matcher would not live to finish the miss.

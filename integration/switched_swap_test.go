@@ -27,7 +27,7 @@ const (
 // contested are selectors on which the two dialects differ.
 var contested = []string{
 	"price > 100",                   // on text
-	"region <> 5",                   // unlike types
+	"region <> 5 OR qty = 1",        // unlike types
 	"qty / 2 = 2",                   // whole numbers are divided as doubles
 	"region = tier",                 // where both are missing
 	"NOT (qty = price) AND qty > 3", // where one is

@@ -58,6 +58,15 @@ final class Decider {
           "consumers with different selectors use jms.selector.reject.action=drop, which deletes"
               + " the messages of any that is away; use reschedule");
     }
+    if (!current.starlightDifference().isEmpty()
+        && current.audience.consumers().stream().anyMatch(Keys::isStarlights)) {
+      notices.ifNew(
+          "dialect",
+          "a Starlight consumer acknowledges the batch members that its own engine does not select,"
+              + " and that could answer the subscription's selector differently; set"
+              + " filterd.dialect=starlight, or change the selector: "
+              + current.starlightDifference());
+    }
     Map<String, String> properties = current.audience.properties();
     if (properties != null) {
       warnOfMisspellings(properties);

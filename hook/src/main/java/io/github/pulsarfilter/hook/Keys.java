@@ -17,6 +17,7 @@ final class Keys {
   static final String EXACT = "filterd.exact";
   private static final String FILTERING = "jms.filtering";
   private static final String NO_LOCAL = "jms.filter.JMSConnectionID";
+  private static final String ACKNOWLEDGE_MODE = "jms.acknowledgeMode";
   private static final String CHECKS = "filterd.checks";
   private static final String COMPACTION = "__compaction";
 
@@ -48,6 +49,11 @@ final class Keys {
 
   private static boolean asksForFiltering(Map<String, String> settings) {
     return settings != null && "true".equals(settings.get(FILTERING));
+  }
+
+  /** Starlight's Java client always sends this key, and no other does. */
+  static boolean isStarlights(Consumer consumer) {
+    return consumer.getMetadata().containsKey(ACKNOWLEDGE_MODE);
   }
 
   /** Any value but "false" does, so that a misspelt one deletes nothing. */

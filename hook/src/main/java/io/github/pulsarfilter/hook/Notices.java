@@ -35,6 +35,13 @@ final class Notices {
     }
   }
 
+  /** Says a message, unless it was the last of its kind. */
+  synchronized void ifNew(String kind, String message) {
+    if (!message.equals(said.put(kind, message))) {
+      LOG.warn("filterd: {} {}", subject, printable(message));
+    }
+  }
+
   /** Says that entries cannot be decided for now, unless that is what was said last. */
   void trouble(Undecided cause, String consequence) {
     String message = consequence + ": " + cause.getMessage();

@@ -134,6 +134,11 @@ final class Offers {
     return dropsAreFinal ? toAnyone : null;
   }
 
+  /** Returns how Starlight's engine could differ on the subscription's selector, or "". */
+  String starlightDifference() {
+    return toAnyone.subscription.getStarlightDiffers();
+  }
+
   boolean appliesTtl() {
     return toAnyone.subscription.getAppliesTtl();
   }
