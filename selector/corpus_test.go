@@ -97,6 +97,17 @@ func FuzzCompile(f *testing.F) {
 		if result == Undecided && !starlight {
 			t.Fatal("undecided, though every value is there")
 		}
+		if explained := s.Explain(values, nil).Clauses[0].Result; explained != result {
+			t.Fatalf("%v, but explained as %v", result, explained)
+		}
+		if never := s.NeverTrue(nil); never != nil && result == True {
+			t.Fatalf("true, but: %s", never.Message)
+		}
+		if len(Differences(source, nil)) == 0 {
+			if other, err := (1 - dialect).Compile(source); err != nil || fate(other.Eval(values)) != fate(result) {
+				t.Fatalf("the dialects differ with no warning (%v)", err)
+			}
+		}
 		var index Index
 		var row Row
 		for id := range fewSelectors + 1 {
