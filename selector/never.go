@@ -55,7 +55,11 @@ func (p *prover) never(n *node) *Warning {
 	}
 	names, atoms := p.atomsByName(n)
 	for _, name := range names {
+		if p.budget < 0 {
+			break
+		}
 		candidates, complete := candidatesFor(atoms[name], p.known[name])
+		p.budget -= len(candidates)
 		if complete && !slices.ContainsFunc(candidates, func(c candidate) bool { return p.outcomes(n, name, c).canBeTrue }) {
 			return p.warning(n, "no value of "+keepStart(name)+" satisfies it", p.hint(n, name))
 		}
