@@ -125,7 +125,7 @@ func (b broker) examineDaemon(f findings) {
 	case p.version == "":
 		return
 	case !p.started:
-		f.add("daemon", Unknown, "the plugin connects at the first entry that it filters, and has had none; --probe sends one")
+		f.add("daemon", Unknown, "the plugin starts at the first entry that the broker sends, and has had none; --probe sends one")
 		return
 	case p.daemonUp:
 		f.add("daemon", OK, "it is answering")

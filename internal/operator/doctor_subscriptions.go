@@ -104,16 +104,6 @@ func asksForFiltering(consumer admin.Consumer) bool {
 	return consumer.Metadata[jms.KeyFiltering] == "true"
 }
 
-// settingsOf describes a subscription as it is for a consumer that asks for filtering and for nothing else.
-func settingsOf(partition string, policy subscription.Policy, found admin.Subscription) subscription.Settings {
-	kind := map[string]subscription.Type{"Shared": subscription.Shared, "Failover": subscription.Failover, "Key_Shared": subscription.KeyShared}[found.Type]
-	return subscription.Settings{
-		Scope:        subscription.Scope{Topic: partition, Type: kind, Policy: policy},
-		Subscription: found.Properties,
-		Consumer:     map[string]string{jms.KeyFiltering: "true"},
-	}
-}
-
 func examineRules(settings subscription.Settings, consumers []admin.Consumer, brokers []broker, f findings) {
 	if _, err := subscription.NewFilter(settings); err != nil {
 		f.add("selector", Failed, "delivery waits or goes unfiltered: %v", err)

@@ -6,13 +6,15 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // plugin is what a broker's metrics show of the filters in it. The admin API shows no plugin's settings.
 type plugin struct {
 	version  string // empty until a topic has loaded it
-	started  bool   // it has filtered an entry; only then are the next four known
+	started  bool   // it has been offered an entry; only then are the next four known
 	daemonUp bool
 	dryRun   bool
 	features map[string]bool
@@ -47,12 +49,20 @@ func readPlugin(ctx context.Context, broker admin.Client) (plugin, error) {
 
 // brokerRules is the part of the rules that broker.conf sets.
 type brokerRules struct {
-	policy subscription.Policy
-	dryRun bool
-	known  bool // or else these are the defaults
+	policy  subscription.Policy
+	dryRun  bool
+	known   bool // or else these are the defaults
+	dormant bool // the plugin is loaded, and has not started
 }
 
-const rulesAssumed = "The broker does not show its filterd settings, so the defaults are assumed. It shows them once it has filtered an entry."
+const rulesAssumed = "The broker does not show its filterd settings, so the defaults are assumed. It shows them on /metrics, once it has sent an entry."
+
+// dialectOf is for showing, and gives the broker's for a name that is none.
+func (r brokerRules) dialectOf(properties map[string]string) selector.Dialect {
+	dialect := r.policy.Dialect
+	_ = dialect.UnmarshalText([]byte(properties[jms.KeyDialect]))
+	return dialect
+}
 
 // brokerRules asks the broker that answers, and takes the others to be set alike.
 func (c *Cluster) brokerRules(ctx context.Context) brokerRules {
@@ -60,5 +70,5 @@ func (c *Cluster) brokerRules(ctx context.Context) brokerRules {
 	defer cancel()
 	p, _ := readPlugin(ctx, c.admin)                 // many may not read the metrics
 	policy, _ := subscription.ReadPolicy(p.settings) // with a bad value, the daemon goes by this policy too
-	return brokerRules{policy, p.dryRun, p.started}
+	return brokerRules{policy, p.dryRun, p.started, p.version != "" && !p.started}
 }

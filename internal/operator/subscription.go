@@ -37,6 +37,13 @@ func setupOf(properties map[string]string) Setup {
 	}
 }
 
+func (s Setup) activeSelector() string {
+	if s.Active {
+		return s.Selector
+	}
+	return ""
+}
+
 func (s Setup) selector() string {
 	if s.Active {
 		return s.Selector

@@ -86,13 +86,17 @@ func (c *Cluster) topicWith(ctx context.Context, name, subscription string) (top
 	if err != nil {
 		return t, err
 	}
+	return t, t.require(subscription)
+}
+
+func (t topic) require(subscription string) error {
 	switch names := t.subscriptionNames(); {
 	case slices.Contains(names, subscription):
-		return t, nil
+		return nil
 	case len(names) == 0:
-		return t, badInput("%s has no subscription %.100q, nor any other", t.name, subscription)
+		return badInput("%s has no subscription %.100q, nor any other", t.name, subscription)
 	default:
-		return t, badInput("%s has no subscription %.100q; it has %.300s", t.name, subscription, strings.Join(names, ", "))
+		return badInput("%s has no subscription %.100q; it has %.300s", t.name, subscription, strings.Join(names, ", "))
 	}
 }
 

@@ -114,6 +114,7 @@ final class Metrics {
             "1 if a feature is switched on, and this broker allows it.",
             "feature");
     Features.of(settings, broker).forEach((name, on) -> features.labels(name).set(on ? 1 : 0));
+    VerdictSettings.show(settings);
     gauge("filterd_hook_dry_run", "1 if the whole broker is in a dry run.")
         .set(settings.dryRun() ? 1 : 0);
     gauge("filterd_hook_daemon_up", "1 if the daemon is connected and answering.")

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/operator"
+)
+
+// defaultEntries keeps a first try quick, and light on a broker with terabytes retained.
+const defaultEntries = 10_000
+
+func tryCommand() *cobra.Command {
+	var options operator.TryOptions
+	command := &cobra.Command{
+		Use:   "try TOPIC SELECTOR",
+		Short: "Try a selector on a topic's stored messages, and acknowledge none",
+		Long: `Try a selector on the newest messages that a topic stores. It shows the share selected, each clause's
+share, properties that never occur or have another type, and samples. No subscription is changed.
+
+With --subscription it reads that subscription's whole backlog instead. It counts the messages that the present
+selector keeps, and those of them that the new one would drop. The selector may then be left out.
+
+When interrupted it reports on what it has read, and exits 1.`,
+		Example: `  filterd try orders "region = 'eu' AND total > 100"` + "\n  filterd try orders --subscription billing\n" +
+			`  filterd try orders --subscription billing "region = 'us'"`,
+		Args:              arguments(1, 2),
+		ValidArgsFunction: completeFirstTopic,
+	}
+	flags := command.Flags()
+	subscriptionFlag(command, &options.Subscription, "read the backlog of the subscription with this `NAME`")
+	flags.Int64Var(&options.Entries, "entries", defaultEntries, "read only the newest `N` entries, of which a batch is one; 0 reads all, as --subscription does")
+	flags.IntVar(&options.Samples, "samples", 3, "show `N` messages of each kind")
+	dialect := optionalDialect(command, "judge in this `DIALECT`, not the subscription's or the broker's")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		switch {
+		case options.Subscription == "" && len(args) < 2:
+			return errors.New("give a selector, or --subscription\nusage: " + command.UseLine())
+		case options.Entries < 0 || options.Samples < 0:
+			return errors.New("--entries and --samples cannot be negative")
+		case options.Subscription != "" && !flags.Changed("entries"):
+			options.Entries = 0
+		}
+		meter := newMeter(command.ErrOrStderr())
+		options.Topic, options.Dialect, options.Progress = args[0], dialect(), meter.show
+		return onCluster(command, func(ctx context.Context, cluster *operator.Cluster) (*operator.Trial, error) {
+			defer meter.clear()
+			return withSelector(command, args[1:], func(source *string) (*operator.Trial, error) {
+				options.Selector = source
+				return cluster.Try(ctx, options)
+			})
+		}, func(trial *operator.Trial) bool { return !trial.CutShort })
+	}
+	return addClusterFlags(command)
+}
+
+// meter shows progress: on a terminal in one line that it rewrites, and in a log now and then.
+type meter struct {
+	out        io.Writer
+	isTerminal bool
+	next       time.Time
+}
+
+func newMeter(out io.Writer) *meter {
+	m := &meter{out: out}
+	if file, isFile := out.(*os.File); isFile {
+		info, err := file.Stat()
+		m.isTerminal = err == nil && info.Mode()&os.ModeCharDevice != 0
+	}
+	return m
+}
+
+func (m *meter) show(done, total int64) {
+	now := time.Now()
+	if now.Before(m.next) || total == 0 {
+		return
+	}
+	format, pause := "%s\n", 5*time.Second
+	if m.isTerminal {
+		format, pause = "\r%s", 100*time.Millisecond
+	}
+	fmt.Fprintf(m.out, format, fmt.Sprintf("reading: %d of %d entries (%d%%)", done, total, 100*done/total))
+	m.next = now.Add(pause)
+}
+
+func (m *meter) clear() {
+	if m.isTerminal {
+		fmt.Fprint(m.out, "\r\x1b[K")
+	}
+}

@@ -1,0 +1,43 @@
+package operator
+
+import (
+	"maps"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/stored"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+// settingsOf describes a subscription as it is for a consumer that asks for nothing of its own.
+func settingsOf(partition string, policy subscription.Policy, found admin.Subscription) subscription.Settings {
+	kind := map[string]subscription.Type{"Shared": subscription.Shared, "Failover": subscription.Failover, "Key_Shared": subscription.KeyShared}[found.Type]
+	settings := subscription.Settings{
+		Scope:        subscription.Scope{Topic: partition, Type: kind, Policy: policy},
+		Subscription: map[string]string{}, Consumer: map[string]string{},
+	}
+	maps.Copy(settings.Subscription, found.Properties)
+	for _, consumer := range found.Consumers { // it decides how JMSDestination is spelt
+		if destination, isStated := consumer.Metadata[jms.KeyDestinationType]; isStated {
+			settings.Consumer[jms.KeyDestinationType] = destination
+		}
+	}
+	return settings
+}
+
+func explainStored(filter *subscription.Filter, m stored.Message, now time.Time) subscription.Explanation {
+	if m.Sealed > 0 {
+		return subscription.Explanation{Outcome: subscription.Undecided, Reason: "only a consumer can open an encrypted batch"}
+	}
+	return filter.ExplainMessage(m.Message, now.UnixMilli())
+}
+
+// keeps is true for a filter that is nil, as for a selector that does not compile.
+func keeps(filter *subscription.Filter, m stored.Message, now time.Time) bool {
+	if filter == nil || m.Sealed > 0 {
+		return true
+	}
+	_, decision := filter.Message(m.Message, now.UnixMilli())
+	return !decision.Drop.Has(0)
+}

@@ -1,0 +1,168 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/stored"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+// TryOptions says what to try, and on which messages.
+type TryOptions struct {
+	Topic        string
+	Subscription string  // if set, the messages are its backlog
+	Selector     *string // nil for the subscription's own
+	Dialect      *string // nil for the subscription's or the broker's
+	Entries      int64   // only so many of the newest; 0 for all
+	Samples      int
+	Progress     func(done, total int64) // in entries
+}
+
+// trialPart is one partition's share of a trial.
+type trialPart struct {
+	log            *stored.Log
+	entries        stored.Backlog
+	isUsual        bool                 // it is judged by the trial's selector and dialect, unlike a partition that differs
+	tried, present *subscription.Filter // present is nil without a subscription, or if its selector does not compile
+}
+
+// Try judges stored messages, and acknowledges none. If ctx ends or the broker stalls, it reports on those read so far.
+func (c *Cluster) Try(ctx context.Context, o TryOptions) (*Trial, error) {
+	t, err := c.topic(ctx, o.Topic)
+	if err == nil && o.Subscription != "" {
+		err = t.require(o.Subscription)
+	}
+	if err != nil {
+		return nil, err
+	}
+	reader, err := c.newReader()
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Client.Close()
+	rules := c.brokerRules(ctx)
+	if rules.dormant {
+		c.wake(ctx, reader, t)
+		rules = c.brokerRules(ctx)
+	}
+	trial := newTrial(t, o, rules)
+	t.partitions = slices.DeleteFunc(t.partitions, func(p partition) bool {
+		_, subscribed := p.subscriptions[o.Subscription]
+		return !p.exists || o.Subscription != "" && !subscribed
+	})
+	parts, err := each(ctx, t.partitions, func(ctx context.Context, p partition) (trialPart, error) { return c.planPart(ctx, p, o, rules, trial) })
+	if err != nil {
+		return nil, err
+	}
+	var total int64
+	for _, part := range parts {
+		trial.Entries += part.entries.Len()
+	}
+	for i := range parts {
+		if part := &parts[i]; o.Entries > 0 && trial.Entries > o.Entries { // each keeps its share of the whole, rounded up
+			part.entries = part.entries.Newest(1 + int64(float64(part.entries.Len())*float64(o.Entries)/float64(trial.Entries)-1e-6))
+		}
+		total += parts[i].entries.Len()
+	}
+
+	defer trial.findSimilarNames()
+	o.Progress(0, total)
+	for _, part := range parts {
+		switch err := trial.read(ctx, reader, part, func() { o.Progress(trial.EntriesRead, total) }); {
+		case ctx.Err() != nil:
+			trial.cutShort("It was interrupted.")
+			return trial, nil
+		case errors.Is(err, stored.ErrStalled):
+			trial.cutShort(fmt.Sprintf("Not everything was read: %v.", err))
+		case err != nil:
+			return nil, err
+		}
+	}
+	return trial, nil
+}
+
+// wake reads one entry, at which the plugin starts and shows its settings.
+func (c *Cluster) wake(ctx context.Context, reader stored.Reader, t topic) {
+	for _, p := range t.partitions {
+		if log, err := stored.Describe(ctx, c.admin, p.name); err == nil && log.Len() > 0 {
+			_ = reader.Read(ctx, log, stored.Span{End: 1}, func(stored.Message) bool { return false }) // the trial's own read reports a fault
+			return
+		}
+	}
+}
+
+func (c *Cluster) planPart(ctx context.Context, p partition, o TryOptions, rules brokerRules, trial *Trial) (part trialPart, err error) {
+	settings := settingsOf(p.name, rules.policy, p.subscriptions[o.Subscription])
+	if o.Subscription != "" {
+		part.present, _ = subscription.NewFilter(settings)
+	}
+	Change{Selector: o.Selector, Dialect: o.Dialect}.apply(settings.Subscription)
+	part.isUsual = setupOf(settings.Subscription).activeSelector() == trial.Selector && rules.dialectOf(settings.Subscription) == trial.Dialect
+	if part.tried, err = subscription.NewFilter(settings); err != nil && o.Selector == nil {
+		return part, badInput("%v", err) // the fault is not in an argument, so it gets no caret
+	} else if err != nil {
+		return part, BadInput(err)
+	}
+	if part.log, err = stored.Describe(ctx, c.admin, p.name); err != nil {
+		return part, err
+	}
+	if part.entries = (stored.Backlog{{End: part.log.Len()}}); o.Subscription != "" {
+		part.entries, err = part.log.Backlog(o.Subscription)
+	}
+	return part, err
+}
+
+func (t *Trial) read(ctx context.Context, reader stored.Reader, part trialPart, progressed func()) error {
+	before, now, last := t.EntriesRead, time.Now(), int64(-1)
+	for _, stretch := range part.entries.Stretches() {
+		err := reader.Read(ctx, part.log, stretch, func(m stored.Message) bool {
+			place, _ := part.log.Place(m.ID.Position)
+			if !part.entries.Has(place) {
+				return true
+			}
+			t.count(part, m, now)
+			if place != last {
+				last = place
+				t.EntriesRead++
+				progressed()
+			}
+			return true
+		})
+		if err != nil {
+			return err
+		}
+	}
+	empty := before + part.entries.Len() - t.EntriesRead
+	t.EmptyEntries, t.EntriesRead = t.EmptyEntries+empty, t.EntriesRead+empty
+	progressed()
+	return nil
+}
+
+func newTrial(t topic, o TryOptions, rules brokerRules) *Trial {
+	trial := &Trial{Topic: t.name, Selected: newGroup(), Undecided: newGroup(), Missed: newGroup(), Expired: newGroup(), samples: o.Samples, namesSeen: map[string]string{}, Notes: []string{}}
+	properties := map[string]string{}
+	if o.Subscription != "" {
+		s := t.subscription(o.Subscription)
+		properties = s.Properties
+		trial.Backlog = &Backlog{Subscription: s.Name, Selector: s.activeSelector(), isChange: o.Selector != nil || o.Dialect != nil, NewlyDropped: newGroup(), NewlyKept: newGroup()}
+		if !s.IsAlike() {
+			trial.Notes = append(trial.Notes, "The subscription's partitions differ, and each is judged by its own selector. See filterd sub get.")
+		}
+		if s.DryRun || rules.dryRun {
+			trial.Notes = append(trial.Notes, "The subscription is in a dry run: until that ends, the broker drops none of these.")
+		}
+		if _, err := subscription.NewSubscriptionRule(subscription.Scope{Topic: t.name, Policy: rules.policy}, properties); err != nil {
+			trial.Notes = append(trial.Notes, fmt.Sprintf("The present selector drops nothing, since it does not compile: %v.", err))
+		}
+	}
+	if !rules.known {
+		trial.Notes = append(trial.Notes, rulesAssumed)
+	}
+	Change{Selector: o.Selector, Dialect: o.Dialect}.apply(properties)
+	trial.Selector, trial.Dialect = setupOf(properties).activeSelector(), rules.dialectOf(properties)
+	return trial
+}
