@@ -18,6 +18,7 @@ func TestOnASecuredBroker(t *testing.T) {
 	s.check(err)
 
 	t.Run("broker", func(t *testing.T) { checkTheBrokerIsSecured(t, secured) })
+	t.Run("commands", func(t *testing.T) { checkTheCommandsOnASecuredBroker(t, secured) })
 }
 
 func checkTheBrokerIsSecured(t *testing.T, secured *harness.Secured) {

@@ -205,3 +205,19 @@ func readSelectorSource(argument string, stdin io.Reader) (source, name string, 
 	text, err := readAll(decoded(file), name, selector.MaxLength)
 	return string(text), name, err
 }
+
+// optionalDialect adds --dialect, and returns its reader: nil if the flag is not given, and empty for no dialect.
+func optionalDialect(command *cobra.Command, usage string) func() *string {
+	var chosen *string
+	command.Flags().Func("dialect", usage, func(name string) error {
+		var dialect selector.Dialect
+		if chosen = &name; name == "" {
+			return nil
+		}
+		err := dialect.UnmarshalText([]byte(name))
+		name = dialect.String()
+		return err
+	})
+	_ = command.RegisterFlagCompletionFunc("dialect", cobra.FixedCompletions([]string{"default", "starlight"}, cobra.ShellCompDirectiveNoFileComp))
+	return func() *string { return chosen }
+}

@@ -67,12 +67,12 @@ func onSubscription(command *cobra.Command, least, most int, work func(context.C
 // storing adds the flags that create and set share, and gives store the change that they and any selector make.
 func storing(command *cobra.Command, least int, store func(context.Context, *operator.Cluster, target, operator.Change) (operator.Subscription, error)) *cobra.Command {
 	flags := command.Flags()
-	dialect := flags.String("dialect", "", "store the `DIALECT` of this subscription's selectors; \"\" leaves it to the broker")
+	dialect := optionalDialect(command, "store the `DIALECT` of this subscription's selectors; \"\" leaves it to the broker")
 	dryRun := flags.Bool("dry-run", false, "store the selector, but have the broker only count its verdicts; =false ends that")
 	exact := flags.Bool("exact", false, "have the broker send only the matches of a batch; =false ends that")
 	force := flags.Bool("force", false, "store even a selector that can never be true, and so drops everything")
 	return onSubscription(command, least, 1, func(ctx context.Context, cluster *operator.Cluster, t target) (operator.Subscription, error) {
-		change := operator.Change{Dialect: ifSet(command, "dialect", dialect), DryRun: ifSet(command, "dry-run", dryRun), Exact: ifSet(command, "exact", exact), Force: *force}
+		change := operator.Change{Dialect: dialect(), DryRun: ifSet(command, "dry-run", dryRun), Exact: ifSet(command, "exact", exact), Force: *force}
 		return withSelector(command, t.rest, func(source *string) (operator.Subscription, error) {
 			change.Selector = source
 			return store(ctx, cluster, t, change)
