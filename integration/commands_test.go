@@ -47,6 +47,10 @@ func TestSubCoversEveryPartition(t *testing.T) {
 	partitions[2].publish(us)
 	s.expect(consumer, 2)
 	s.says(s.filterd(0, "sub", "list", short), "dialect starlight, dry run region = 'eu'", "late")
+	s.says(s.filterd(0, "audit", short), "2 selectors on 1 topic: 0 listed")
+	partitions[1].setSelector("late", "total / 2 > 4")
+	s.says(s.filterd(1, "audit", short), "subscription late", "divides integers", "3 selectors on 1 topic: 1 listed")
+	s.filterd(0, "sub", "set", short, "late", inEU)
 	s.says(s.filterd(0, "__complete", "sub", "get", short, "eu"), name)
 	s.says(s.filterd(0, "__complete", "sub", "get", short[:len(short)-1]), short+" :4")
 
@@ -78,7 +82,7 @@ func TestDoctorOnARealBroker(t *testing.T) {
 		}
 		return nil
 	})
-	s.says(s.filterd(1, "doctor", namespace), "failed daemon", "failed selector delivery waits or goes unfiltered")
+	s.says(s.filterd(1, "doctor", namespace, "--wait=0"), "failed daemon", "failed selector delivery waits or goes unfiltered")
 }
 
 // The manual's steps, on a namespace that keeps acknowledged messages only because they say so.
@@ -130,6 +134,6 @@ func checkTheCommandsOnASecuredBroker(t *testing.T, secured *harness.Secured) {
 	s.check(err)
 	s.says(s.filterdWith(user, 0, "try", s.topic, "-s", "sub", "region = 'us'"), "dropped now, and would be kept 1 ")
 	s.says(s.filterdWith(user, 0, "why", s.topic, "-s", "sub", id.String(), "--url", secured.ServiceURL), "region is 'us'")
-	s.says(s.filterdWith(user, 0, "doctor", s.topic), "unknown settings")
+	s.says(s.filterdWith(user, 0, "doctor", s.topic, "--wait=1m"), "unknown settings")
 	s.says(s.filterdWith(user, 0, "doctor", "--probe", s.topic, "--token", secured.SuperuserToken), "ok probe", "ok daemon", "ok batch-index ack")
 }

@@ -181,7 +181,7 @@ func withSelector[R any](command *cobra.Command, args []string, work func(source
 	if len(args) == 0 {
 		return work(nil)
 	}
-	source, name, err := readSelectorSource(args[0], command.InOrStdin())
+	source, name, err := readSelector(args[0], command.InOrStdin())
 	if err != nil {
 		return result, operator.BadInput(err)
 	}
@@ -190,20 +190,6 @@ func withSelector[R any](command *cobra.Command, args []string, work func(source
 		err = operator.BadInput(fileFault{name, fault})
 	}
 	return result, err
-}
-
-func readSelectorSource(argument string, stdin io.Reader) (source, name string, err error) {
-	path, isFile := strings.CutPrefix(argument, "@")
-	if !isFile {
-		return argument, "selector", nil
-	}
-	file, name, err := openInput(path, stdin)
-	if err != nil {
-		return "", "", err
-	}
-	defer file.Close()
-	text, err := readAll(decoded(file), name, selector.MaxLength)
-	return string(text), name, err
 }
 
 // optionalDialect adds --dialect, and returns its reader: nil if the flag is not given, and empty for no dialect.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"math"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -10,7 +11,7 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	var probe string
+	var options operator.DoctorOptions
 	command := &cobra.Command{
 		Use:   "doctor [TOPIC | TENANT/NAMESPACE]...",
 		Short: "Check that the brokers filter as they are meant to",
@@ -22,11 +23,13 @@ the topics and namespaces named, or of all. Without --probe it writes nothing. I
 		ValidArgsFunction: completeTopics,
 		RunE: func(command *cobra.Command, args []string) error {
 			return onCluster(command, func(ctx context.Context, cluster *operator.Cluster) (operator.Diagnosis, error) {
-				return cluster.Doctor(ctx, args, probe)
+				options.Scopes = args
+				return cluster.Doctor(ctx, options)
 			}, func(d operator.Diagnosis) bool { return d.Healthy })
 		},
 	}
-	command.Flags().StringVar(&probe, "probe", "", "also filter two messages on a temporary topic in this `NAMESPACE`")
+	command.Flags().StringVar(&options.ProbeNamespace, "probe", "", "also filter two messages on a temporary topic in this `NAMESPACE`")
 	command.Flag("probe").NoOptDefVal = "public/default"
+	command.Flags().DurationVar(&options.Wait, "wait", 5*time.Second, "how long a daemon that is not answering is given to start")
 	return addClusterFlags(command)
 }

@@ -65,7 +65,7 @@ func TestDoctor(t *testing.T) {
 		for _, change := range c.changes {
 			change(b)
 		}
-		status, stdout, stderr := b.run(t, "doctor", "--json")
+		status, stdout, stderr := b.run(t, "doctor", "--json", "--wait=0")
 		type check struct{ Check, Status string }
 		var report struct{ Checks []check }
 		if err := json.Unmarshal([]byte(stdout), &report); err != nil {
@@ -78,5 +78,13 @@ func TestDoctor(t *testing.T) {
 		if strings.Join(got, ", ") != c.want || (status == 1) != strings.Contains(c.want, "failed") || b.writes > 0 {
 			t.Errorf("%s: exit %d with %q, want %q\n%s", c.name, status, got, c.want, stdout)
 		}
+	}
+}
+
+func TestDoctorWaitsForADaemonThatIsStarting(t *testing.T) {
+	b := newFakeBroker(t)
+	b.firstMetrics = `filterd_hook_info{version="1"} 1` + "\nfilterd_hook_daemon_up 0\n"
+	if status, stdout, _ := b.run(t, "doctor", "--wait=1m"); status != 0 || !strings.Contains(squeezed(stdout), "ok daemon") {
+		t.Errorf("exit %d: %s", status, stdout)
 	}
 }

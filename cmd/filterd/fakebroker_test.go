@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -20,13 +21,14 @@ type props = map[string]string
 type fakeBroker struct {
 	*httptest.Server
 	sync.Mutex
-	partitions []map[string]props // by subscription
-	consumers  []props
-	settings   props
-	metrics    string
-	peers      []string
-	refusals   map[string][]int // statuses to give first, by "METHOD PATH-SUFFIX"
-	writes     int
+	partitions   []map[string]props // by subscription
+	consumers    []props
+	settings     props
+	metrics      string
+	firstMetrics string // if set, the page the first time
+	peers        []string
+	refusals     map[string][]int // statuses to give first, by "METHOD PATH-SUFFIX"
+	writes       int
 }
 
 const runningPlugin = `# TYPE filterd_hook_info gauge
@@ -77,7 +79,8 @@ func (b *fakeBroker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if r.URL.Path == "/metrics/" {
-		fmt.Fprint(w, b.metrics)
+		fmt.Fprint(w, cmp.Or(b.firstMetrics, b.metrics))
+		b.firstMetrics = ""
 	} else if reply := b.reply(r); reply == nil {
 		http.NotFound(w, r)
 	} else {

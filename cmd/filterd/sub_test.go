@@ -34,6 +34,31 @@ func TestSetKeepsEachPartitionsOtherPropertiesAndOutlastsARace(t *testing.T) {
 	}
 }
 
+func TestASelectorIsVettedAsTheBrokerWillReadIt(t *testing.T) {
+	b := newFakeBroker(t, props{})
+	b.metrics += `filterd_hook_setting_info{key="filterdDialect",value="starlight"} 1`
+	for _, c := range []struct {
+		status int
+		args   []string
+	}{
+		{2, []string{"x = 1.5f"}},
+		{0, []string{"n % 2 = 0"}},
+		{2, []string{"--dialect", "default"}},
+		{0, []string{"x = 1.5f", "--dialect", "Default"}},
+		{2, []string{"--dialect", ""}},
+		{0, []string{"FALSE", "--dialect", "", "--dry-run"}},
+		{2, []string{"--dry-run=false"}},
+		{0, []string{"--dry-run=false", "--force"}},
+	} {
+		if status, _, stderr := b.run(t, append([]string{"sub", "set", "orders", "billing"}, c.args...)...); status != c.status {
+			t.Errorf("%q: exit %d: %s", c.args, status, stderr)
+		}
+	}
+	if got := b.partitions[0]["billing"]; b.writes != 4 || !maps.Equal(got, selecting("FALSE")) {
+		t.Errorf("%d writes left %v", b.writes, got)
+	}
+}
+
 func TestSetSaysWhichPartitionFailed(t *testing.T) {
 	b := newFakeBroker(t, selecting("a = 1"), selecting("a = 1"), selecting("a = 1"))
 	b.refusals["PUT -0/subscription/billing/properties"] = []int{403}
@@ -71,6 +96,12 @@ func TestBadInputStoresNothing(t *testing.T) {
 	for want, args := range map[string][]string{
 		"selector:1:3: unexpected":          {"sub", "set", "orders", "billing", "a == 1"},
 		"bad.sql:2:3: ":                     {"sub", "create", "orders", "new", "@" + writeFile(t, "bad.sql", "a = 1 AND\nb == 2")},
+		"drop every message":                {"sub", "set", "orders", "billing", "a = 1 AND a = 2"},
+		"no dialect":                        {"sub", "set", "orders", "billing", "--dialect", "activemq"},
+		"or --subscription":                 {"try", "orders"},
+		"cannot be negative":                {"try", "orders", "a = 1", "--entries=-1"},
+		"selector:1:2: unexpected":          {"try", "orders", "-s", "billing", "a==1"},
+		"--subscription is missing":         {"why", "orders", "1:2"},
 		"absent.sql":                        {"sub", "set", "orders", "billing", "@absent.sql"},
 		"sub clear removes one":             {"sub", "set", "orders", "billing", " "},
 		"give a selector":                   {"sub", "set", "orders", "billing"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 )
 
 // Status is the outcome of a check.
@@ -44,24 +45,31 @@ func (f findings) add(name string, status Status, format string, args ...any) {
 
 func (d *Diagnosis) on(subject string) findings { return findings{subject, &d.Checks} }
 
+// DoctorOptions says what to check.
+type DoctorOptions struct {
+	Scopes         []string      // topics and namespaces; none for all
+	ProbeNamespace string        // empty for no probe
+	Wait           time.Duration // for a daemon that is not answering, and may be starting
+}
+
 // Doctor checks each broker, and the subscriptions of some topics and namespaces, or of all. It
 // writes nothing, unless it is given a namespace in which to probe.
-func (c *Cluster) Doctor(ctx context.Context, scopes []string, probeNamespace string) (Diagnosis, error) {
+func (c *Cluster) Doctor(ctx context.Context, o DoctorOptions) (Diagnosis, error) {
 	var d Diagnosis
-	if probeNamespace != "" { // first, since it starts the plugin
-		if !namespacePattern.MatchString(probeNamespace) {
-			return d, badInput("%.100q is not a namespace: write TENANT/NAMESPACE", probeNamespace)
+	if o.ProbeNamespace != "" { // first, since it starts the plugin
+		if !namespacePattern.MatchString(o.ProbeNamespace) {
+			return d, badInput("%.100q is not a namespace: write TENANT/NAMESPACE", o.ProbeNamespace)
 		}
-		c.probe(ctx, probeNamespace, d.on("namespace "+probeNamespace))
+		c.probe(ctx, o.ProbeNamespace, d.on("namespace "+o.ProbeNamespace))
 	}
-	brokers, err := c.brokers(ctx)
+	brokers, err := c.brokers(ctx, o.Wait)
 	if err != nil {
 		return d, err
 	}
 	for _, b := range brokers {
 		b.examine(d.on("broker " + b.name))
 	}
-	if err := c.examineSubscriptions(ctx, scopes, brokers, &d); err != nil {
+	if err := c.examineSubscriptions(ctx, o.Scopes, brokers, &d); err != nil {
 		return d, err
 	}
 	d.Healthy = !slices.ContainsFunc(d.Checks, func(check Check) bool { return check.Status == Failed })

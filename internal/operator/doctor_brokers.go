@@ -2,6 +2,8 @@ package operator
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"net"
 	"net/url"
@@ -26,22 +28,30 @@ type broker struct {
 	noMetrics error
 }
 
-func readBroker(ctx context.Context, name string, client admin.Client) broker {
+func readBroker(ctx context.Context, name string, client admin.Client, wait time.Duration) broker {
 	b := broker{name: name}
 	b.settings, b.noConfig = client.Configuration(ctx)
-	b.plugin, b.noMetrics = readPlugin(ctx, client)
-	return b
+	for deadline := time.Now().Add(wait); ; {
+		if b.plugin, b.noMetrics = readPlugin(ctx, client); !b.plugin.started || b.plugin.daemonUp || !time.Now().Before(deadline) {
+			return b
+		}
+		select {
+		case <-ctx.Done():
+			return b
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
 }
 
 func (b broker) isHidden() bool { return b.noConfig != nil && b.noMetrics != nil }
 
 // brokers visits each broker at its own address, since each has its own plugin and daemon.
-func (c *Cluster) brokers(ctx context.Context) ([]broker, error) {
+func (c *Cluster) brokers(ctx context.Context, wait time.Duration) ([]broker, error) {
 	given, err := url.Parse(c.admin.URL)
 	if err != nil {
 		return nil, err
 	}
-	first := readBroker(ctx, given.Host, c.admin)
+	first := readBroker(ctx, given.Host, c.admin, wait)
 	if first.isHidden() {
 		return nil, first.noConfig
 	}
@@ -56,14 +66,14 @@ func (c *Cluster) brokers(ctx context.Context) ([]broker, error) {
 		return []broker{first}, nil
 	}
 	brokers, err := each(ctx, names, func(ctx context.Context, name string) (broker, error) {
-		ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+		ctx, cancel := context.WithTimeout(ctx, 20*time.Second+wait)
 		defer cancel()
 		// A broker is named by its plain port, if it has one.
 		address := name
 		if host, port, _ := net.SplitHostPort(name); given.Scheme == "https" && port == optional(first.settings["webServicePort"]) {
 			address = net.JoinHostPort(host, optional(first.settings["webServicePortTls"]))
 		}
-		return readBroker(ctx, name, admin.Client{URL: given.Scheme + "://" + address, HTTP: c.admin.HTTP}), nil
+		return readBroker(ctx, name, admin.Client{URL: given.Scheme + "://" + address, HTTP: c.admin.HTTP}, wait), nil
 	})
 	if !slices.ContainsFunc(brokers, func(b broker) bool { return !b.isHidden() }) { // as behind a proxy
 		brokers = append([]broker{first}, brokers...)
@@ -78,15 +88,23 @@ func members(value string) []string {
 	return strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("[], ", r) })
 }
 
+// brief leaves out a refusal's reason, which would fill several lines.
+func brief(err error) string {
+	if refusal, ok := errors.AsType[*admin.StatusError](err); ok {
+		return fmt.Sprint("HTTP ", refusal.Status)
+	}
+	return err.Error()
+}
+
 func (b broker) examine(f findings) {
 	if b.isHidden() {
-		f.add("reachable", Unknown, "not checked; run doctor with its own address as --admin-url (%v)", b.noConfig)
+		f.add("reachable", Unknown, "not checked (%s); give its own address as --admin-url", brief(b.noConfig))
 		return
 	}
 	b.examinePlugin(f)
 	b.examineDaemon(f)
 	if b.noConfig != nil {
-		f.add("settings", Unknown, "they cannot be read, which takes a superuser (%v)", b.noConfig)
+		f.add("settings", Unknown, "they cannot be read, which takes a superuser (%s)", brief(b.noConfig))
 	} else {
 		b.examineSettings(f)
 	}
@@ -96,6 +114,8 @@ func (b broker) examine(f findings) {
 			"take jms-publish-filters out of brokerInterceptors")
 	case b.noConfig == nil:
 		f.add("publish-time filter", OK, "Starlight's is not installed")
+	default:
+		f.add("publish-time filter", Unknown, "the metrics show no sign of Starlight's, but brokerInterceptors cannot be read")
 	}
 }
 
@@ -103,9 +123,9 @@ func (b broker) examinePlugin(f findings) {
 	names := members(b.settings["entryFilterNames"])
 	switch p := b.plugin; {
 	case p.version != "" && p.starlightDispatches:
-		f.add("plugin", Warning, "filterd %s is loaded, but Starlight's filter has judged entries too", p.version)
+		f.add("plugin", Warning, "filterd is loaded (version %s), but Starlight's filter has judged entries too", p.version)
 	case p.version != "":
-		f.add("plugin", OK, "filterd %s is loaded", p.version)
+		f.add("plugin", OK, "filterd is loaded (version %s)", p.version)
 	case p.starlightDispatches:
 		f.add("plugin", Failed, "the filter is Starlight's: put filterd.nar in its place in entryFiltersDirectory, and restart")
 	case b.noConfig == nil && len(names) == 0 && b.settings["allowOverrideEntryFilters"] == "true" && b.settings["entryFiltersDirectory"] != "":
@@ -113,7 +133,7 @@ func (b broker) examinePlugin(f findings) {
 	case b.noConfig == nil && len(names) == 0:
 		f.add("plugin", Failed, "no filter is set: put entryFilterNames=jms and entryFiltersDirectory in broker.conf, and restart")
 	case b.noMetrics != nil:
-		f.add("plugin", Unknown, "the metrics that would show it cannot be read (%v); --probe tests it", b.noMetrics)
+		f.add("plugin", Unknown, "the metrics that would show it cannot be read (%s); --probe tests it", brief(b.noMetrics))
 	default:
 		f.add("plugin", Failed, "filterd is not among the loaded filters (%s): put filterd.nar in entryFiltersDirectory, and restart", strings.Join(names, ", "))
 	}

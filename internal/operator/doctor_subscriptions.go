@@ -113,7 +113,7 @@ func examineRules(settings subscription.Settings, consumers []admin.Consumer, br
 	for _, consumer := range consumers {
 		settings.Consumer = consumer.Metadata
 		if _, err := subscription.NewFilter(settings); err != nil {
-			f.add("consumer", Failed, "%s: %v", consumer.Name, err)
+			f.add("consumer", Failed, "%s: %v", consumerName(consumer), err)
 		}
 		if asksForFiltering(consumer) || setupOf(settings.Subscription).Active {
 			selectors[consumer.Metadata[jms.KeySelector]] = true

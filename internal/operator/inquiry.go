@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -75,7 +74,7 @@ func (q *Inquiry) hear(messages []stored.Message, settings subscription.Settings
 	for c, consumer := range consumers {
 		settings.Consumer, settings.Rivals = metadata[c], slices.Concat(metadata[:c], metadata[c+1:])
 		for i, e := range rule(settings, messages, now) {
-			q.Messages[i].Consumers = append(q.Messages[i].Consumers, Ruling{consumer.Name, metadata[c][jms.KeySelector], e.Outcome, e.Reason, clausesOf(e.Consumer)})
+			q.Messages[i].Consumers = append(q.Messages[i].Consumers, Ruling{consumerName(consumer), metadata[c][jms.KeySelector], e.Outcome, e.Reason, clausesOf(e.Consumer)})
 		}
 	}
 }
@@ -120,7 +119,7 @@ func (q *Inquiry) Print(w io.Writer) {
 	first.Ruling.print(w, fmt.Sprintf("Subscription %s, in the %v dialect", q.Subscription, q.Dialect))
 	for _, ruling := range first.Consumers {
 		fmt.Fprintln(w)
-		ruling.print(w, "Consumer "+cmp.Or(ruling.Consumer, "(unnamed)"))
+		ruling.print(w, "Consumer "+ruling.Consumer)
 	}
 	if len(first.Consumers) == 0 {
 		fmt.Fprintln(w, "\nNo consumer is connected. One may bring a selector of its own.")

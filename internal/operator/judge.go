@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -25,6 +26,8 @@ func settingsOf(partition string, policy subscription.Policy, found admin.Subscr
 	}
 	return settings
 }
+
+func consumerName(consumer admin.Consumer) string { return cmp.Or(consumer.Name, "(unnamed)") }
 
 func explainStored(filter *subscription.Filter, m stored.Message, now time.Time) subscription.Explanation {
 	if m.Sealed > 0 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
@@ -50,6 +51,14 @@ func (change Change) vet(topic string, rules brokerRules, properties map[string]
 	change.apply(changed)
 	if _, err := subscription.NewSubscriptionRule(subscription.Scope{Topic: topic, Policy: rules.policy}, changed); err != nil {
 		return BadInput(err)
+	}
+	setup := setupOf(changed)
+	compiled, err := rules.dialectOf(changed).Compile(setup.activeSelector())
+	if err != nil || change.Force || setup.DryRun {
+		return err
+	}
+	if warnings := subscription.Warnings(compiled); len(warnings) > 0 && warnings[0].Kind == selector.NeverTrue {
+		return badInput("the selector would drop every message: %s\n--force stores it all the same", warnings[0].Message)
 	}
 	return nil
 }

@@ -14,22 +14,22 @@ import (
 
 // Trial is what a selector made of stored messages. Each message is in one of its four groups.
 type Trial struct {
-	Topic       string           `json:"topic"`
-	Selector    string           `json:"selector"`
-	Dialect     selector.Dialect `json:"dialect"`
-	Entries     int64            `json:"entries"` // stored, or in the backlog
-	EntriesRead int64            `json:"entriesRead"`
-	EmptyEntries int64 `json:"emptyEntries"` // of those read
-	CutShort    bool             `json:"cutShort"`
-	Messages    int64            `json:"messages"`
-	Selected    Group            `json:"selected"`
-	Undecided   Group            `json:"undecided"`
-	Missed      Group            `json:"missed"`
-	Expired     Group            `json:"expired"` // of those that it does not miss
-	Clauses     []ClauseTally    `json:"clauses,omitempty"`
-	Properties  []PropertyTally  `json:"properties,omitempty"`
-	Backlog     *Backlog         `json:"backlog,omitempty"`
-	Notes       []string         `json:"notes"`
+	Topic        string           `json:"topic"`
+	Selector     string           `json:"selector"`
+	Dialect      selector.Dialect `json:"dialect"`
+	Entries      int64            `json:"entries"` // stored, or in the backlog
+	EntriesRead  int64            `json:"entriesRead"`
+	EmptyEntries int64            `json:"emptyEntries"` // of those read
+	CutShort     bool             `json:"cutShort"`
+	Messages     int64            `json:"messages"`
+	Selected     Group            `json:"selected"`
+	Undecided    Group            `json:"undecided"`
+	Missed       Group            `json:"missed"`
+	Expired      Group            `json:"expired"` // of those that it does not miss
+	Clauses      []ClauseTally    `json:"clauses,omitempty"`
+	Properties   []PropertyTally  `json:"properties,omitempty"`
+	Backlog      *Backlog         `json:"backlog,omitempty"`
+	Notes        []string         `json:"notes"`
 
 	samples   int
 	namesSeen map[string]string // with no values
@@ -147,8 +147,10 @@ func (t *Trial) Print(w io.Writer) {
 	counts.row(fmt.Sprintf("Selector, in the %v dialect: %s", t.Dialect, shortened(cmp.Or(t.Selector, "(none)"), 300)))
 	printRows(rows)
 	if b := t.Backlog; b != nil {
-		counts.row()
-		counts.row("Present selector: " + shortened(cmp.Or(b.Selector, "(none)"), 300))
+		if b.isChange {
+			counts.row()
+			counts.row("Present selector: " + shortened(cmp.Or(b.Selector, "(none)"), 300))
+		}
 		counts.row("  filtered backlog", b.Filtered, t.share(b.Filtered))
 		if b.isChange {
 			changes := []row{{"kept now, and would be dropped", b.NewlyDropped, true}, {"dropped now, and would be kept", b.NewlyKept, true}}

@@ -1,0 +1,131 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/selector"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+// Audit lists the selectors that a move from Starlight, or back, could affect.
+type Audit struct {
+	Topics    int       `json:"topics"`
+	Selectors int       `json:"selectors"`
+	Findings  []Finding `json:"findings"`
+}
+
+// Finding is one selector, and what is doubtful about it.
+type Finding struct {
+	Topic        string             `json:"topic"`
+	Subscription string             `json:"subscription"`
+	Consumer     string             `json:"consumer,omitempty"` // if the selector is a connected consumer's
+	Selector     string             `json:"selector"`
+	Active       bool               `json:"active"`
+	Dialect      selector.Dialect   `json:"dialect"`         // in force
+	Error        *selector.Error    `json:"error,omitempty"` // if it compiles in neither dialect
+	Warnings     []selector.Warning `json:"warnings"`
+}
+
+// Audit looks at each selector of some topics and namespaces, or of the whole cluster.
+func (c *Cluster) Audit(ctx context.Context, scopes []string) (Audit, error) {
+	topics, err := c.topicsIn(ctx, scopes)
+	if err != nil {
+		return Audit{}, err
+	}
+	audit, rules := Audit{Topics: len(topics), Findings: []Finding{}}, c.brokerRules(ctx)
+	for _, t := range topics {
+		for _, name := range t.subscriptionNames() {
+			for _, f := range t.selectors(name, rules) {
+				audit.Selectors++
+				if f.examine(); f.Error != nil || len(f.Warnings) > 0 {
+					audit.Findings = append(audit.Findings, f)
+				}
+			}
+		}
+	}
+	return audit, nil
+}
+
+// selectors gives each once, however many partitions or consumers have it.
+func (t topic) selectors(name string, rules brokerRules) (selectors []Finding) {
+	add := func(f Finding) {
+		isSame := func(g Finding) bool {
+			return f.Selector == g.Selector && f.Dialect == g.Dialect && f.Active == g.Active && (f.Consumer == "") == (g.Consumer == "")
+		}
+		if strings.TrimSpace(f.Selector) != "" && !slices.ContainsFunc(selectors, isSame) {
+			f.Topic, f.Subscription = t.name, name
+			selectors = append(selectors, f)
+		}
+	}
+	for _, p := range t.partitions {
+		found := p.subscriptions[name]
+		setup, dialect := setupOf(found.Properties), rules.dialectOf(found.Properties)
+		add(Finding{Selector: setup.Selector, Active: setup.Active, Dialect: dialect})
+		for _, consumer := range found.Consumers {
+			// The selector of Starlight's own client is always judged in its dialect.
+			if _, isStarlight := consumer.Metadata[jms.KeyAcknowledgeMode]; !isStarlight {
+				add(Finding{Consumer: consumerName(consumer), Selector: consumer.Metadata[jms.KeySelector], Active: setup.Active || asksForFiltering(consumer), Dialect: dialect})
+			}
+		}
+	}
+	return selectors
+}
+
+func (f *Finding) examine() {
+	f.Warnings = []selector.Warning{}
+	_, err := f.Dialect.Compile(f.Selector)
+	for _, dialect := range []selector.Dialect{f.Dialect, selector.Default, selector.Starlight} {
+		if compiled, err := dialect.Compile(f.Selector); err == nil {
+			f.Warnings = append(f.Warnings, subscription.Warnings(compiled)...)
+			return
+		}
+	}
+	f.Error, _ = errors.AsType[*selector.Error](err)
+}
+
+var kindTitles = map[selector.WarningKind]string{
+	selector.NeverTrue:         "never true",
+	selector.StarlightRefuses:  "Starlight cannot parse it",
+	selector.DefaultRefuses:    "only Starlight can parse it",
+	selector.Differs:           "could differ",
+	selector.DiffersIfMistyped: "could differ on another type",
+	selector.DiffersIfUntyped:  "could differ on a message not from JMS",
+	selector.DiffersRarely:     "could differ on a rare value",
+}
+
+// Print leaves out a selector's rare differences if it has others.
+func (a Audit) Print(w io.Writer) {
+	for _, f := range a.Findings {
+		owner := fmt.Sprintf("%s, subscription %s", shortName(f.Topic), f.Subscription)
+		if f.Consumer != "" {
+			owner += ", consumer " + f.Consumer
+		}
+		state := fmt.Sprint("now in the ", f.Dialect, " dialect")
+		if !f.Active {
+			state = "not active"
+		}
+		fmt.Fprintf(w, "%s (%s)\n  %s\n", lineBreaks.Replace(owner), state, lineBreaks.Replace(shortened(f.Selector, 300)))
+		show := func(title string, e selector.Error) {
+			fmt.Fprintf(w, "  %d:%d: %s: %s\n", e.Line, e.Column, title, e.Message)
+			if e.Hint != "" {
+				fmt.Fprintln(w, "    hint:", e.Hint)
+			}
+		}
+		if f.Error != nil {
+			show("neither dialect can parse it", *f.Error)
+		}
+		for _, warning := range f.Warnings {
+			if warning.Kind != selector.DiffersRarely || f.Warnings[0].Kind == selector.DiffersRarely {
+				show(kindTitles[warning.Kind], warning.Error)
+			}
+		}
+		fmt.Fprintln(w)
+	}
+	fmt.Fprintf(w, "%s on %s: %d listed.\n", counted(a.Selectors, "selector", "selectors"), counted(a.Topics, "topic", "topics"), len(a.Findings))
+}
