@@ -137,3 +137,12 @@ func checkTheCommandsOnASecuredBroker(t *testing.T, secured *harness.Secured) {
 	s.says(s.filterdWith(user, 0, "doctor", s.topic, "--wait=1m"), "unknown settings")
 	s.says(s.filterdWith(user, 0, "doctor", "--probe", s.topic, "--token", secured.SuperuserToken), "ok probe", "ok daemon", "ok batch-index ack")
 }
+
+// The plugin shows its settings only after an entry, and the broker has sent none.
+func checkTheCommandsOnANewBrokerInADryRun(t *testing.T) {
+	s := newScene(t)
+	s.filterd(0, "sub", "create", s.topic, "sub", inEU)
+	s.publish(us)
+	s.says(s.filterd(0, "try", s.topic, "--subscription", "sub"), "is in a dry run")
+	s.says(s.filterd(0, "doctor", s.topic, "--wait=1m"), "ok daemon", "warning dry run")
+}

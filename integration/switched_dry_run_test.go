@@ -14,6 +14,7 @@ func TestOnABrokerInADryRunWithFewLabels(t *testing.T) {
 	if s.counter("filterd_hook_info", "") != 1 {
 		t.Error("before its first entry, the plugin does not show that it is loaded")
 	}
+	checkTheCommandsOnANewBrokerInADryRun(t)
 	checkNothingIsHeldBack(s, dryRun, "false") // which takes three labels
 	s.awaitBrokerLog(`filterdDryRun is "ture", not true or false; using true`, 1)
 	if got := s.gauge("filterd_hook_dry_run", "", ""); got != 1 {

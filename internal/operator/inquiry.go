@@ -116,7 +116,7 @@ func (q *Inquiry) Print(w io.Writer) {
 	}
 	t.end()
 
-	first.Ruling.print(w, fmt.Sprintf("Subscription %s, in the %v dialect", q.Subscription, q.Dialect))
+	first.print(w, fmt.Sprintf("Subscription %s, in the %v dialect", q.Subscription, q.Dialect))
 	for _, ruling := range first.Consumers {
 		fmt.Fprintln(w)
 		ruling.print(w, "Consumer "+ruling.Consumer)
