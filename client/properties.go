@@ -1,6 +1,7 @@
 package client
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -21,6 +22,9 @@ func ReadConfig(file io.Reader) (Config, error) {
 	entries, err := javaprops.Parse(content)
 	if err != nil {
 		return Config{}, fmt.Errorf("client: %w", err)
+	}
+	if len(entries) == 0 { // which would silently mean a broker on localhost
+		return Config{}, errors.New("client: the properties file has no key")
 	}
 	return configOf(entries)
 }

@@ -30,7 +30,7 @@ func configOfText(t *testing.T, file string) Config {
 
 func TestPropertiesSetTheirFields(t *testing.T) {
 	for file, want := range map[string]Config{
-		"": {},
+		"numIoThreads=4": {},
 		"authPlugin=\nauthParams=\ntlsTrustCertsFilePath=\nuseKeyStoreTls=false\ntlsTrustStoreType=JKS\nenableTransaction=false": {},
 		"jms.clientId=a\njms.clientId=b":                                 {ClientID: "b"},
 		"\ufeffjms.clientId : caf\\\r\n  é \r\n":                         {ClientID: "café"},
@@ -171,6 +171,7 @@ func TestADestinationsSettingsWinAndAreChecked(t *testing.T) {
 
 func TestBadPropertiesAreNamedAndSecretsAreNot(t *testing.T) {
 	for file, want := range map[string]string{
+		"# nothing\n":                        "the properties file has no key",
 		"\n\njms.clientID=a":                 `line 3: unknown key "jms.clientID"; did you mean jms.clientId?`,
 		"useServerSideFiltering=true":        "did you mean jms.useServerSideFiltering?",
 		"consumerConfig.maxRedeliverCount=1": "did you mean consumerConfig.deadLetterPolicy.maxRedeliverCount?",
