@@ -183,8 +183,10 @@ func TestMonitoringNamesOnlyWhatExists(t *testing.T) {
 		name := string(sample.Metric[model.MetricNameLabel])
 		named[regexp.MustCompile(`_(bucket|sum|count|created)$`).ReplaceAllString(name, "")] = true
 	}
+	page, err := cluster.Metrics(s.ctx)
+	s.check(err)
 	for _, series := range seriesPattern.FindAllStringSubmatch(manual, -1) {
-		if !named[series[1]] {
+		if !named[series[1]] && !strings.Contains(page, "# TYPE "+series[1]+" ") { // it may have no sample
 			t.Errorf("the manual names %s, which does not exist", series[1])
 		}
 	}

@@ -1,7 +1,6 @@
 package io.github.pulsarfilter.hook;
 
 import io.github.pulsarfilter.hook.internals.Cursors;
-import io.github.pulsarfilter.hook.internals.Place;
 import java.util.Map;
 import org.apache.pulsar.broker.service.Subscription;
 import org.slf4j.Logger;
@@ -34,7 +33,7 @@ final class SelectorLog {
   private final Settings settings;
   private volatile Map<String, String> seen;
   private Choice choice = NONE;
-  private Place since;
+  private String since;
 
   SelectorLog(Subscription subscription, Settings settings) {
     this.subscription = subscription;
@@ -57,7 +56,7 @@ final class SelectorLog {
             Keys.dialectIn(properties),
             settings.isDryRun(properties));
     if (!next.equals(choice)) {
-      Place from = Cursors.markDeletePosition(subscription).plus(1);
+      String from = firstUnacknowledged();
       LOG.info(
           "filterd: {} {}",
           Notices.subjectOf(subscription),
@@ -68,12 +67,20 @@ final class SelectorLog {
     seen = properties;
   }
 
-  private String describe(Choice next, Place from) {
+  private String firstUnacknowledged() {
+    try {
+      return Cursors.markDeletePosition(subscription).plus(1).toString();
+    } catch (RuntimeException | LinkageError e) {
+      return "unknown (" + e + ")"; // a broker that differs must go on filtering
+    }
+  }
+
+  private String describe(Choice next, String from) {
     String now = "the selector is %s from position %s".formatted(next, from);
     return since == null ? now : "%s; it was %s from position %s".formatted(now, choice, since);
   }
 
-  static String quote(String text) {
+  private static String quote(String text) {
     int length = text.codePointCount(0, text.length());
     return length <= MAX_QUOTED
         ? '"' + text + '"'
