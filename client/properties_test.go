@@ -63,7 +63,7 @@ func TestPropertiesSetTheirFields(t *testing.T) {
 		tokenPlugin + "authParams=token:a.b.c":                                      {Token: "a.b.c"},
 		tokenPlugin + "authParams=a.b.c":                                            {Token: "a.b.c"},
 		tokenPlugin + `authParams={"token": "a.b.c"}`:                               {Token: "a.b.c"},
-		tokenPlugin + "authParams=file:///run/token":                                {TokenFile: "/run/token"},
+		tokenPlugin + "authParams=file:///run/my%20token":                           {TokenFile: "/run/my token"},
 		tokenPlugin + "jms.useCredentialsFromCreateConnection=true":                 {},
 		tlsPlugin + "authParams=tlsCertFile:/c.pem,tlsKeyFile:/c.key":               {TLS: TLS{CertFile: "/c.pem", KeyFile: "/c.key"}},
 		tlsPlugin + "tlsCertificateFilePath=/c.pem\ntlsKeyFilePath=/c.key":          {TLS: TLS{CertFile: "/c.pem", KeyFile: "/c.key"}},

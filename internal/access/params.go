@@ -2,6 +2,7 @@ package access
 
 import (
 	"encoding/json"
+	"net/url"
 	"strings"
 )
 
@@ -12,6 +13,9 @@ func TokenOf(params string) (token, file string) {
 		return pairs["token"], pairs["file"]
 	}
 	if path, isFile := strings.CutPrefix(params, "file:"); isFile {
+		if unescaped, err := url.PathUnescape(path); err == nil { // Java reads it as a URI
+			path = unescaped
+		}
 		return "", strings.TrimPrefix(path, "//")
 	}
 	return strings.TrimPrefix(params, "token:"), ""
