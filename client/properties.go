@@ -33,7 +33,7 @@ func ReadConfig(file io.Reader) (Config, error) {
 // settings have dots, as in consumerConfig.deadLetterPolicy.maxRedeliverCount. If any key
 // starts with "pulsar.jms.configuration.", as in a Spring application, only those are read.
 //
-// The error names every key that is unknown, has a bad value, or asks for something that matters and
+// The error names each key that is unknown, has a bad value, or asks for something that matters and
 // that this client cannot give. Keys that only tune Java are accepted. docs/client-configuration.md lists them all.
 func ConfigFromProperties(properties map[string]string) (Config, error) {
 	return configOf(entriesOf(properties))

@@ -150,17 +150,25 @@ func (r *keyReader) allowOnly(key, harmless, remedy string) {
 	}
 }
 
-// finish returns every fault, in the order of the file.
+// maxFaults keeps the error short, and quick to make, for a file of another kind.
+const maxFaults = 20
+
+// finish returns the faults, in the order of the file.
 func (r *keyReader) finish() error {
 	var faults []error
 	for _, entry := range slices.SortedFunc(maps.Values(r.entries), func(a, b javaprops.Entry) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Key, b.Key))
 	}) {
 		fault := r.faults[entry.Key]
-		if fault == nil && !r.knows(entry.Key) {
+		switch {
+		case fault == nil && r.knows(entry.Key):
+			continue
+		case len(faults) == maxFaults:
+			return errors.Join(append(faults, errors.New("and more"))...)
+		case fault == nil:
 			fault = r.unknown(entry)
 		}
-		if fault != nil && entry.Line > 0 {
+		if entry.Line > 0 {
 			fault = fmt.Errorf("line %d: %w", entry.Line, fault)
 		}
 		faults = append(faults, fault)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -215,6 +216,17 @@ func TestBadPropertiesAreNamedAndSecretsAreNot(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q: got error %v, want one with %q", file, err, want)
 		}
+	}
+}
+
+func TestAFileOfAnotherKindGivesAShortError(t *testing.T) {
+	properties := map[string]string{}
+	for i := range 10_000 {
+		properties[strconv.Itoa(i)] = "x"
+	}
+	_, err := ConfigFromProperties(properties)
+	if err == nil || strings.Count(err.Error(), "unknown key") != maxFaults || !strings.HasSuffix(err.Error(), "and more") {
+		t.Errorf("got %.2000v", err)
 	}
 }
 
