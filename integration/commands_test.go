@@ -146,3 +146,10 @@ func checkTheCommandsOnANewBrokerInADryRun(t *testing.T) {
 	s.says(s.filterd(0, "try", s.topic, "--subscription", "sub"), "is in a dry run")
 	s.says(s.filterd(0, "doctor", s.topic, "--wait=1m"), "ok daemon", "warning dry run")
 }
+
+// The broker is in the starlight dialect, and a policy gives the scene's topic Starlight's filter.
+func checkTheCommandsBesideStarlight(s *scene) {
+	s.says(s.filterd(0, "try", s.topic, "price > 100", "--entries=10"), "in the starlight dialect")
+	s.says(s.filterd(0, "doctor", s.topic), "a policy gives the topic the filters peer")
+	s.says(s.filterd(1, "audit", s.topic), "(now in the starlight dialect) qty / 2 = 2")
+}

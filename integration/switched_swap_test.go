@@ -195,6 +195,7 @@ func TestSwappingStarlightsFilterForOursAndBack(t *testing.T) {
 			t.Errorf("the default dialect treats every message alike under %s, so the test shows nothing", source)
 		}
 	}
+	checkTheCommandsBesideStarlight(steady.scene)
 	if counts := steady.tallyOf(steady.topic, "stored 0"); counts != nil {
 		t.Errorf("our filter judged the topic that stays with Starlight's: %v", counts)
 	}

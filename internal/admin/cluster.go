@@ -48,6 +48,16 @@ func (c Client) EntryFilters(ctx context.Context, topic string) (string, error) 
 	return policy.EntryFilterNames, err
 }
 
+// Owner returns a client for the broker that serves a partition, or a topic that has none.
+func (c Client) Owner(ctx context.Context, topic string) (Client, error) {
+	var owner struct{ HTTPURL, HTTPURLTLS string }
+	err := c.call(ctx, http.MethodGet, "/lookup/v2/topic", TopicPath(topic), nil, &owner)
+	if strings.HasPrefix(c.URL, "https:") {
+		return Client{owner.HTTPURLTLS, c.HTTP}, err
+	}
+	return Client{owner.HTTPURL, c.HTTP}, err
+}
+
 // Sample is one line of a metrics page.
 type Sample struct {
 	Name   string

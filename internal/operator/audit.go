@@ -38,7 +38,7 @@ func (c *Cluster) Audit(ctx context.Context, scopes []string) (Audit, error) {
 	if err != nil {
 		return Audit{}, err
 	}
-	audit, rules := Audit{Topics: len(topics), Findings: []Finding{}}, c.brokerRules(ctx)
+	audit, rules := Audit{Topics: len(topics), Findings: []Finding{}}, c.brokerRules(ctx, "")
 	for _, t := range topics {
 		for _, name := range t.subscriptionNames() {
 			for _, f := range t.selectors(name, rules) {

@@ -33,13 +33,16 @@ func (c *Cluster) examineSubscriptions(ctx context.Context, scopes []string, bro
 	policy, _ := subscription.ReadPolicy(brokers[0].plugin.settings)
 	filtered, faulty := 0, 0
 	for _, t := range topics {
+		filteredBefore := filtered
 		for _, name := range t.subscriptionNames() {
 			f, before := d.on(fmt.Sprintf("subscription %s of %s", name, shortName(t.name))), len(d.Checks)
 			if t.examine(name, policy, brokers, f) {
 				filtered++
-				c.examinePolicy(ctx, t.name, brokers[0], f)
 			}
 			faulty += min(1, len(d.Checks)-before)
+		}
+		if filtered > filteredBefore {
+			c.examinePolicy(ctx, t.name, brokers[0], d.on("topic "+shortName(t.name)))
 		}
 	}
 	status := OK
@@ -61,7 +64,7 @@ func (c *Cluster) examinePolicy(ctx context.Context, topic string, b broker, f f
 	case err != nil:
 		f.add("policy", Unknown, "the topic's filters cannot be read (%v)", err)
 	case len(names)+len(brokers) == 0:
-		f.add("policy", Failed, "no filter is in force on the topic, so the selector does nothing")
+		f.add("policy", Failed, "no filter is in force on the topic, so its selectors do nothing")
 	case len(names) > 0 && !slices.Contains(names, "jms") && !slices.Equal(names, brokers):
 		f.add("policy", Warning, "a policy gives the topic the filters %s, and not jms", list)
 	}

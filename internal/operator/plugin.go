@@ -64,11 +64,19 @@ func (r brokerRules) dialectOf(properties map[string]string) selector.Dialect {
 	return dialect
 }
 
-// brokerRules asks the broker that answers, and takes the others to be set alike.
-func (c *Cluster) brokerRules(ctx context.Context) brokerRules {
+// brokerRules asks the broker that answers, and takes the others to be set alike. If its
+// plugin has not started, that of the partition's own broker may have. partition can be empty.
+func (c *Cluster) brokerRules(ctx context.Context, partition string) brokerRules {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	p, _ := readPlugin(ctx, c.admin)                 // many may not read the metrics
+	if p.version != "" && !p.started && partition != "" {
+		if owner, err := c.admin.Owner(ctx, partition); err == nil {
+			if theirs, _ := readPlugin(ctx, owner); theirs.started {
+				p = theirs
+			}
+		}
+	}
 	policy, _ := subscription.ReadPolicy(p.settings) // with a bad value, the daemon goes by this policy too
 	return brokerRules{policy, p.dryRun, p.started, p.version != "" && !p.started}
 }

@@ -67,7 +67,7 @@ func (change Change) vet(topic string, rules brokerRules, properties map[string]
 func (c *Cluster) CreateSubscription(ctx context.Context, topicName, name string, earliest bool, change Change) (Subscription, error) {
 	topicName, err := fullName(topicName)
 	if err == nil {
-		err = change.vet(topicName, c.brokerRules(ctx), nil)
+		err = change.vet(topicName, c.brokerRules(ctx, ""), nil)
 	}
 	if err != nil {
 		return Subscription{}, err
@@ -92,7 +92,7 @@ func (c *Cluster) SetSubscription(ctx context.Context, topicName, name string, c
 	if err != nil {
 		return Subscription{}, err
 	}
-	rules := c.brokerRules(ctx)
+	rules := c.brokerRules(ctx, t.partitions[0].name)
 	for _, p := range t.partitions {
 		if found, exists := p.subscriptions[name]; exists {
 			if err := change.vet(p.name, rules, found.Properties); err != nil {

@@ -44,10 +44,9 @@ func (c *Cluster) Try(ctx context.Context, o TryOptions) (*Trial, error) {
 		return nil, err
 	}
 	defer reader.Client.Close()
-	rules := c.brokerRules(ctx)
+	rules := c.brokerRules(ctx, "")
 	if rules.dormant {
-		c.wake(ctx, reader, t)
-		rules = c.brokerRules(ctx)
+		rules = c.brokerRules(ctx, c.wake(ctx, reader, t))
 	}
 	trial := newTrial(t, o, rules)
 	t.partitions = slices.DeleteFunc(t.partitions, func(p partition) bool {
@@ -85,14 +84,15 @@ func (c *Cluster) Try(ctx context.Context, o TryOptions) (*Trial, error) {
 	return trial, nil
 }
 
-// wake reads one entry, at which the plugin starts and shows its settings.
-func (c *Cluster) wake(ctx context.Context, reader stored.Reader, t topic) {
+// wake reads one entry, at which the plugin starts and shows its settings. It returns the entry's partition.
+func (c *Cluster) wake(ctx context.Context, reader stored.Reader, t topic) string {
 	for _, p := range t.partitions {
 		if log, err := stored.Describe(ctx, c.admin, p.name); err == nil && log.Len() > 0 {
 			_ = reader.Read(ctx, log, stored.Span{End: 1}, func(stored.Message) bool { return false }) // the trial's own read reports a fault
-			return
+			return p.name
 		}
 	}
+	return ""
 }
 
 func (c *Cluster) planPart(ctx context.Context, p partition, o TryOptions, rules brokerRules, trial *Trial) (part trialPart, err error) {

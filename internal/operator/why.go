@@ -47,7 +47,7 @@ func (c *Cluster) Why(ctx context.Context, topicName, name, idText string, diale
 		messages = messages[id.Index:][:1]
 	}
 
-	rules, found := c.brokerRules(ctx), p.subscriptions[name]
+	rules, found := c.brokerRules(ctx, p.name), p.subscriptions[name]
 	settings := settingsOf(p.name, rules.policy, found)
 	Change{Dialect: dialect}.apply(settings.Subscription)
 	inquiry := &Inquiry{Topic: p.name, Subscription: name, Dialect: rules.dialectOf(settings.Subscription), Acknowledged: !backlog.Has(place), BatchSize: size, Notes: []string{}}
