@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -101,11 +100,7 @@ func TestTheBundledDaemon(t *testing.T) {
 	if files, err := filepath.Glob(folder + "/*/*"); len(files) != 1 {
 		t.Errorf("a running daemon has the files %v, want its socket alone: %v", files, err)
 	}
-	ready, err := http.Get("http://" + metrics + "/readyz")
-	s.check(err)
-	if s.check(ready.Body.Close()); ready.StatusCode != http.StatusOK {
-		t.Errorf("the daemon's readiness is %s", ready.Status)
-	}
+	s.checkPage("http://" + metrics + "/readyz")
 
 	t.Run("batches", TestBatchesUnderEveryCodec)
 	t.Run("exact batches", TestExactBatchesComeAgainExact)

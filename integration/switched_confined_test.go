@@ -55,6 +55,9 @@ func TestTheReleasedPluginOnAReadOnlyRootWithANoexecFolder(t *testing.T) {
 	s.check(errors.Join(os.Symlink("exec", in("next")), os.Rename(in("next"), in("run"))))
 	s.expect(consumer, 1)
 	s.drained("sub")
+	if s.counter("filterd_hook_info", releaseVersion) != 1 {
+		t.Error("the plugin does not know its version")
+	}
 	if said := strings.Count(log(), remedy); said != 1 {
 		t.Errorf("the remedy was logged %d times", said)
 	}

@@ -72,6 +72,7 @@ func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 	s.awaitBrokerLog("connected to the daemon", connections+2)
 	s.publish(us, eu)
 	s.expectOfEach(consumers, backlog+203)
+	checkRotation(t, folder, secured)
 }
 
 func (s *scene) awaitBrokerLog(text string, times int) {

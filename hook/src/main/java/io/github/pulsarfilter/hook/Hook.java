@@ -1,7 +1,10 @@
 package io.github.pulsarfilter.hook;
 
 import io.github.pulsarfilter.hook.internals.Ledgers;
+import io.github.pulsarfilter.hook.internals.PutBack;
+import io.github.pulsarfilter.hook.internals.StuckReplays;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.broker.PulsarService;
@@ -31,6 +34,7 @@ final class Hook {
   // Keyed by the broker's objects, so a topic that is unloaded or made again starts afresh.
   private final Map<Topic, TopicState> topics = new ConcurrentHashMap<>();
   private final Map<Subscription, SubscriptionFilter> filters = new ConcurrentHashMap<>();
+  private final Set<Subscription> resuming = ConcurrentHashMap.newKeySet();
 
   private Hook(Settings settings, PulsarService broker) {
     this.upkeep = new Upkeep("filterd-upkeep", broker);
@@ -91,12 +95,24 @@ final class Hook {
       }
       if (filter.enter()) {
         try {
-          return filter.filter(consumer, entry);
+          return PutBack.forBroker(subscription, entry, filter.filter(consumer, entry));
         } finally {
           filter.leave();
+          keepReplaysMoving(subscription);
         }
       }
       filters.remove(subscription, filter);
+    }
+  }
+
+  private void keepReplaysMoving(Subscription subscription) {
+    if (StuckReplays.arePossible(subscription) && resuming.add(subscription)) {
+      upkeep.betweenReads(
+          subscription,
+          () -> {
+            resuming.remove(subscription);
+            StuckReplays.resume(subscription);
+          });
     }
   }
 
@@ -137,6 +153,7 @@ final class Hook {
   }
 
   private void tick(Subscription subscription, SubscriptionFilter filter) {
+    keepReplaysMoving(subscription);
     if (filter.tickAndRetireIfIdle()) {
       filters.remove(subscription, filter);
       topics.computeIfPresent(subscription.getTopic(), this::withoutUser);

@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook;
 
+import io.github.pulsarfilter.hook.internals.PutBack;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.broker.service.Consumer;
@@ -23,10 +24,10 @@ public final class JmsEntryFilter implements EntryFilter {
 
   @Override
   public FilterResult filterEntry(Entry entry, FilterContext context) {
+    // A backlog analysis refills the context from another thread, so each field is read once.
+    Subscription subscription = context.getSubscription();
+    Consumer consumer = context.getConsumer();
     try {
-      // A backlog analysis refills the context from another thread, so each field is read once.
-      Subscription subscription = context.getSubscription();
-      Consumer consumer = context.getConsumer();
       if (subscription == null) {
         return FilterResult.ACCEPT;
       }
@@ -46,8 +47,8 @@ public final class JmsEntryFilter implements EntryFilter {
             fault);
       }
       // An entry whose position has been blanked is taken care of, and rejecting it does nothing.
-      return entry.getLedgerId() < 0 && entry.getEntryId() < 0
-          ? FilterResult.REJECT
+      return PutBack.isBlanked(entry)
+          ? PutBack.forBroker(subscription, entry, FilterResult.REJECT)
           : FilterResult.ACCEPT;
     }
   }

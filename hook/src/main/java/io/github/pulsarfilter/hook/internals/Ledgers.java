@@ -118,7 +118,10 @@ public final class Ledgers {
 
   /** Returns the last entry that may be dispatched. */
   public Place last() {
-    return Place.of((Position) Probe.call(HANDLES.lastReadable, topic));
+    // Without transactions, some releases set no limit on reading.
+    Place readable = Place.of((Position) Probe.call(HANDLES.lastReadable, topic));
+    Place stored = Place.of(topic.getLastPosition());
+    return stored.isBefore(readable) ? stored : readable;
   }
 
   public List<Subscription> subscriptions() {

@@ -104,6 +104,27 @@ public final class PutBack {
   }
 
   /**
+   * Returns the verdict to give the broker. A blanked entry is not rejected on Shared or
+   * Key_Shared, since Pulsar 3 would throw at its position and lose the rest of the read.
+   */
+  public static FilterResult forBroker(
+      Subscription subscription, Entry entry, FilterResult verdict) {
+    if (verdict != FilterResult.REJECT
+        || !isBlanked(entry)
+        || !Subscription.isIndividualAckMode(subscription.getType())) {
+      return verdict;
+    }
+    Dispatcher dispatcher = Dispatchers.of(subscription);
+    Dispatchers.count(dispatcher, true, 1); // only chunks are both blanked and rejected there
+    Dispatchers.count(dispatcher, false, -1);
+    return FilterResult.RESCHEDULE;
+  }
+
+  public static boolean isBlanked(Entry entry) {
+    return entry.getLedgerId() < 0 && entry.getEntryId() < 0;
+  }
+
+  /**
    * Whether the entry is part of a Shared dispatcher's read that holds chunks, which shows in a
    * second wrapper. Taking permits in the middle of one parts a last chunk from its first for good.
    */

@@ -1,0 +1,43 @@
+# The daemon as a sidecar, for the Apache Pulsar Helm chart. Push both images, and put their names here:
+#   helm upgrade --install pulsar apache/pulsar --values docker/helm-values.yaml
+images:
+  broker:
+    repository: registry.example.org/pulsar-filterd
+    tag: latest
+broker:
+  configData:
+    PULSAR_PREFIX_filterdAddress: unix:///run/filterd/filterd.sock
+  extraVolumes:
+    - name: filterd
+      emptyDir: {}
+  extraVolumeMounts:
+    - name: filterd
+      mountPath: /run/filterd
+  # The chart has no key for a broker's further containers. From Kubernetes 1.29, an init container
+  # that always restarts is a sidecar: it starts before the broker and stops after it.
+  initContainers:
+    - name: filterd
+      image: registry.example.org/filterd:latest
+      restartPolicy: Always
+      args: [serve, --listen, "unix:///run/filterd/filterd.sock", --socket-mode, "0660", --metrics-address, "0.0.0.0:9650", --log-format, json]
+      ports:
+        - name: filterd-metrics
+          containerPort: 9650
+      # No readiness probe: a daemon that is away must not take unfiltered traffic off its broker.
+      livenessProbe:
+        httpGet:
+          path: /readyz
+          port: 9650
+      resources:
+        requests:
+          cpu: 500m
+          memory: 128Mi
+      securityContext:
+        runAsNonRoot: true
+        readOnlyRootFilesystem: true
+        allowPrivilegeEscalation: false
+        capabilities:
+          drop: [ALL]
+      volumeMounts:
+        - name: filterd
+          mountPath: /run/filterd
