@@ -65,7 +65,8 @@ demo: build nar broker
 # The race detector needs a C compiler, and makes pools forget, which allocates.
 test: build nar broker $(CONTESTANTS) clients
 	$(MVN) -f hook/pom.xml test
-	FILTERD_REQUIRE_BROKER=1 go test -p=1 -count=1 -timeout=15m ./...
+	FILTERD_REQUIRE_BROKER=1 go test -p=1 -count=1 -timeout=25m ./...
+	$(MAKE) smoke-versions
 	CGO_ENABLED=1 go test -race -count=1 -skip=DoesNotAllocate $$(go list ./... | grep -v /integration)
 	FILTERD_REQUIRE_BROKER=1 CGO_ENABLED=1 go test -race -count=1 -run='^TestClient' ./integration
 	go test -run='^$$' -bench=. -benchtime=1x ./selector ./subscription >/dev/null

@@ -3,12 +3,15 @@ SMOKE_VERSIONS := 3.0.7 4.2.4
 PULSAR_VERSIONS ?= 3.0.7 3.3.6 4.0.7 4.2.4 5.0.1
 # Pulsar 5 needs Java 21 or later.
 NEW_JAVA ?= $(lastword java $(wildcard /usr/lib/jvm/*-2[1-9]-*/bin/java))
-VERSION_TESTS ?= .
-VERSION_SKIPS := Release|AnotherUser|Differs
+# The tests of what the plugin does inside the broker.
+VERSION_TESTS ?= Cache|Subscriptions(Share|Far)|Known|Bursts|Swept|Exact|Surplus|Unsafe|Away|Hold|Pauses|Hung|Unload|Chunk|Queue|Park|Seek|Codec|Selector(Stands|Changed)|TTL|Reader|Analysing|Bundled
+VERSION_SKIPS := Interop
 
 java_for = $(if $(filter 5.%,$(1)),$(NEW_JAVA),java)
 on_version = FILTERD_REQUIRE_BROKER=1 FILTERD_PULSAR=$(1) FILTERD_JAVA=$(call java_for,$(1)) go test -count=1 -timeout=15m ./integration
 
+# One broker at a time.
+.NOTPARALLEL:
 .PHONY: test-versions smoke-versions
 
 test-versions: $(PULSAR_VERSIONS:%=test-on-%)

@@ -89,8 +89,10 @@ func TestTheBundledDaemon(t *testing.T) {
 		"filterdAddress": "", "filterdDaemonDirectory": folder, "filterdDaemonFlags": "--log-format=json  --metrics-address " + metrics, "filterdTimeoutMillis": "500",
 	})
 	s.publish(us, eu)
-	s.expect(s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)}), 1)
+	first := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)})
+	s.expect(first, 1)
 	s.drained("sub")
+	first.Close() // which would wait long once the broker has gone
 	if away, pauses := s.counter(undecided, "daemon_away"), s.counter("filterd_hook_pauses_total", ""); away > 0 || pauses == 0 {
 		t.Errorf("while the daemon started, %d entries counted as failed, and %d let the broker's thread go", away, pauses)
 	}

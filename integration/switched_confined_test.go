@@ -62,6 +62,7 @@ func TestTheReleasedPluginOnAReadOnlyRootWithANoexecFolder(t *testing.T) {
 		t.Errorf("the remedy was logged %d times", said)
 	}
 
+	consumer.Close()
 	s.check(cluster.StopBroker(s.ctx, syscall.SIGTERM))
 	s.awaitEnd(bundledDaemons(log())[0])
 	s.awaitEmpty(in("exec"))

@@ -83,21 +83,24 @@ final class BundledDaemon {
   }
 
   private void supervise() {
-    long pause = FIRST_PAUSE_MILLIS;
+    long pause = 0;
     try {
       while (!brokerIsStopping.getAsBoolean()) {
         long started = System.nanoTime();
         Threads.logFaults(this::runOnce);
         firstFailure.complete(null);
-        if (System.nanoTime() - started > HEALTHY_NANOS) {
-          pause = FIRST_PAUSE_MILLIS;
-        }
+        pause = nextPause(pause, System.nanoTime() - started);
         Thread.sleep(pause);
-        pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  static long nextPause(long lastMillis, long ranNanos) {
+    return lastMillis == 0 || ranNanos >= HEALTHY_NANOS
+        ? FIRST_PAUSE_MILLIS
+        : Math.min(2 * lastMillis, LONGEST_PAUSE_MILLIS);
   }
 
   private void runOnce() {
