@@ -200,7 +200,7 @@ func (p *plan) decryption() *pulsar.MessageDecryptionInfo {
 }
 
 func isMetadataTooLong(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "metadata size exceeds")
+	return err != nil && strings.Contains(err.Error(), "metadata has a max size")
 }
 
 // moveSelectorOut takes the selector out of the consumer's metadata. A subscription's properties have

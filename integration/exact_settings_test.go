@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/apache/pulsar-client-go/pulsar"
-	"github.com/apache/pulsar-client-go/pulsar/log"
 )
 
 // checkBatchesStayWhole is for a broker with a setting that prevents exact batches, given as key=value.
@@ -22,13 +21,7 @@ func checkBatchesStayWhole(t *testing.T, setting string) {
 // checkExactBatchesInTransactions is for a broker with transactionCoordinatorEnabled=true.
 func checkExactBatchesInTransactions(t *testing.T) {
 	s := newScene(t)
-	s.until(func() error { // the coordinator is made after the broker is ready
-		probe, err := pulsar.NewClient(pulsar.ClientOptions{URL: cluster.ServiceURL, Logger: log.DefaultNopLogger(), EnableTransaction: true})
-		if err == nil {
-			probe.Close()
-		}
-		return err
-	})
+	s.transactionalLibrary() // to wait for the coordinator
 	s.check(cluster.Admin.EnsureSubscription(s.ctx, s.topic, "sub", exactly(inEU)))
 	java, want := s.javaClient("broker.classpath", cluster.ServiceURL, "-Dtransactions=true"), s.sendBatches(3)
 	java.subscribe(s, "sub", "Shared", "declared")

@@ -49,7 +49,8 @@ func (c *goClient) take(s *scene, count int) (numbers []int) {
 
 // program is a consumer in clients/. It reads a command from each line, "subscribe TOPIC
 // SUBSCRIPTION TYPE OPTIONS" or "take COUNT", and answers with a line of the payloads taken.
-// Java also has "commit COUNT" and "abort COUNT", which take them in a transaction.
+// Java also has "commit COUNT" and "abort COUNT", which take them in a transaction,
+// and "hold", which takes one and closes the consumer, leaving the transaction for "release" to abort.
 type program struct {
 	commands io.Writer
 	replies  *bufio.Reader

@@ -127,4 +127,6 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 func TestWithTransactions(t *testing.T) {
 	newSceneOnAnyBroker(t).restartBroker(props{"transactionCoordinatorEnabled": "true"})
 	checkExactBatchesInTransactions(t)
+	checkTheLibraryShowsAbortedSends(t)
+	checkTheClientLeavesWhatATransactionHolds(t)
 }

@@ -28,6 +28,7 @@ public final class PlainConsumer {
             .enableTransaction(Boolean.getBoolean("transactions"))
             .build()) {
       Consumer<byte[]> consumer = null;
+      Transaction held = null;
       for (String line = commands.readLine(); line != null; line = commands.readLine()) {
         String[] words = line.split(" ");
         switch (words[0]) {
@@ -41,6 +42,17 @@ public final class PlainConsumer {
             String payloads = take(consumer, Integer.parseInt(words[1]), transaction);
             (words[0].equals("commit") ? transaction.commit() : transaction.abort()).join();
             replies.println(payloads);
+          }
+          case "hold" -> {
+            held = client.newTransaction().build().join();
+            Message<byte[]> message = consumer.receive();
+            consumer.acknowledgeAsync(message.getMessageId(), held).join();
+            consumer.close();
+            replies.println(new String(message.getData(), UTF_8));
+          }
+          case "release" -> {
+            held.abort().join();
+            replies.println();
           }
           default -> throw new IllegalArgumentException("unknown command: " + line);
         }

@@ -1,0 +1,9 @@
+package integration
+
+import "testing"
+
+func TestClientOnABrokerWithoutThePlugin(t *testing.T) {
+	newSceneOnAnyBroker(t).restartBroker(props{"entryFilterNames": "", "acknowledgmentAtBatchIndexLevelEnabled": "false"})
+	checkTheSameMessagesArrive(t)
+	checkAMixedBatchRepeatsNothing(t)
+}
