@@ -20,7 +20,7 @@ HOOK_INPUTS := $(shell find hook/src/main -type f) hook/pom.xml hook/parent/pom.
 HOOK_JAR := build/filterd-hook.jar
 GO_BUILD := CGO_ENABLED=0 go build -trimpath
 
-.PHONY: build nar broker demo test soak bench bench-engines lint format generate clean
+.PHONY: build nar broker demo test soak bench bench-client bench-engines lint format generate clean
 
 build:
 	$(GO_BUILD) -ldflags "-s -w" -o bin/filterd ./cmd/filterd
@@ -72,6 +72,7 @@ test: build nar broker $(CONTESTANTS) clients
 	go test -run='^$$' -bench=. -benchtime=1x ./selector ./subscription >/dev/null
 	go test -C integration/engines -short -bench=/equality -benchtime=1x >/dev/null
 	go run ./integration/bench -smoke >/dev/null
+	go run ./integration/clientbench -smoke >/dev/null
 
 # A million messages through a hundred faults. SOAK_FLAGS=-help lists the options.
 soak: build nar broker
@@ -80,6 +81,10 @@ soak: build nar broker
 # Through a real broker. BENCH_FLAGS=-help lists the options.
 bench: build nar broker $(CONTESTANTS)
 	go run ./integration/bench $(BENCH_FLAGS)
+
+# Our client against plain pulsar-client-go.
+bench-client: build nar broker
+	go run ./integration/clientbench $(BENCH_FLAGS)
 
 # In process. The rounds take turns, so that noise falls on all alike.
 bench-engines: $(CONTESTANTS)

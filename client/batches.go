@@ -109,7 +109,7 @@ type recall struct {
 }
 
 type recalled struct {
-	redeliveries uint32
+	redeliveries uint32 // before its first hand-back
 	fates        []fate
 }
 
@@ -119,22 +119,32 @@ func (r *recall) remember(m pulsar.Message, fates []fate) {
 	if r.batches == nil {
 		r.batches = map[entryID]recalled{}
 	}
+	batch, known := r.batches[entryOf(m.ID())]
+	if !known {
+		batch.redeliveries = m.RedeliveryCount()
+	}
 	for other := range r.batches {
 		if len(r.batches) < maxRecalled {
 			break
 		}
 		delete(r.batches, other)
 	}
-	r.batches[entryOf(m.ID())] = recalled{m.RedeliveryCount(), fates}
+	r.batches[entryOf(m.ID())] = recalled{batch.redeliveries, fates}
 }
 
-// take gives nothing unless the broker has counted the hand-back. A seek starts the count again, and is meant to repeat.
-func (r *recall) take(m pulsar.Message) []fate {
+func (r *recall) forget(id pulsar.MessageID) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	delete(r.batches, entryOf(id))
+}
+
+// of gives nothing unless the broker has counted the hand-back. A seek starts the count again, and is meant to repeat.
+func (r *recall) of(m pulsar.Message) []fate {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	before := r.batches[entryOf(m.ID())]
-	delete(r.batches, entryOf(m.ID()))
 	if m.RedeliveryCount() <= before.redeliveries || len(before.fates) != int(m.ID().BatchSize()) {
+		delete(r.batches, entryOf(m.ID()))
 		return nil
 	}
 	return before.fates

@@ -199,7 +199,7 @@ func (f *feed) take(m pulsar.Message, now time.Time) {
 	d := &delivery{feed: f, received: m}
 	if id := m.ID(); id.BatchSize() > 1 {
 		if f.batch == nil || !f.batch.has(id) {
-			f.batch, f.finished = f.arrivals.take(id), f.recall.take(m)
+			f.batch, f.finished = f.arrivals.take(id), f.recall.of(m)
 		}
 		d.batch = f.batch
 		if f.finished != nil && (f.finished[id.BatchIdx()] == acknowledged || f.finished[id.BatchIdx()] == dropped) {

@@ -37,6 +37,7 @@ func (f *feed) settle(d *delivery, end fate, delay time.Duration) error {
 		return nil
 	// Members may be missing because another consumer's transaction holds them, and may yet abort.
 	case !a.comesBack && (a.arrived == len(a.members) || f.consumer.noTransactions.Load()):
+		f.recall.forget(id)
 		// In place of the member's own: after that, the broker would count the whole batch off again.
 		return f.pulsar.AckID(pulsar.NewMessageID(id.LedgerID(), id.EntryID(), -1, id.PartitionIdx()))
 	}
