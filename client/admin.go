@@ -38,6 +38,26 @@ func (c *Connection) preferAdmin(purpose string) error {
 	return fmt.Errorf("%w; or set Config.NoAdmin to go without", c.requireAdmin(purpose))
 }
 
+type brokerFacts struct {
+	askedAt         time.Time
+	transactionsOff bool
+}
+
+// transactionsAreOff is false where that is not known.
+func (c *Connection) transactionsAreOff(ctx context.Context) bool {
+	if !c.hasAdmin() {
+		return false
+	}
+	facts := c.brokerFacts.Load()
+	if facts == nil || time.Since(facts.askedAt) >= c.config.DiscoveryPeriod {
+		ctx, cancel := context.WithTimeout(ctx, lastRetry)
+		defer cancel()
+		facts = &brokerFacts{time.Now(), c.admin.TransactionsAreOff(ctx)}
+		c.brokerFacts.Store(facts)
+	}
+	return facts.transactionsOff
+}
+
 // administer makes an admin call, again while the broker is starting or a topic has no owner.
 func (c *Connection) administer(ctx context.Context, purpose string, call func() error) error {
 	if err := c.requireAdmin(purpose); err != nil {

@@ -14,8 +14,11 @@ const (
 	unsettled    fate = iota
 	acknowledged      // and the library knows
 	dropped           // to be acknowledged with the rest of its batch
+	recalled          // finished in an earlier arrival
 	handedBack
 )
+
+func (f fate) isFinal() bool { return f != unsettled && f != handedBack }
 
 // arrival is one delivery of a batch, less the members acknowledged before it.
 type arrival struct {
@@ -97,55 +100,3 @@ func (t *arrivals) take(id pulsar.MessageID) *arrival {
 type entryID struct{ ledger, entry int64 }
 
 func entryOf(id pulsar.MessageID) entryID { return entryID{id.LedgerID(), id.EntryID()} }
-
-// maxRecalled bounds the batches that one partition's consumer remembers.
-const maxRecalled = 10_000
-
-// recall remembers the finished members of batches that were handed back. A broker
-// without batch-index acknowledgement sends them again with the rest.
-type recall struct {
-	mutex   sync.Mutex
-	batches map[entryID]recalled
-}
-
-type recalled struct {
-	redeliveries uint32 // before its first hand-back
-	fates        []fate
-}
-
-func (r *recall) remember(m pulsar.Message, fates []fate) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.batches == nil {
-		r.batches = map[entryID]recalled{}
-	}
-	batch, known := r.batches[entryOf(m.ID())]
-	if !known {
-		batch.redeliveries = m.RedeliveryCount()
-	}
-	for other := range r.batches {
-		if len(r.batches) < maxRecalled {
-			break
-		}
-		delete(r.batches, other)
-	}
-	r.batches[entryOf(m.ID())] = recalled{batch.redeliveries, fates}
-}
-
-func (r *recall) forget(id pulsar.MessageID) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	delete(r.batches, entryOf(id))
-}
-
-// of gives nothing unless the broker has counted the hand-back. A seek starts the count again, and is meant to repeat.
-func (r *recall) of(m pulsar.Message) []fate {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	before := r.batches[entryOf(m.ID())]
-	if m.RedeliveryCount() <= before.redeliveries || len(before.fates) != int(m.ID().BatchSize()) {
-		delete(r.batches, entryOf(m.ID()))
-		return nil
-	}
-	return before.fates
-}

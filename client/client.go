@@ -11,6 +11,7 @@ package client
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 	"github.com/apache/pulsar-client-go/pulsar/log"
@@ -31,6 +32,7 @@ type Connection struct {
 	admin       admin.Client
 	sessions    owner
 	temporaries temporaries
+	brokerFacts atomic.Pointer[brokerFacts]
 }
 
 // Connect checks the configuration. The broker is first reached by a producer or a consumer.

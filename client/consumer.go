@@ -76,12 +76,9 @@ func (c *Consumer) discover(ctx context.Context, later bool) error {
 	if err != nil {
 		return err
 	}
+	c.noTransactions.Store(!c.plan.named || connection.transactionsAreOff(ctx))
 	var opening errgroup.Group
 	opening.SetLimit(parallelOpens)
-	opening.Go(func() error {
-		c.checkForTransactions(ctx)
-		return nil
-	})
 	known := c.openFeeds()
 	for _, partition := range partitions {
 		if known[partition] != nil {
@@ -96,14 +93,6 @@ func (c *Consumer) discover(ctx context.Context, later bool) error {
 		})
 	}
 	return opening.Wait()
-}
-
-func (c *Consumer) checkForTransactions(ctx context.Context) {
-	if connection := c.session.connection; connection.hasAdmin() && c.plan.named {
-		c.noTransactions.Store(connection.admin.TransactionsAreOff(ctx))
-	} else {
-		c.noTransactions.Store(!c.plan.named)
-	}
 }
 
 func (c *Consumer) keepDiscovering() {

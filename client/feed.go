@@ -202,8 +202,8 @@ func (f *feed) take(m pulsar.Message, now time.Time) {
 			f.batch, f.finished = f.arrivals.take(id), f.recall.of(m)
 		}
 		d.batch = f.batch
-		if f.finished != nil && (f.finished[id.BatchIdx()] == acknowledged || f.finished[id.BatchIdx()] == dropped) {
-			f.discard(d, dropped, 0)
+		if f.finished != nil && f.finished[id.BatchIdx()].isFinal() {
+			f.discard(d, recalled, 0)
 			return
 		}
 	}

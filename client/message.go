@@ -13,7 +13,7 @@ var errNotReceived = errors.New("client: only a message from a consumer can be s
 
 // Message is a JMS message. Sending does not change it.
 type Message struct {
-	Body     []byte
+	Body     []byte   // of a received message, shared with its redeliveries and its dead letter
 	BodyType BodyType // if empty, BytesBody
 
 	// Properties hold string, bool, int8, int16, int32, int64, float32 or float64;

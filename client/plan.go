@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -174,6 +175,7 @@ func (p *plan) consumerOptions(topic string, mode AckMode) pulsar.ConsumerOption
 		Properties:                     p.metadata,
 		ReceiverQueueSize:              p.prefetch,
 		MessageChannel:                 make(chan pulsar.ConsumerMessage, min(p.prefetch/4, handOver)),
+		AutoDiscoveryPeriod:            math.MaxInt64, // the topic is one partition
 		NackRedeliveryDelay:            libraryNackDelay,
 		NackPrecisionBit:               new(int64(0)),
 		EnableBatchIndexAcknowledgment: true,

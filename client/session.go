@@ -81,7 +81,7 @@ func (s *Session) note(d *delivery) {
 	if n := len(received); n > 0 && received[n-1].settled.Load() {
 		received[n-1], received = nil, received[:n-1]
 	} else if n == cap(received) {
-		received = slices.DeleteFunc(received, func(d *delivery) bool { return d.settled.Load() })
+		received = slices.DeleteFunc(received, func(d *delivery) bool { return d.settled.Load() || d.feed.closed.Load() })
 		received = slices.Grow(received, len(received))
 	}
 	s.unit.received = append(received, d)

@@ -43,13 +43,14 @@ func (f *feed) settle(d *delivery, end fate, delay time.Duration) error {
 	}
 	var err error
 	for i, each := range a.fates {
-		if err == nil && (each == dropped || each == acknowledged && i == int(id.BatchIdx())) {
+		// Any acknowledgement resets the batch's redelivery count, so one that comes back gets none twice.
+		if err == nil && (each == dropped || each == recalled && !a.comesBack || each == acknowledged && i == int(id.BatchIdx())) {
 			err = f.pulsar.AckID(a.members[i])
 		}
 	}
 	// Only now, since Pulsar redelivers whole entries. A batch with nothing left does not
 	// come again, but the broker would go on counting it against this consumer.
-	f.recall.remember(d.received, a.fates)
+	f.recall.remember(id, a.fates)
 	f.handBack(id, a.delay)
 	return err
 }

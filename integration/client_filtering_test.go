@@ -334,6 +334,7 @@ func checkAMixedBatchRepeatsNothing(t *testing.T) {
 	s.sendRegions(session, queue, 2, []props{eu, eu})
 	s.check(s.next(europe, 4, 1).Ack(s.ctx))
 	s.check(s.next(europe, 5, 1).Nack(s.ctx))
-	s.check(s.next(europe, 5, 2).Ack(s.ctx))
+	s.check(s.next(europe, 5, 2).Nack(s.ctx))
+	s.check(s.next(europe, 5, 3).Ack(s.ctx))
 	s.statsWhen("jms-queue", func(stats subscriptionStats) bool { return stats.Backlog == 1 })
 }
