@@ -32,6 +32,7 @@ type Connection struct {
 	admin       admin.Client
 	sessions    owner
 	temporaries temporaries
+	lastTime    atomic.Pointer[speltTime]
 	brokerFacts atomic.Pointer[brokerFacts]
 }
 

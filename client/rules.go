@@ -22,7 +22,8 @@ const (
 // rules judges one partition's messages by one copy of the subscription's properties. One goroutine uses it.
 type rules struct {
 	properties map[string]string
-	all, own   *subscription.Filter // with and without the subscription's selector
+	position   subscription.Position // of the message in hand, here to spare an allocation
+	all, own   *subscription.Filter  // with and without the subscription's selector
 }
 
 func (p *plan) rules(topic string, properties map[string]string) (r *rules, err error) {
@@ -49,11 +50,12 @@ func (p *plan) rules(topic string, properties map[string]string) (r *rules, err 
 // judge takes and gives times in Unix milliseconds. expiresAt is 0 for never.
 func (r *rules) judge(m pulsar.Message, now int64) (result outcome, expiresAt int64) {
 	id := m.ID()
+	r.position = subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}
 	message := subscription.Message{
 		Properties: m.Properties(),
 		Key:        m.Key(),
 		EventTime:  m.EventTime().UnixMilli(),
-		Position:   &subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()},
+		Position:   &r.position,
 		Index:      int(id.BatchIdx()),
 		BatchSize:  int(id.BatchSize()),
 	}

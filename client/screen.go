@@ -85,11 +85,12 @@ func (s *screen) release() {
 		if s.isVouchedFor(c) {
 			s.tally(c, -1)
 			s.pass(c)
-		} else if s.impatient {
-			s.aside = append(s.aside, *c)
-		} else {
+			continue
+		}
+		if !s.impatient {
 			break
 		}
+		s.aside = append(s.aside, *c)
 	}
 	s.line = slices.Delete(s.line, 0, done)
 }

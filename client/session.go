@@ -84,7 +84,8 @@ func (s *Session) note(d *delivery) {
 		received = slices.DeleteFunc(received, func(d *delivery) bool { return d.settled.Load() || d.feed.closed.Load() })
 		received = slices.Grow(received, len(received))
 	}
-	s.unit.received = append(received, d)
+	received = append(received, d)
+	s.unit.received = received
 }
 
 func (s *Session) endUnit() (u unit) {

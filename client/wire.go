@@ -38,12 +38,14 @@ func (c *Connection) encode(m *Message, options *sendOptions, now time.Time) (*p
 	if !options.noTimestamp {
 		encoded.EventTime = now
 	}
+	deliveryTime := now
 	if options.delay > 0 {
-		encoded.DeliverAt = now.Add(options.delay)
+		deliveryTime = now.Add(options.delay)
+		encoded.DeliverAt = deliveryTime
 	}
 	properties[jms.MessageType] = string(bodyType)
 	properties[jms.ConnectionID] = c.id
-	properties[jms.DeliveryTime] = strconv.FormatInt(now.Add(options.delay).UnixMilli(), 10)
+	properties[jms.DeliveryTime] = c.spell(deliveryTime.UnixMilli())
 	if options.timeToLive > 0 {
 		properties[jms.Expiration] = strconv.FormatInt(now.Add(options.timeToLive).UnixMilli(), 10)
 		properties[jms.Expiration+jms.TypeSuffix] = "long"
@@ -65,18 +67,33 @@ func (c *Connection) encode(m *Message, options *sendOptions, now time.Time) (*p
 		}
 	}
 	for _, header := range [...][2]string{{jms.MessageID, options.id}, {jms.Type, m.Type}, {jms.GroupID, m.GroupID}, {jms.ReplyTo, replyTo}} {
-		if name, value := header[0], header[1]; !utf8.ValidString(value) {
-			return nil, fmt.Errorf("client: %s is not UTF-8", name)
-		} else if value != "" {
-			properties[name] = value
+		if name, value := header[0], header[1]; value != "" {
+			if properties[name] = value; !utf8.ValidString(value) {
+				return nil, fmt.Errorf("client: %s is not UTF-8", name)
+			}
 		}
 	}
 	return encoded, nil
 }
 
+type speltTime struct {
+	unixMillis int64
+	text       string
+}
+
+// spell shares one string among the messages of a millisecond.
+func (c *Connection) spell(unixMillis int64) string {
+	last := c.lastTime.Load()
+	if last == nil || last.unixMillis != unixMillis {
+		last = &speltTime{unixMillis, strconv.FormatInt(unixMillis, 10)}
+		c.lastTime.Store(last)
+	}
+	return last.text
+}
+
 func encodeProperties(values map[string]any) (map[string]string, error) {
 	const usualHeaders = 3
-	properties := make(map[string]string, 2*len(values)+usualHeaders)
+	properties := make(map[string]string, len(values)*3/2+usualHeaders)
 	for name, value := range values {
 		text, typeName, ok := jms.Write(value)
 		switch {
@@ -104,7 +121,7 @@ func decode(received pulsar.Message, destination Destination, partition int) *Me
 	stored := received.Properties()
 	m := &Message{
 		Body: bodyOf(received), BodyType: BytesBody, Properties: map[string]any{}, GroupID: received.Key(),
-		ID: messageID(received, partition), Destination: destination, Timestamp: timeOf(received.EventTime().UnixMilli()),
+		Destination: destination, Timestamp: timeOf(received.EventTime().UnixMilli()),
 		Priority: jms.DefaultPriority, DeliveryCount: 1,
 	}
 	m.DeliveryTime = m.Timestamp
@@ -114,6 +131,9 @@ func decode(received pulsar.Message, destination Destination, partition int) *Me
 		} else {
 			m.Properties[name] = propertyValue(text, stored[name+jms.TypeSuffix])
 		}
+	}
+	if m.ID == "" {
+		m.ID = positionID(received.ID(), partition)
 	}
 	return m
 }
@@ -130,6 +150,8 @@ func (m *Message) readHeader(name, text string, stored map[string]string) {
 		m.Priority = jms.ReadPriority(text)
 	case jms.DeliveryMode:
 		m.NonPersistent = !jms.ReadPersistent(text)
+	case jms.MessageID, "JMSMessageID":
+		m.ID = cmp.Or(stored[jms.MessageID], text)
 	case jms.Type:
 		m.Type = text
 	case jms.GroupID:
@@ -160,12 +182,8 @@ func bodyOf(m pulsar.Message) []byte {
 	return []byte{}
 }
 
-func messageID(m pulsar.Message, partition int) string {
-	if id := cmp.Or(m.Properties()[jms.MessageID], m.Properties()["JMSMessageID"]); id != "" {
-		return id
-	}
+func positionID(id pulsar.MessageID, partition int) string {
 	var room [64]byte
-	id := m.ID()
 	return string(jms.AppendMessageID(room[:0], id.LedgerID(), id.EntryID(), partition, int(id.BatchIdx()), id.BatchSize() > 1))
 }
 

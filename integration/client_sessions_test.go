@@ -26,7 +26,8 @@ func TestClientAcknowledgesAutomatically(t *testing.T) {
 			}
 			return nil
 		})
-		for range consumer.Messages(s.ctx) {
+		for _, err := range consumer.Messages(s.ctx) {
+			s.check(err)
 			s.statsWhen("jms-queue", func(stats subscriptionStats) bool { return stats.Backlog == 2 }) // this one is not acknowledged yet
 			break
 		}

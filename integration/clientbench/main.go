@@ -28,9 +28,9 @@ type load struct {
 }
 
 var loads = []load{
-	{name: "100 B, batched", messages: 200_000, size: 100, batchSize: 1000},
-	{name: "1 KiB, batched", messages: 100_000, size: 1024, batchSize: 1000},
-	{name: "1 KiB, unbatched", messages: 20_000, size: 1024, batchSize: 1},
+	{name: "100 B, batched", messages: 100_000, size: 100, batchSize: 1000},
+	{name: "1 KiB, batched", messages: 50_000, size: 1024, batchSize: 1000},
+	{name: "1 KiB, unbatched", messages: 15_000, size: 1024, batchSize: 1},
 }
 
 // contestant times from its first message to its last, without opening.
