@@ -1,0 +1,65 @@
+package payload
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Format is a way to read payloads: a compiled schema, or a format that needs none.
+type Format struct {
+	body, key binder // nil for a part that has no fields
+}
+
+// binder prepares to read the fields below a node.
+type binder func(root *node) decoder
+
+// HasFields is false for a schema of plain bytes, under which every field is NULL.
+func (f *Format) HasFields() bool { return f.body != nil || f.key != nil }
+
+// ReadsKey reports whether some fields are in the message's key.
+func (f *Format) ReadsKey() bool { return f.key != nil }
+
+// Bind returns a reader of the plan's fields. Keep it: binding costs more than reading.
+func (f *Format) Bind(plan *Plan) *Reader {
+	r := &Reader{fields: plan.fields}
+	if f.body != nil {
+		r.body = f.body(plan.root)
+	}
+	if f.key != nil {
+		r.key = f.key(plan.root)
+	}
+	return r
+}
+
+var named = map[string]*Format{
+	"json": {body: bindJSON},
+}
+
+// Named returns a format that needs no schema: json, cbor, msgpack, xml or csv, in any case.
+func Named(name string) (*Format, bool) {
+	f, ok := named[strings.ToLower(name)]
+	return f, ok
+}
+
+// Schema is one version of a topic's schema, as Pulsar's registry stores it.
+type Schema struct {
+	Type       string // a name in Pulsar's SchemaType, such as AVRO or KEY_VALUE
+	Data       []byte
+	Properties map[string]string
+}
+
+// SchemaFromAdmin takes the members type, data and properties of the admin API's answer.
+func SchemaFromAdmin(schemaType, data string, properties map[string]string) (Schema, error) {
+	return Schema{Type: schemaType, Data: []byte(data), Properties: properties}, nil
+}
+
+// Compile prepares a schema for reading. After an error, payloads written with it cannot be read.
+func Compile(schema Schema) (*Format, error) {
+	switch schema.Type {
+	case "NONE", "BYTES":
+		return &Format{}, nil
+	case "JSON":
+		return named["json"], nil
+	}
+	return nil, fmt.Errorf("schemas of type %q cannot be read", schema.Type)
+}

@@ -1,0 +1,131 @@
+package payload
+
+import (
+	"errors"
+
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
+
+var errJSON = errors.New("the payload is not valid JSON")
+
+// The JSON functions take an offset and return the one after what they read, or one of these.
+const (
+	malformed = -1
+	tooDeep   = -2
+)
+
+type jsonReader struct {
+	scratch *Scratch
+	out     []selector.Value
+}
+
+func bindJSON(root *node) decoder {
+	return func(s *Scratch, data []byte, out []selector.Value) error {
+		r := jsonReader{scratch: s, out: out}
+		end := r.value(data, skipSpace(data, 0), root, 0)
+		if end == tooDeep {
+			return errTooDeep
+		}
+		if end < 0 || skipSpace(data, end) != len(data) {
+			return errJSON
+		}
+		return nil
+	}
+}
+
+// value reads a value that some path wants.
+func (r *jsonReader) value(data []byte, i int, n *node, depth int) int {
+	if i >= len(data) {
+		return malformed
+	}
+	switch data[i] {
+	case '{':
+		n.set(r.out, anObject)
+		return r.object(data, i+1, n, depth+1)
+	case '[':
+		n.set(r.out, anArray)
+		return r.array(data, i+1, n, depth+1)
+	}
+	end := skipJSON(data, i, depth)
+	if end >= 0 && len(n.slots) > 0 {
+		n.set(r.out, r.scratch.jsonScalar(data[i:end]))
+	}
+	return end
+}
+
+func (r *jsonReader) object(data []byte, i int, n *node, depth int) int {
+	if depth > maxDepth {
+		return tooDeep
+	}
+	if i = skipSpace(data, i); at(data, i) == '}' {
+		return i + 1
+	}
+	for {
+		if at(data, i) != '"' {
+			return malformed
+		}
+		var child *node
+		end := plainEnd(data, i+1)
+		if at(data, end) == '"' {
+			if name := view(data[i+1 : end]); n.mayHave(name) {
+				child = n.member(name)
+			}
+			end++
+		} else {
+			if end = skipString(data, end); end < 0 {
+				return end
+			}
+			mark := len(r.scratch.text)
+			child = n.member(r.scratch.unquote(data[i+1 : end-1]))
+			r.scratch.text = r.scratch.text[:mark]
+		}
+		if i = skipSpace(data, end); at(data, i) != ':' {
+			return malformed
+		}
+		i = skipSpace(data, i+1)
+		if child == nil {
+			i = skipJSON(data, i, depth)
+		} else {
+			child.fill(r.out, null) // of two members with one name, the last wins
+			i = r.value(data, i, child, depth)
+		}
+		if i < 0 {
+			return i
+		}
+		switch i = skipSpace(data, i); at(data, i) {
+		case ',':
+			i = skipSpace(data, i+1)
+		case '}':
+			return i + 1
+		default:
+			return malformed
+		}
+	}
+}
+
+func (r *jsonReader) array(data []byte, i int, n *node, depth int) int {
+	if depth > maxDepth {
+		return tooDeep
+	}
+	if i = skipSpace(data, i); at(data, i) == ']' {
+		return i + 1
+	}
+	for items := n.cursor(); ; {
+		if item := items.next(); item == nil {
+			i = skipJSON(data, i, depth)
+		} else {
+			i = r.value(data, i, item, depth)
+		}
+		if i < 0 {
+			return i
+		}
+		switch i = skipSpace(data, i); at(data, i) {
+		case ',':
+			i = skipSpace(data, i+1)
+		case ']':
+			return i + 1
+		default:
+			return malformed
+		}
+	}
+}

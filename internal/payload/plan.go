@@ -1,0 +1,155 @@
+package payload
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
+
+// Plan is a set of paths, merged so that one pass serves them all.
+type Plan struct {
+	root   *node
+	fields int
+}
+
+// NewPlan numbers the paths as they are given; one may come twice. A path that
+// [CheckPath] refuses is taken as a single name, as a property's may be anything.
+func NewPlan(paths []string) *Plan {
+	root := &node{}
+	for slot, path := range paths {
+		steps, err := splitPath(path)
+		if err != nil {
+			steps = []string{path}
+		}
+		// A payload that went further would be refused.
+		steps = steps[:min(len(steps), 2*maxDepth+2)]
+		n := root
+		n.below = append(n.below, slot)
+		for _, step := range steps {
+			n = n.add(step)
+			n.below = append(n.below, slot)
+		}
+		n.slots = append(n.slots, slot)
+	}
+	root.sortItems()
+	return &Plan{root: root, fields: len(paths)}
+}
+
+// Len is the number of paths.
+func (p *Plan) Len() int { return p.fields }
+
+// node is a place in a payload that some path ends at or goes through.
+type node struct {
+	name     string
+	index    int64 // the name as an array index, or -1
+	slots    []int // the paths that end here
+	below    []int // those, and the paths that go on
+	children []*node
+	items    []*node // the children that are indexes, in order
+	byName   map[string]*node
+	sketch   [4]uint64 // a bit for each child's name, to turn most others away
+}
+
+// fewChildren is how many names are quicker to compare than to hash.
+const fewChildren = 8
+
+func (n *node) add(name string) *node {
+	if child := n.byName[name]; child != nil {
+		return child
+	}
+	child := &node{name: name, index: -1}
+	if index, err := strconv.ParseInt(name, 10, 64); err == nil && index >= 0 && strconv.FormatInt(index, 10) == name {
+		child.index = index
+		n.items = append(n.items, child)
+	}
+	if n.byName == nil {
+		n.byName = map[string]*node{}
+	}
+	n.byName[name] = child
+	n.children = append(n.children, child)
+	bit := sketchOf(name)
+	n.sketch[bit>>6] |= 1 << (bit & 63)
+	return child
+}
+
+func (n *node) sortItems() {
+	slices.SortFunc(n.items, func(a, b *node) int { return cmp.Compare(a.index, b.index) })
+	for _, child := range n.children {
+		child.sortItems()
+	}
+}
+
+func sketchOf(name string) uint8 {
+	if name == "" {
+		return 0
+	}
+	return uint8(len(name))*29 + name[0]*7 + name[len(name)-1]
+}
+
+// mayHave is false for most names that are no child's.
+func (n *node) mayHave(name string) bool {
+	bit := sketchOf(name)
+	return n.sketch[bit>>6]&(1<<(bit&63)) != 0
+}
+
+// member returns the child of that name, or nil. So does a nil node, which stands for what is skipped.
+func (n *node) member(name string) *node {
+	if n == nil || !n.mayHave(name) {
+		return nil
+	}
+	if len(n.children) > fewChildren {
+		return n.byName[name]
+	}
+	for _, child := range n.children {
+		if child.name == name {
+			return child
+		}
+	}
+	return nil
+}
+
+// cursor hands out a node's children as an array's items go by.
+type cursor struct {
+	ahead []*node
+	index int64
+}
+
+func (n *node) cursor() cursor {
+	if n == nil {
+		return cursor{}
+	}
+	return cursor{ahead: n.items}
+}
+
+// next returns the node of the next item, or nil if no path wants it.
+func (c *cursor) next() *node {
+	c.index++
+	if len(c.ahead) == 0 || c.ahead[0].index != c.index-1 {
+		return nil
+	}
+	item := c.ahead[0]
+	c.ahead = c.ahead[1:]
+	return item
+}
+
+// set gives a value to the paths that end here.
+func (n *node) set(out []selector.Value, v selector.Value) {
+	if n == nil {
+		return
+	}
+	for _, slot := range n.slots {
+		out[slot] = v
+	}
+}
+
+// fill gives a value to the paths that end here or go on.
+func (n *node) fill(out []selector.Value, v selector.Value) {
+	if n == nil {
+		return
+	}
+	for _, slot := range n.below {
+		out[slot] = v
+	}
+}
