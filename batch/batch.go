@@ -51,6 +51,7 @@ type Message struct {
 	Key          []byte     // nil if it has none
 	OrderingKey  []byte     // nil if it has none
 	EventTime    int64      // milliseconds since the Unix epoch, or 0
+	KeyIsBase64  bool       // the producer gave the key as bytes
 	NullValue    bool
 	CompactedOut bool // a placeholder that keeps an index, and no message
 }

@@ -12,7 +12,10 @@ const (
 	tagBatchSize        = 11<<3 | wireVarint
 	tagEventTime        = 12<<3 | wireVarint
 	tagEncryptionKey    = 13<<3 | wireBytes
+	tagSchemaVersion    = 16<<3 | wireBytes
+	tagKeyIsBase64      = 17<<3 | wireVarint
 	tagOrderingKey      = 18<<3 | wireBytes
+	tagDeliveryTime     = 19<<3 | wireVarint
 	tagMarkerType       = 20<<3 | wireVarint
 	tagNullValue        = 25<<3 | wireVarint
 	tagChunkCount       = 27<<3 | wireVarint
@@ -38,6 +41,7 @@ func (m *Message) reset(index int) {
 	if m.Key != nil || m.OrderingKey != nil {
 		m.Key, m.OrderingKey = nil, nil
 	}
+	m.KeyIsBase64 = false
 }
 
 // padded returns the size bytes of metadata that lead data, with room for a window after
@@ -96,6 +100,10 @@ func (r *Reader) readMetadata(data []byte, size int) (batchSize uint64, ok bool)
 			r.message.EventTime = int64(f.value)
 		case tagEncryptionKey:
 			r.header.Encrypted = true
+		case tagSchemaVersion:
+			r.schemaVersion = f.bytes(r.metadata, at) // a member overwrites the padding
+		case tagKeyIsBase64:
+			r.message.KeyIsBase64 = f.value != 0
 		case tagOrderingKey:
 			r.message.OrderingKey = f.bytes(meta, at)
 		case tagMarkerType:
@@ -150,6 +158,8 @@ func (r *Reader) readMemberMetadata(data []byte, size int) (payloadSize uint64, 
 			r.message.CompactedOut = f.value != 0
 		case tagMemberEventTime:
 			r.message.EventTime = int64(f.value)
+		case tagMemberKeyIsBase64:
+			r.message.KeyIsBase64 = f.value != 0
 		case tagMemberOrderingKey:
 			r.message.OrderingKey = f.bytes(meta, at)
 		case tagMemberNullValue:

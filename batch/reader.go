@@ -10,6 +10,8 @@ type Reader struct {
 	header           Header
 	message          Message
 	names            *Names
+	metadata         []byte
+	schemaVersion    []byte
 	codec            uint64
 	uncompressedSize uint64
 	body             []byte // a single message's stored payload, or a batch's members
@@ -25,7 +27,7 @@ type Reader struct {
 // or all of them if names is nil. A single message's payload is not touched, and
 // may be missing. On an error, [Reader.Header] holds what could be read.
 func (r *Reader) Open(data []byte, names *Names) error {
-	r.header, r.names = Header{}, names
+	r.header, r.names, r.metadata, r.schemaVersion = Header{}, names, nil, nil
 	r.codec, r.uncompressedSize, r.at, r.next, r.end = codecNone, 0, 0, 0, 0
 	if r.err = r.open(data); r.err == nil {
 		r.end = r.header.Size
@@ -42,6 +44,7 @@ func (r *Reader) open(data []byte) error {
 	if !ok {
 		return corrupt("metadata runs past the end")
 	}
+	r.metadata = meta
 	batchSize, ok := r.readMetadata(data[lengthSize:], len(meta))
 	r.body = body
 	switch {

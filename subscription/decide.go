@@ -48,6 +48,7 @@ type Decision struct {
 	Action               Action
 	Deliver, Leave, Drop Bitmap
 	Undecided            Bitmap // those of Deliver that are there for want of an answer
+	ForNow               bool   // some of Undecided wait for what the answer says is missing
 }
 
 // Decide applies the clock, in Unix milliseconds, and the ack set to an answer.
@@ -55,7 +56,7 @@ type Decision struct {
 // It reuses the decision's bitmaps. The broker plugin does the same in Java, and
 // testdata/decisions.json binds the two.
 func (d *Decision) Decide(a *Answer, offer *Offer, now int64, pending Bitmap) {
-	d.Verdict, d.Action = Accept, ActionAccept
+	d.Verdict, d.Action, d.ForNow = Accept, ActionAccept, false
 	d.Deliver, d.Leave, d.Drop, d.Undecided = d.Deliver[:0], d.Leave[:0], d.Drop[:0], d.Undecided[:0]
 	if a.Unreadable != nil || a.LaterChunk || a.Size == 0 {
 		return
@@ -76,6 +77,7 @@ func (d *Decision) Decide(a *Answer, offer *Offer, now int64, pending Bitmap) {
 		drop := open &^ deliver &^ leave
 		d.Deliver, d.Leave, d.Drop = append(d.Deliver, deliver), append(d.Leave, leave), append(d.Drop, drop)
 		d.Undecided = append(d.Undecided, deliver&(subscription.undecided.word(w)|consumer.undecided.word(w)))
+		d.ForNow = d.ForNow || deliver&(subscription.waiting(w)|consumer.waiting(w)) != 0
 		anyDeliver, anyLeave, anyDrop = anyDeliver|deliver, anyLeave|leave, anyDrop|drop
 	}
 	switch {
@@ -91,14 +93,14 @@ func (d *Decision) Decide(a *Answer, offer *Offer, now int64, pending Bitmap) {
 }
 
 type partyMatch struct {
-	all                 bool
+	all, forNow         bool
 	selected, undecided Bitmap
 }
 
 func (a *Answer) matchOf(p Party) partyMatch {
 	for i := 0; !p.SelectsAll && i < len(a.Matches); i++ {
 		if m := &a.Matches[i]; m.Rule == p.Rule {
-			return partyMatch{false, m.Selected, m.Undecided}
+			return partyMatch{false, m.ForNow, m.Selected, m.Undecided}
 		}
 	}
 	return partyMatch{all: p.SelectsAll}
@@ -110,6 +112,13 @@ func (m *partyMatch) possible(w int) uint64 {
 		return ^uint64(0)
 	}
 	return m.selected.word(w) | m.undecided.word(w)
+}
+
+func (m *partyMatch) waiting(w int) uint64 {
+	if m.forNow {
+		return m.undecided.word(w)
+	}
+	return 0
 }
 
 func (a *Answer) expired(w int, now int64) (word uint64) {

@@ -79,6 +79,7 @@ func (f *Filter) add(rule *Rule) Party {
 
 // Entry decides on a stored entry. See [Decision.Decide] for now and pending.
 func (f *Filter) Entry(entry Entry, now int64, pending Bitmap) (*Answer, *Decision) {
+	entry.Now = now
 	answer := f.judge.Entry(f.rules, entry)
 	f.decision.Decide(answer, &f.offer, now, pending)
 	if f.parties == nil { // not filtered, so even an entry with nothing left in it passes
@@ -89,6 +90,7 @@ func (f *Filter) Entry(entry Entry, now int64, pending Bitmap) (*Answer, *Decisi
 
 // Message decides on one message, which stands at index 0 of the results.
 func (f *Filter) Message(m Message, now int64) (*Answer, *Decision) {
+	m.Now = now
 	answer := f.judge.Message(f.rules, m)
 	f.decision.Decide(answer, &f.offer, now, nil)
 	return answer, &f.decision

@@ -32,6 +32,13 @@ type Entry struct {
 	// Verified says that the broker has checked the checksum. Only then may a
 	// single message's payload be left out of Data.
 	Verified bool
+	// PayloadOmitted says that it was. A rule that needs it is then undecided for now.
+	PayloadOmitted bool
+
+	// Schemas may be nil. Then the fields of an entry that has a schema version are undecided for good.
+	Schemas Schemas
+	// Now is the clock for {time}, in Unix milliseconds. If 0, the system's is read. A [Filter] sets it.
+	Now int64
 }
 
 // Message is a message as a Pulsar client shows it.
@@ -41,10 +48,22 @@ type Message struct {
 	EventTime        int64     // milliseconds since the Unix epoch, or 0
 	Position         *Position // nil if it was never stored
 	Index, BatchSize int
+
+	Payload       []byte // decrypted, uncompressed and whole
+	NullValue     bool   // it has no payload, not even an empty one
+	Encrypted     bool   // the client could not decrypt the payload
+	SchemaVersion []byte // empty if the producer used no schema
+	OrderingKey   string
+	ProducerName  string
+	PublishTime   int64 // milliseconds since the Unix epoch, or 0
+	DeliveryTime  int64 // of a delayed message, or 0
+
+	Schemas Schemas // as in [Entry]
+	Now     int64   // as in [Entry]
 }
 
-// Answer is what a set of rules makes of an entry. It depends on neither the
-// clock nor what has been acknowledged, so it can be kept.
+// Answer is what a set of rules makes of an entry. It does not depend on what has been
+// acknowledged, so it can be kept: but not for a rule that [Reads] the clock, nor for a match that is ForNow.
 type Answer struct {
 	Size       int     // the entry's indexes; 0 for a marker
 	Unreadable error   // if set, nothing below is
@@ -53,6 +72,13 @@ type Answer struct {
 	ExpiresAt  []int64 // by index, in Unix milliseconds; 0 or missing means never
 	Matches    []Match // a rule that is not here selects nothing, unless it selects all
 	Doubts     []Doubt
+
+	// UsedPayload says that the properties did not settle every rule. The answer for a rule that
+	// [Reads] Fields or the Payload then holds for this entry alone, and not for others with the same properties.
+	UsedPayload bool
+	// What the matches that are ForNow wait for. With it supplied, judge the entry again.
+	MissingSchema  []byte // a version; empty if none is missing
+	MissingPayload bool
 }
 
 // Match lists the messages that one rule does not rule out.
@@ -60,6 +86,7 @@ type Match struct {
 	Rule                uint64
 	Selected, Undecided Bitmap
 	Local               Bitmap // those that it misses only because of noLocal
+	ForNow              bool   // some are Undecided only until the missing schema or payload is supplied
 }
 
 // Doubt says why a message is undecided for some rule.
@@ -172,6 +199,7 @@ func (j *Judge) reset(rules *RuleSet) {
 	j.matched = j.matched[:0]
 	a := &j.answer
 	a.Size, a.Unreadable, a.LaterChunk = 0, nil, false
+	a.UsedPayload, a.MissingSchema, a.MissingPayload = false, a.MissingSchema[:0], false
 	a.Absent, a.ExpiresAt, a.Matches, a.Doubts = a.Absent[:0], a.ExpiresAt[:0], a.Matches[:0], a.Doubts[:0]
 }
 
@@ -217,5 +245,6 @@ func (j *Judge) addMatch(handle int, id uint64) {
 	j.answer.Matches = slices.Grow(j.answer.Matches, 1)[:count]
 	match := &j.answer.Matches[count-1]
 	match.Rule, match.Selected, match.Undecided, match.Local = id, match.Selected[:0], match.Undecided[:0], match.Local[:0]
+	match.ForNow = false
 	j.places[handle], j.matched = count, append(j.matched, handle)
 }

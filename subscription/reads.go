@@ -13,6 +13,12 @@ type Reads struct {
 	Key        bool
 	EventTime  bool
 	Position   bool // the message's id, which never repeats
+
+	OrderingKey, PublishTime, ProducerName bool
+
+	Fields  bool // the payload, if the message has a schema version and lacks a property that is named
+	Payload bool // the payload, with a schema or without: the selector has an EXTENSION
+	Clock   bool // {time}, so the answer holds only for the moment
 }
 
 // alwaysRead tells typed strings from text, and gives the expiry.
@@ -32,6 +38,7 @@ func (r *Rule) Reads() Reads {
 			reads.Position = reads.Position || h.reads.Position
 		} else {
 			reads.Properties = append(reads.Properties, id.name, id.name+jms.TypeSuffix)
+			reads.Fields = reads.Fields || !id.starlight
 		}
 	}
 	slices.Sort(reads.Properties)
