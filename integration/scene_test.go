@@ -185,7 +185,9 @@ func (s *scene) awaitPermits(consumers int) {
 // expectCounts checks the broker's own filter counters, once the backlog is gone.
 func (s *scene) expectCounts(subscription string, accepted, rejected int) {
 	s.Helper()
-	if stats := s.drained(subscription); stats.Accepted != accepted || stats.Rejected != rejected {
+	// The broker reads the counters and the backlog at different moments.
+	stats := s.statsWhen(subscription, func(stats subscriptionStats) bool { return stats.Backlog == 0 && stats.Rejected >= rejected })
+	if stats.Accepted != accepted || stats.Rejected != rejected {
 		s.Errorf("the broker counts %+v, want %d accepted and %d rejected", stats, accepted, rejected)
 	}
 }

@@ -51,7 +51,7 @@ public final class Ledgers {
                     () -> EntryCache.class.getMethod("insert", Entry.class)));
           });
 
-  private record CachedEntries(Field map, Method get) {}
+  private record CachedEntries(Field map, Method get, boolean byRange) {}
 
   private static final CachedEntries CACHED =
       Probe.orNull(
@@ -62,7 +62,10 @@ public final class Ledgers {
             ManagedLedgerImpl.class.getMethod(
                 "addWaitingEntryCallBack", WaitingEntryCallBack.class);
             Field map = Probe.field(cache, "entries", Object.class);
-            return new CachedEntries(map, Probe.onlyMethod(map.getType(), "get", 1));
+            // Pulsar 3.0's own lookup compares keys by identity, so there it takes a range of one.
+            return Positions.type() == Position.class
+                ? new CachedEntries(map, Probe.onlyMethod(map.getType(), "get", 1), false)
+                : new CachedEntries(map, Probe.onlyMethod(map.getType(), "getRange", 2), true);
           });
 
   /** What the dispatcher reads at once, for a read that cannot be limited in bytes. */
@@ -196,7 +199,7 @@ public final class Ledgers {
     if (CACHED == null || !CACHED.map.getDeclaringClass().isInstance(cache)) {
       return null;
     }
-    Entry entry = (Entry) Probe.call(CACHED.get, Probe.read(CACHED.map, cache), place.position());
+    Entry entry = lookUp(Probe.read(CACHED.map, cache), place.position());
     if (entry == null) {
       return null;
     }
@@ -205,6 +208,14 @@ public final class Ledgers {
     } finally {
       entry.release();
     }
+  }
+
+  private static Entry lookUp(Object entries, Position position) {
+    if (!CACHED.byRange) {
+      return (Entry) Probe.call(CACHED.get, entries, position);
+    }
+    var found = (Collection<?>) Probe.call(CACHED.get, entries, position, position);
+    return found.isEmpty() ? null : (Entry) found.iterator().next();
   }
 
   /** Has the thread that writes the topic run a brief action, once. Returns false if it cannot. */
