@@ -60,6 +60,12 @@ func Compile(schema Schema) (*Format, error) {
 		return &Format{}, nil
 	case "JSON":
 		return named["json"], nil
+	case "AVRO":
+		body, err := compileAvro(schema.Data)
+		if err != nil {
+			return nil, err
+		}
+		return &Format{body: body}, nil
 	}
 	return nil, fmt.Errorf("schemas of type %q cannot be read", schema.Type)
 }

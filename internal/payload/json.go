@@ -8,12 +8,6 @@ import (
 
 var errJSON = errors.New("the payload is not valid JSON")
 
-// The JSON functions take an offset and return the one after what they read, or one of these.
-const (
-	malformed = -1
-	tooDeep   = -2
-)
-
 type jsonReader struct {
 	scratch *Scratch
 	out     []selector.Value
@@ -23,13 +17,7 @@ func bindJSON(root *node) decoder {
 	return func(s *Scratch, data []byte, out []selector.Value) error {
 		r := jsonReader{scratch: s, out: out}
 		end := r.value(data, skipSpace(data, 0), root, 0)
-		if end == tooDeep {
-			return errTooDeep
-		}
-		if end < 0 || skipSpace(data, end) != len(data) {
-			return errJSON
-		}
-		return nil
+		return outcome(skipSpace(data, end), data, errJSON)
 	}
 }
 
