@@ -2,10 +2,10 @@ package client
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
@@ -84,13 +84,15 @@ func (c *Connection) administer(ctx context.Context, purpose string, call func()
 
 // diagnose says how long a failed admin call is worth repeating, and what the user can do about it.
 func (c *Connection) diagnose(err error) (patience time.Duration, remedy string) {
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return 0, "; name the broker's authority in Config.TLS.TrustFile, and use a host name that its certificate has"
+	if isUntrusted(err) {
+		return 0, "; " + certificateRemedy
 	}
 	refusal, refused := errors.AsType[*admin.StatusError](err)
 	switch {
 	case !refused:
 		return c.config.StartupTimeout, "; check Config.AdminURL, or set Config.NoAdmin to go without the admin API"
+	case strings.Contains(refusal.Reason, "CREATE_TOPIC"):
+		return 0, "; it takes an admin of the tenant: set Config.Token or TokenFile for one, or set Config.NoAdmin to go without the admin API"
 	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden:
 		return 0, "; set Config.Token or TokenFile for a role with the consume permission, or set Config.NoAdmin to go without the admin API"
 	case refusal.Status == http.StatusPreconditionFailed && !refusal.IsInUse(), refusal.Status >= http.StatusInternalServerError:

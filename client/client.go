@@ -11,6 +11,7 @@ package client
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync/atomic"
 
 	"github.com/apache/pulsar-client-go/pulsar"
@@ -34,6 +35,7 @@ type Connection struct {
 	temporaries temporaries
 	lastTime    atomic.Pointer[speltTime]
 	brokerFacts atomic.Pointer[brokerFacts]
+	refusals    refusals
 }
 
 // Connect checks the configuration. The broker is first reached by a producer or a consumer.
@@ -56,7 +58,8 @@ func Connect(config Config) (*Connection, error) {
 			return nil, fmt.Errorf("client: Config.AdminURL: %w", err)
 		}
 	}
-	options.Logger, options.OperationTimeout, options.ListenerName = log.NewLoggerWithSlog(config.Logger), config.OperationTimeout, config.ListenerName
+	options.Logger = log.NewLoggerWithSlog(slog.New(libraryLog{next: config.Logger.Handler(), refusals: &c.refusals}))
+	options.OperationTimeout, options.ListenerName = config.OperationTimeout, config.ListenerName
 	if c.pulsar, err = pulsar.NewClient(options); err != nil {
 		return nil, fmt.Errorf("client: Config.ServiceURL: %w", err)
 	}

@@ -30,7 +30,7 @@ func (c *Connection) topicsOf(ctx context.Context, a *address) ([]string, error)
 // partitionsOf lists the partitions of topics; one that has none stands for itself.
 func (c *Connection) partitionsOf(ctx context.Context, topics []string) (partitions []string, err error) {
 	for _, topic := range topics {
-		names, err := await(ctx, func() ([]string, error) { return c.pulsar.TopicPartitions(topic) }, nil)
+		names, err := reach(ctx, c, func() ([]string, error) { return c.pulsar.TopicPartitions(topic) }, nil)
 		if err != nil {
 			return nil, fmt.Errorf("client: look up %s: %w", topic, err)
 		}

@@ -98,7 +98,7 @@ func (f *feed) subscribe(ctx context.Context, fromStart bool) (pulsar.Consumer, 
 	if fromStart {
 		options.SubscriptionInitialPosition = pulsar.SubscriptionPositionEarliest
 	}
-	return open(ctx, func() (pulsar.Consumer, error) {
+	return open(ctx, connection, func() (pulsar.Consumer, error) {
 		library, err := connection.pulsar.Subscribe(options)
 		if isMetadataTooLong(err) && p.moveSelectorOut(&options) {
 			connection.config.Logger.Warn("the selector exceeds the broker's maxConsumerMetadataSize, so it is not in the consumer's metadata",

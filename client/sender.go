@@ -40,7 +40,7 @@ func (c *Connection) openSender(ctx context.Context, topic string, o producerOpt
 	if o.keys != nil {
 		settings.Encryption = &pulsar.ProducerEncryptionInfo{KeyReader: o.keys, Keys: o.keyNames}
 	}
-	library, err := open(ctx, func() (pulsar.Producer, error) { return c.pulsar.CreateProducer(settings) })
+	library, err := open(ctx, c, func() (pulsar.Producer, error) { return c.pulsar.CreateProducer(settings) })
 	if err != nil {
 		return nil, fmt.Errorf("client: open a producer on %s: %w", topic, err)
 	}

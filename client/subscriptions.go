@@ -42,7 +42,7 @@ func (c *Connection) createQueue(ctx context.Context, topic, name string, proper
 	if c.hasAdmin() {
 		return c.administer(ctx, purpose, func() error { return c.admin.EnsureSubscription(ctx, topic, name, properties) })
 	}
-	passerBy, err := open(ctx, func() (pulsar.Consumer, error) {
+	passerBy, err := open(ctx, c, func() (pulsar.Consumer, error) {
 		return c.pulsar.Subscribe(pulsar.ConsumerOptions{
 			Topic: topic, SubscriptionName: name, SubscriptionProperties: properties, Type: pulsar.Shared,
 			SubscriptionInitialPosition: pulsar.SubscriptionPositionEarliest, ReceiverQueueSize: 1,

@@ -35,8 +35,8 @@ func await[T any](ctx context.Context, call func() (T, error), tooLate func(T)) 
 }
 
 // open closes what opens too late.
-func open[T interface{ Close() }](ctx context.Context, create func() (T, error)) (T, error) {
-	return await(ctx, create, T.Close)
+func open[T interface{ Close() }](ctx context.Context, c *Connection, create func() (T, error)) (T, error) {
+	return reach(ctx, c, create, T.Close)
 }
 
 func pause(ctx context.Context, d time.Duration) error {

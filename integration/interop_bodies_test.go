@@ -160,3 +160,18 @@ func TestInteropBodiesCrossBothWays(t *testing.T) {
 		})
 	}
 }
+
+// The Go library leaves these compressed. The client mends those that cannot be mistaken for a body.
+func TestInteropEmptyBodiesThatJavaCompressed(t *testing.T) {
+	text, stream := javaText("", nil), javaMessage{BodyType: client.StreamBody}
+	nul := javaMessage{BodyType: client.BytesBody, Values: javaValues([]byte{0})}
+	for codec, messages := range map[string][]javaMessage{"ZSTD": {text, stream}, "LZ4": {stream, nul, javaText("\x00", nil)}, "SNAPPY": {stream}} {
+		s := newScene(t)
+		queue := client.Queue(s.topic)
+		consumer := s.consume(s.session(client.Config{}), queue)
+		s.starlight(javaBatching(1, codec)).send(queue, nil, messages...)
+		for i, message := range s.receiveAll(consumer, len(messages)) {
+			s.sameBody(codec, s.asJavaSeesIt(message), messages[i])
+		}
+	}
+}

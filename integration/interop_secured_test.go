@@ -1,20 +1,26 @@
 package integration
 
 import (
+	"context"
+	"errors"
 	"io"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/client"
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
+	"github.com/pulsar-filter/pulsar-filter/internal/testcert"
 )
 
 func checkClientOnASecuredBroker(t *testing.T, secured *harness.Secured) {
 	t.Run("serves", func(t *testing.T) { checkCredentialsServeBothConnections(t, secured) })
 	t.Run("renewal", func(t *testing.T) { checkATokenFileIsReadAgain(t, secured) })
+	t.Run("refusals", func(t *testing.T) { checkRefusalsSayWhatToDo(t, secured) })
 }
 
 func userOf(secured *harness.Secured) client.Config {
@@ -93,4 +99,68 @@ func checkATokenFileIsReadAgain(t *testing.T, secured *harness.Secured) {
 	s.check(os.WriteFile(config.TokenFile, []byte(secured.UserToken), 0o600))
 	s.sendText(session, queue, nil)
 	s.same(s.take(s.consume(session, queue), 1), []int{0})
+}
+
+func checkRefusalsSayWhatToDo(t *testing.T, secured *harness.Secured) {
+	others, err := testcert.Write(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range map[string]struct {
+		change func(*scene, *client.Config)
+		remedy string
+	}{
+		"no token":            {func(_ *scene, c *client.Config) { c.Token = "" }, "Config.Token"},
+		"a forged token":      {func(_ *scene, c *client.Config) { c.Token = secured.ForgedToken }, "Config.Token"},
+		"no token, over HTTP": {func(_ *scene, c *client.Config) { c.Token, c.ServiceURL = "", c.AdminURL }, "Config.Token"},
+		"no authority, over HTTP": {func(_ *scene, c *client.Config) {
+			c.TLS.TrustFile, c.ServiceURL, c.OperationTimeout = "", c.AdminURL, 100*time.Millisecond // here the library tries until then
+		}, "Config.TLS.TrustFile"},
+		"no permission":     {func(_ *scene, c *client.Config) { c.Token = secured.StrangerToken }, "permission"},
+		"no authority":      {func(_ *scene, c *client.Config) { c.TLS.TrustFile = "" }, "Config.TLS.TrustFile"},
+		"another authority": {func(_ *scene, c *client.Config) { c.TLS = client.TLS{TrustFile: others.CA, SkipHostnameCheck: true} }, "Config.TLS.TrustFile"},
+		"another host name": {func(s *scene, c *client.Config) {
+			c.ServiceURL, c.AdminURL = s.underAnotherName(c.ServiceURL), s.underAnotherName(c.AdminURL)
+		}, "host name"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, config := newScene(t), userOf(secured)
+			c.change(s, &config)
+			config.StartupTimeout = 3 * refusalPatience // as OperationTimeout is, so a refusal that is tried again outlasts the context
+			session := s.sessionOf(config)
+			ctx, cancel := context.WithTimeout(s.ctx, refusalPatience)
+			defer cancel()
+			var failures [4]error
+			_, failures[0] = session.NewProducer(ctx, client.Queue(s.topic)) // which starts on the admin connection
+			_, failures[1] = session.Subscribe(ctx, client.Queue(s.topic))
+			_, failures[2] = session.NewProducer(ctx, client.Topic(s.topic)) // which needs only the binary one
+			_, failures[3] = session.Subscribe(ctx, client.Topic(s.topic))
+			for i, err := range failures {
+				s.expectRemedy(i, err, c.remedy, config.Token)
+			}
+		})
+	}
+
+	t.Run("no admin rights", func(t *testing.T) {
+		s, config := newScene(t), userOf(secured)
+		connection, err := client.Connect(config)
+		s.check(err)
+		defer connection.Close()
+		_, err = connection.NewTemporaryQueue(s.ctx)
+		s.expectRemedy(0, err, "an admin of the tenant", config.Token)
+
+		config.NoAdmin = true
+		requestor, err := s.sessionOf(config).NewRequestor(s.ctx, client.Queue(s.topic))
+		s.check(err)
+		s.check(requestor.Close())
+	})
+}
+
+const refusalPatience = 10 * time.Second
+
+func (s *scene) expectRemedy(call int, err error, remedy, token string) {
+	s.Helper()
+	if err == nil || errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), remedy) || token != "" && strings.Contains(err.Error(), token) {
+		s.Errorf("call %d should fail at once, name %s, and not quote the token: %v", call, remedy, err)
+	}
 }
