@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -29,9 +30,10 @@ type Consumer struct {
 	end     context.CancelCauseFunc
 	running sync.WaitGroup
 	closing sync.Once
+	lease   lease
 
 	mutex sync.Mutex
-	feeds map[string]*feed // by partition
+	feeds map[string]*feed // by partition; nil for one that was lost
 }
 
 // Subscribe opens a consumer. A bad selector fails here, as a [*selector.Error].
@@ -48,11 +50,12 @@ func (s *Session) Subscribe(ctx context.Context, destination Destination, option
 	}
 	c := &Consumer{session: s, plan: p, feeds: map[string]*feed{}}
 	c.ready.byPriority, c.ready.filled = s.connection.config.PriorityMapping != IgnorePriority, make(chan struct{}, 1)
+	c.lease.end = c.disconnect
 	c.life, c.end = context.WithCancelCause(context.Background())
 	if p.deadLetters != nil {
 		c.deadLetters = &graveyard{connection: s.connection, policy: *p.deadLetters, subscription: p.name}
 	}
-	if err := c.discover(ctx, false); err != nil {
+	if err := c.discover(ctx, subscribing); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	c.running.Go(c.keepDiscovering)
@@ -62,8 +65,8 @@ func (s *Session) Subscribe(ctx context.Context, destination Destination, option
 	return c, nil
 }
 
-// discover opens a feed for each partition that has none. One found later starts at its first message.
-func (c *Consumer) discover(ctx context.Context, later bool) error {
+// discover opens a feed for each partition that has none.
+func (c *Consumer) discover(ctx context.Context, when occasion) error {
 	connection := c.session.connection
 	topics, err := connection.topicsOf(ctx, &c.plan.address)
 	if err != nil {
@@ -79,13 +82,18 @@ func (c *Consumer) discover(ctx context.Context, later bool) error {
 	c.noTransactions.Store(!c.plan.named || connection.transactionsAreOff(ctx))
 	var opening errgroup.Group
 	opening.SetLimit(parallelOpens)
-	known := c.openFeeds()
+	c.mutex.Lock()
+	known := maps.Clone(c.feeds)
+	c.mutex.Unlock()
 	for _, partition := range partitions {
-		if known[partition] != nil {
+		when := when
+		if f, wasOpen := known[partition]; f != nil {
 			continue
+		} else if wasOpen {
+			when = returning
 		}
 		opening.Go(func() error {
-			f, err := c.openFeed(ctx, partition, later)
+			f, err := c.openFeed(ctx, partition, when)
 			if err == nil {
 				c.start(f)
 			}
@@ -98,7 +106,7 @@ func (c *Consumer) discover(ctx context.Context, later bool) error {
 func (c *Consumer) keepDiscovering() {
 	config := &c.session.connection.config
 	for pause(c.life, config.DiscoveryPeriod) == nil {
-		if err := c.discover(c.life, true); err != nil && c.life.Err() == nil {
+		if err := c.discover(c.life, appeared); err != nil && c.life.Err() == nil {
 			config.Logger.Warn("cannot look for new partitions and topics", "destination", c.plan.destination, "error", err)
 		}
 	}
@@ -115,20 +123,26 @@ func (c *Consumer) start(f *feed) {
 func (c *Consumer) openFeeds() map[string]*feed {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return maps.Clone(c.feeds)
+	feeds := maps.Clone(c.feeds)
+	maps.DeleteFunc(feeds, func(_ string, f *feed) bool { return f == nil })
+	return feeds
 }
 
 // lose is for a feed that the library has given up, as when its topic is deleted or its permission is withdrawn.
 func (c *Consumer) lose(f *feed, cause error) {
 	f.closed.Store(true)
-	if c.plan.pattern == nil {
+	// After a broken connection the broker may count the old consumer a while longer, so discovery tries again.
+	busy := strings.Contains(cause.Error(), "ConsumerBusy")
+	if c.plan.pattern == nil && !busy {
 		c.end(fmt.Errorf("client: the consumer of %s cannot go on: %w", f.topic, cause))
 		return
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.feeds[f.topic] == f {
-		delete(c.feeds, f.topic)
+		if c.feeds[f.topic] = nil; !busy {
+			delete(c.feeds, f.topic)
+		}
 		f.stop()
 	}
 }
@@ -147,15 +161,13 @@ func (c *Consumer) Selector() string {
 }
 
 // Close sends the pending acknowledgements and closes the consumer. On a queue or a durable
-// subscription, whatever is unacknowledged is delivered again. With [ClientAck] or [Transacted],
-// what it has delivered can still be acknowledged, so it leaves the broker only after that.
+// subscription, whatever is unacknowledged is delivered again. Except with [IndividualAck], what it
+// has delivered can still be acknowledged, by a listener's return or by the session, so it leaves the broker only after that.
 func (c *Consumer) Close() error {
 	c.closing.Do(func() {
 		c.end(ErrClosed)
 		c.running.Wait()
-		c.session.closeAfterUnit(func(u *unit) bool {
-			return slices.ContainsFunc(u.received, func(d *delivery) bool { return d.feed.consumer == c && !d.settled.Load() })
-		}, c.disconnect)
+		c.lease.giveBack()
 		c.session.members.release(c)
 	})
 	return nil

@@ -68,9 +68,9 @@ func (g *graveyard) topicFor(source string) string {
 	return jms.WithoutPartition(source) + "-" + g.subscription + "-DLQ"
 }
 
-// uses keeps a regex: from feeding on its own dead letters.
+// uses keeps a regex: from making dead letters of dead letters, its own or another consumer's, without end.
 func (g *graveyard) uses(topic string) bool {
-	return g != nil && strings.HasSuffix(topic, g.topicFor(""))
+	return g != nil && (strings.HasSuffix(topic, "-DLQ") || topic == g.topicFor(""))
 }
 
 func (g *graveyard) send(ctx context.Context, m pulsar.Message) error {

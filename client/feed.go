@@ -33,6 +33,7 @@ type feed struct {
 	pulsar      pulsar.Consumer
 	arrivals    arrivals
 	recall      recall
+	outbox      outbox
 	closed      atomic.Bool
 	stop        context.CancelFunc
 	stored      atomic.Pointer[string] // the subscription's selector
@@ -53,8 +54,17 @@ type fetch struct {
 	err        error
 }
 
+// occasion is why a feed is opened.
+type occasion uint8
+
+const (
+	subscribing occasion = iota
+	appeared             // the partition is new, so it is read from its first message
+	returning            // the library gave its feed up
+)
+
 // openFeed subscribes, and reports at once what would keep the feed from judging.
-func (c *Consumer) openFeed(ctx context.Context, topic string, fromStart bool) (*feed, error) {
+func (c *Consumer) openFeed(ctx context.Context, topic string, when occasion) (*feed, error) {
 	connection, p := c.session.connection, c.plan
 	f := &feed{consumer: c, topic: topic, partition: jms.Partition(topic), prefetch: p.prefetch, room: make(chan struct{}, 1)}
 	f.destination = Destination{jms.WithoutPartition(topic), p.destination.queue}
@@ -62,17 +72,17 @@ func (c *Consumer) openFeed(ctx context.Context, topic string, fromStart bool) (
 	f.arrivals.closed = func(cause error) { c.lose(f, cause) }
 
 	var err error
-	if f.pulsar, err = f.subscribe(ctx, fromStart); err != nil {
+	if f.pulsar, err = f.subscribe(ctx, when == appeared); err != nil {
 		return nil, fmt.Errorf("client: subscribe to %s: %w", topic, err)
 	}
-	if err := f.learnRules(ctx); err != nil {
+	if err := f.learnRules(ctx, when); err != nil {
 		f.close()
 		return nil, err
 	}
 	return f, nil
 }
 
-func (f *feed) learnRules(ctx context.Context) error {
+func (f *feed) learnRules(ctx context.Context, when occasion) error {
 	p := f.consumer.plan
 	if f.screen.fixed {
 		return f.adopt(fetch{properties: p.presumed()})
@@ -85,7 +95,11 @@ func (f *feed) learnRules(ctx context.Context) error {
 		return err
 	}
 	first.began = time.Time{} // it vouches for nothing, since a selector is often set just after subscribing
-	if err := errors.Join(p.checkStored(first.properties), f.adopt(first)); err != nil {
+	err := f.adopt(first)
+	if when == subscribing { // an operator may change the selector later, and new partitions inherit that
+		err = errors.Join(p.checkStored(first.properties), err)
+	}
+	if err != nil {
 		return fmt.Errorf("client: subscription %s of %s: %w", p.name, f.topic, err)
 	}
 	return nil
@@ -223,5 +237,8 @@ func (f *feed) emit(d *delivery, result outcome) {
 
 func (f *feed) close() {
 	f.closed.Store(true)
+	ctx, cancel := context.WithTimeout(context.Background(), closePatience)
+	defer cancel()
+	_ = f.outbox.flush(ctx) // what is left comes again
 	f.pulsar.Close()
 }

@@ -183,7 +183,8 @@ func (p *plan) consumerOptions(topic string, mode AckMode) pulsar.ConsumerOption
 		Decryption:                     p.decryption(),
 	}
 	if mode.groupsAcks() {
-		options.AckGroupingOptions = &pulsar.AckGroupingOptions{MaxSize: 1000, MaxTime: ackGroupTime}
+		// A group that filled would be sent by the caller, and block it while the broker is away.
+		options.AckGroupingOptions = &pulsar.AckGroupingOptions{MaxSize: math.MaxInt32, MaxTime: ackGroupTime}
 	}
 	if !p.durable && isPersistent(topic) {
 		options.SubscriptionMode = pulsar.NonDurable

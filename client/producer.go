@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +15,7 @@ type Producer struct {
 	session *Session
 	sender  *sender
 	closed  atomic.Bool
+	lease   lease
 }
 
 // NewProducer opens a producer. For a queue it first creates the subscription,
@@ -45,6 +45,7 @@ func (s *Session) NewProducer(ctx context.Context, destination Destination, opti
 	if p.sender, err = c.openSender(ctx, topic, o); err != nil {
 		return nil, err
 	}
+	p.lease.end = p.sender.pulsar.Close
 	if err := s.members.adopt(p); err != nil {
 		return nil, err
 	}
@@ -122,9 +123,7 @@ func (p *Producer) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), max(p.sender.options.timeout, p.session.connection.config.OperationTimeout))
 	defer cancel()
 	err := p.sender.pulsar.FlushWithCtx(ctx)
-	p.session.closeAfterUnit(func(u *unit) bool {
-		return slices.ContainsFunc(u.sends, func(send heldSend) bool { return send.producer == p })
-	}, p.sender.pulsar.Close)
+	p.lease.giveBack()
 	p.session.members.release(p)
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"time"
 )
 
 // Receive waits for the next message that the selectors select and that has not expired.
@@ -45,18 +46,31 @@ func (c *Consumer) Messages(ctx context.Context) iter.Seq2[*Message, error] {
 				}
 				return
 			}
-			c.session.note(d)
-			more = yield(d.message(), nil)
-			c.finish(d)
+			more = c.show(ctx, yield, d)
 		}
 	}
+}
+
+func (c *Consumer) show(ctx context.Context, yield func(*Message, error) bool, d *delivery) bool {
+	c.session.note(d)
+	returned := false
+	defer func() {
+		if returned {
+			c.finish(d)
+		} else if c.session.mode.isAutomatic() {
+			_ = c.undo(ctx, d) // the panic says more
+		}
+	}()
+	more := yield(d.message(), nil)
+	returned = true
+	return more
 }
 
 // Listen calls the listener with one message after another. It returns nil when the consumer is
 // closed, and an error when the context ends or the consumer cannot go on.
 //
-// If the listener returns an error, its message is handed back, or a [Transacted] session is
-// rolled back. If not, [AutoAck] and [DupsOKAck] acknowledge it; in the other modes that is for
+// If the listener returns an error or panics, its message is handed back, or a [Transacted] session
+// is rolled back and waits for the redelivery delay. If not, [AutoAck] and [DupsOKAck] acknowledge it; in the other modes that is for
 // the listener to do. With [ClientAck] or Transacted, a session's listeners take turns.
 func (c *Consumer) Listen(ctx context.Context, listener func(context.Context, *Message) error) error {
 	for {
@@ -66,47 +80,64 @@ func (c *Consumer) Listen(ctx context.Context, listener func(context.Context, *M
 		} else if err != nil {
 			return err
 		}
-		c.call(ctx, listener, d)
+		if c.call(ctx, listener, d) != nil && c.session.mode == Transacted {
+			select { // a rollback delivers again at once
+			case <-time.After(c.plan.backoff.after(d.count())):
+			case <-ctx.Done():
+			case <-c.life.Done():
+			}
+		}
 	}
 }
 
-func (c *Consumer) call(ctx context.Context, listener func(context.Context, *Message) error, d *delivery) {
+func (c *Consumer) call(ctx context.Context, listener func(context.Context, *Message) error, d *delivery) (failure error) {
 	s := c.session
 	if s.mode.isCollective() {
 		s.listening.Lock()
 		defer s.listening.Unlock()
 	}
 	s.note(d)
-	m := d.message()
-	failure := listener(ctx, m)
-	if failure == nil {
-		c.finish(d)
-		return
+	m, failure := d.message(), errPanic
+	defer func() {
+		if failure == nil {
+			c.finish(d)
+			return
+		}
+		s.connection.config.Logger.Warn("a listener failed", "destination", c.plan.destination, "id", m.ID,
+			"deliveries", m.DeliveryCount, "error", errors.Join(failure, c.undo(ctx, d)))
+	}()
+	return listener(ctx, m)
+}
+
+var errPanic = errors.New("it panicked")
+
+// undo has a message that was not handled come again, so that no later acknowledgement covers it.
+func (c *Consumer) undo(ctx context.Context, d *delivery) error {
+	if c.session.mode == Transacted {
+		return c.session.Rollback(ctx)
 	}
-	logger := s.connection.config.Logger
-	logger.Warn("a listener failed", "destination", c.plan.destination, "id", m.ID, "deliveries", m.DeliveryCount, "error", failure)
-	// The listener may have failed because the context ended, and the message must still go back.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.connection.config.OperationTimeout)
-	defer cancel()
-	handBack := m.Nack
-	if s.mode == Transacted {
-		handBack = s.Rollback
+	if d.claim() != nil {
+		d.release()
+		return nil
 	}
-	if err := handBack(ctx); err != nil && !errors.Is(err, ErrSettled) && !errors.Is(err, ErrClosed) {
-		logger.Warn("cannot set the listener's message aside", "id", m.ID, "error", err)
-	}
+	return d.fail(ctx)
 }
 
 // finish acknowledges a message where the mode does that. If that fails, it comes again.
 func (c *Consumer) finish(d *delivery) {
-	if c.session.mode.isAutomatic() && d.claim() == nil {
+	if !c.session.mode.isAutomatic() {
+		return
+	}
+	if d.claim() == nil {
 		d.feed.discard(d, acknowledged, 0)
 	}
+	d.release()
 }
 
 func (c *Consumer) next(ctx context.Context) (*delivery, error) {
 	for c.life.Err() == nil {
 		if err := ctx.Err(); err != nil {
+			signal(c.ready.filled) // this call may have taken the signal from another that waits
 			return nil, err
 		}
 		if d := c.poll(); d != nil {

@@ -49,10 +49,9 @@ type Session struct {
 
 // unit is the work that the next commit, rollback, ClientAck or recovery ends.
 type unit struct {
-	received  []*delivery
-	sends     []heldSend
-	stickyID  string
-	lingering []func() // closes producers and consumers that the application has closed, and the unit needs
+	received []*delivery
+	sends    []heldSend
+	stickyID string
 }
 
 // NewSession starts a session.
@@ -75,13 +74,17 @@ func (s *Session) AckMode() AckMode { return s.mode }
 
 // note remembers a message that the application has been given, for Recover and the collective modes.
 func (s *Session) note(d *delivery) {
+	if s.mode != IndividualAck {
+		d.feed.consumer.lease.borrow()
+		d.borrowing.Store(true)
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	received := s.unit.received
-	if n := len(received); n > 0 && received[n-1].settled.Load() {
+	if n := len(received); n > 0 && received[n-1].isOver() {
 		received[n-1], received = nil, received[:n-1]
 	} else if n == cap(received) {
-		received = slices.DeleteFunc(received, func(d *delivery) bool { return d.settled.Load() || d.feed.closed.Load() })
+		received = slices.DeleteFunc(received, (*delivery).isOver)
 		received = slices.Grow(received, len(received))
 	}
 	received = append(received, d)
@@ -95,22 +98,13 @@ func (s *Session) endUnit() (u unit) {
 	return u
 }
 
-// closeAfterUnit calls close now or, if the open unit needs what it closes, when that ends.
-func (s *Session) closeAfterUnit(needed func(*unit) bool, closeIt func()) {
-	s.mutex.Lock()
-	later := s.mode.isCollective() && needed(&s.unit)
-	if later {
-		s.unit.lingering = append(s.unit.lingering, closeIt)
-	}
-	s.mutex.Unlock()
-	if !later {
-		closeIt()
-	}
-}
-
+// release lets go of the producers and consumers that the unit needed.
 func (u *unit) release() {
-	for _, closeIt := range u.lingering {
-		closeIt()
+	for _, send := range u.sends {
+		send.producer.lease.giveBack()
+	}
+	for _, d := range u.received {
+		d.release()
 	}
 }
 

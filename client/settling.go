@@ -10,6 +10,8 @@ import (
 const (
 	// ackGroupTime is how long an acknowledgement may wait for others.
 	ackGroupTime = 50 * time.Millisecond
+	// closePatience is how long Close waits to send acknowledgements to a broker that is away.
+	closePatience = 2 * time.Second
 	// libraryNackDelay lets the grouped acknowledgements of a batch's other members go first. Longer delays are our own.
 	libraryNackDelay = 150 * time.Millisecond
 )
@@ -29,23 +31,23 @@ func (f *feed) settle(d *delivery, end fate, delay time.Duration) error {
 		f.handBack(id, delay)
 		return nil
 	case a == nil:
-		return f.pulsar.AckID(id)
+		return f.ack(id)
 	case !a.settle(id.BatchIdx(), end, delay):
 		if end == acknowledged {
-			return f.pulsar.AckID(id)
+			return f.ack(id)
 		}
 		return nil
 	// Members may be missing because another consumer's transaction holds them, and may yet abort.
 	case !a.comesBack && (a.arrived == len(a.members) || f.consumer.noTransactions.Load()):
 		f.recall.forget(id)
 		// In place of the member's own: after that, the broker would count the whole batch off again.
-		return f.pulsar.AckID(pulsar.NewMessageID(id.LedgerID(), id.EntryID(), -1, id.PartitionIdx()))
+		return f.ack(pulsar.NewMessageID(id.LedgerID(), id.EntryID(), -1, id.PartitionIdx()))
 	}
 	var err error
 	for i, each := range a.fates {
 		// Any acknowledgement resets the batch's redelivery count, so one that comes back gets none twice.
 		if err == nil && (each == dropped || each == recalled && !a.comesBack || each == acknowledged && i == int(id.BatchIdx())) {
-			err = f.pulsar.AckID(a.members[i])
+			err = f.ack(a.members[i])
 		}
 	}
 	// Only now, since Pulsar redelivers whole entries. A batch with nothing left does not
@@ -53,6 +55,14 @@ func (f *feed) settle(d *delivery, end fate, delay time.Duration) error {
 	f.recall.remember(id, a.fates)
 	f.handBack(id, a.delay)
 	return err
+}
+
+func (f *feed) ack(id pulsar.MessageID) error {
+	if f.consumer.session.mode.groupsAcks() {
+		return f.pulsar.AckID(id)
+	}
+	f.outbox.add(f.pulsar, id)
+	return nil
 }
 
 // discard is settle where nobody waits for the outcome. If it fails, the message comes again.
@@ -80,6 +90,9 @@ func (f *feed) confirm(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, f.consumer.session.connection.config.OperationTimeout)
 	defer cancel()
+	if err := f.outbox.flush(ctx); err != nil {
+		return err
+	}
 	_, err := await(ctx, f.pulsar.GetLastMessageIDs, nil)
 	return err
 }

@@ -40,6 +40,7 @@ func (s *Session) hold(p *Producer, m *pulsar.ProducerMessage) error {
 		}
 		m.Properties[jms.Transaction] = s.unit.stickyID
 	}
+	p.lease.borrow()
 	s.unit.sends = append(s.unit.sends, heldSend{p, m})
 	return nil
 }

@@ -49,6 +49,7 @@ func (c *Connection) encode(m *Message, options *sendOptions, now time.Time) (*p
 	if options.timeToLive > 0 {
 		properties[jms.Expiration] = strconv.FormatInt(now.Add(options.timeToLive).UnixMilli(), 10)
 		properties[jms.Expiration+jms.TypeSuffix] = "long"
+		delete(properties, jms.RealTopic) // which would exempt a dead letter that is sent again
 	}
 	if options.priority != jms.DefaultPriority {
 		properties[jms.Priority] = strconv.Itoa(options.priority)

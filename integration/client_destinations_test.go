@@ -222,3 +222,14 @@ func TestClientOnANonPersistentTopic(t *testing.T) {
 	s.check(s.next(consumer, 2, 1).Nack(s.ctx))
 	s.next(consumer, 2, 2)
 }
+
+func TestClientTakesALaterPartitionWhateverItsSelector(t *testing.T) {
+	s := newScene(t)
+	s.call(http.MethodPut, "/partitions", 1)
+	session := s.session(client.Config{DiscoveryPeriod: 50 * time.Millisecond})
+	consumer := s.consume(session, client.Queue(s.topic), client.SubscriptionSelector(inEU))
+	s.setSelector("jms-queue", "region = 'us'")
+	s.call(http.MethodPost, "/partitions", 2)
+	s.sendRegions(session, client.Topic(s.topic+"-partition-1"), 2, []props{eu, us})
+	s.same(s.take(consumer, 1), []int{1})
+}

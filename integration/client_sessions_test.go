@@ -154,3 +154,46 @@ func TestClientExpiresHalfAQueueAndWhatATopicPrefetched(t *testing.T) {
 		s.drained("jms-queue")
 	}
 }
+
+func TestClientAcknowledgesWhatAListenerFinishesAfterClose(t *testing.T) {
+	s := newScene(t)
+	session, queue := s.session(serverSide, client.AutoAck), client.Queue(s.topic)
+	consumer := s.consume(session, queue)
+	s.sendRegions(session, queue, 1, everyNth(1, 2))
+	s.check(consumer.Listen(s.ctx, func(context.Context, *client.Message) error { return consumer.Close() }))
+	s.next(s.consume(session, queue), 1, 1)
+}
+
+func TestClientDoesNotAcknowledgeWhatAListenerPanickedAt(t *testing.T) {
+	for _, mode := range []client.AckMode{client.AutoAck, client.ClientAck, client.Transacted} {
+		s := newScene(t)
+		session, queue := s.session(client.Config{RedeliveryDelay: time.Millisecond}, mode), client.Queue(s.topic)
+		consumer := s.consume(session, queue)
+		s.sendText(s.session(serverSide), queue, nil)
+		func() {
+			defer func() { _ = recover() }()
+			t.Error(consumer.Listen(s.ctx, func(context.Context, *client.Message) error { panic("a bug") }))
+		}()
+		s.next(consumer, 0, 2)
+	}
+}
+
+func TestClientTransactedListenerWaitsAfterAFailure(t *testing.T) {
+	s := newScene(t)
+	session, queue := s.session(client.Config{RedeliveryDelay: 200 * time.Millisecond}, client.Transacted), client.Queue(s.topic)
+	consumer := s.consume(session, queue, client.DeadLetters(client.DeadLetterPolicy{MaxDeliveries: 2}))
+	s.sendText(s.session(serverSide), queue, nil)
+	var calls []time.Time
+	ctx, stop := context.WithCancel(s.ctx)
+	defer stop()
+	s.failsWith(consumer.Listen(ctx, func(context.Context, *client.Message) error {
+		if calls = append(calls, time.Now()); len(calls) == 2 {
+			stop() // a failure at shutdown makes no dead letter
+		}
+		return errors.New("not now")
+	}), context.Canceled)
+	if waited := calls[1].Sub(calls[0]); waited < 200*time.Millisecond {
+		t.Errorf("the second call came after %v", waited)
+	}
+	s.next(consumer, 0, 3)
+}
