@@ -85,7 +85,7 @@ func TestDoctorOnARealBroker(t *testing.T) {
 	s.says(s.filterd(1, "doctor", namespace, "--wait=0"), "failed daemon", "failed selector delivery waits or goes unfiltered")
 }
 
-// The manual's steps, on a namespace that keeps acknowledged messages only because they say so.
+// The manual's steps, with the calls that its pulsar-admin lines make.
 func TestTheManualsReplay(t *testing.T) {
 	s := newTenantScene(t)
 	const wrong = "regoin = 'eu'"

@@ -2,16 +2,18 @@ package integration
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/stored"
 )
 
 type trialGroup struct {
@@ -83,19 +85,17 @@ func TestTryReadsTheEntriesOfOtherClientsAsTheDaemonDoes(t *testing.T) {
 	const source = "qty > 100"
 	messages, selected := 1, 0
 	var marker []byte
-	for _, stored := range entrytest.ReadStored(t, "../batch/testdata") {
-		entry, err := os.ReadFile(stored.Path)
-		s.check(err)
-		if strings.Contains(stored.File, "marker") {
-			marker = entry
-		} else if strings.Contains(stored.File, "-batch-") && !strings.HasPrefix(stored.File, "jms") {
+	for _, entry := range entrytest.ReadStored(t, "../batch/testdata") {
+		if strings.Contains(entry.File, "marker") {
+			marker = entry.Data
+		} else if strings.Contains(entry.File, "-batch-") && !strings.HasPrefix(entry.File, "jms") {
 			var inspected struct {
 				Messages int
 				Selected []int
 			}
-			s.check(json.Unmarshal([]byte(s.filterd(0, "inspect", "--selector", source, "batch/testdata/"+stored.File).stdout), &inspected))
+			s.check(json.Unmarshal([]byte(s.filterd(0, "inspect", "--selector", source, "batch/testdata/"+entry.File).stdout), &inspected))
 			messages, selected = messages+inspected.Messages, selected+len(inspected.Selected)
-			s.storeEntries(entry)
+			s.storeEntries(entry.Data)
 		}
 	}
 	s.storeEntries(marker) // for which the broker sends nothing, and so the reader must not wait
@@ -199,5 +199,29 @@ func TestWhy(t *testing.T) {
 		if s.filterdJSON(&report, "why", s.topic, "-s", "sub", id.String()); report.Acknowledged != want {
 			t.Errorf("%v is said to be acknowledged: %t", id, !want)
 		}
+	}
+}
+
+func TestReadingChunksThatAreInterleavedOrUnfinished(t *testing.T) {
+	s := newScene(t)
+	s.publish(us)
+	chunk := func(message string, number uint64) []byte {
+		const uncompressedSize, uuid, count, size, id = 9, 26, 27, 28, 29
+		return entrytest.Frame([]byte("x"), entrytest.Varint(uncompressedSize, 2), entrytest.Bytes(uuid, []byte(message)),
+			entrytest.Varint(count, 2), entrytest.Varint(size, 2), entrytest.Varint(id, number))
+	}
+	s.storeEntries(chunk("a", 0), entrytest.Batch(entrytest.LZ4, entrytest.With(), entrytest.With()), chunk("a", 1), chunk("b", 0))
+	log, err := stored.Describe(s.ctx, cluster.Admin, s.topic)
+	s.check(err)
+	reader := stored.Reader{Admin: cluster.Admin, Client: library, Patience: time.Minute}
+	for _, place := range []int64{1, 3} {
+		messages, err := reader.Entry(s.ctx, log, place)
+		if s.check(err); len(messages) != 1 || messages[0].First != log.At(1) || string(messages[0].Payload) != "xx" {
+			t.Errorf("the chunk at %d gives %+v", place, messages)
+		}
+	}
+	reader.Patience = time.Second
+	if err := reader.Read(s.ctx, log, stored.Span{Start: 4, End: 5}, func(stored.Message) bool { return true }); !errors.Is(err, stored.ErrStalled) {
+		t.Errorf("half a message gives %v", err)
 	}
 }

@@ -74,6 +74,8 @@ func Remedy(err error) string {
 	switch {
 	case admin.HasStatus(err, http.StatusUnauthorized), admin.HasStatus(err, http.StatusForbidden):
 		return "give credentials that allow this, with --token-file, --token or --auth-plugin"
+	case errors.Is(err, stored.ErrNoReader):
+		return "that takes the permission to consume, and a broker's address that can be reached from here: see --url"
 	case untrusted:
 		return "name the broker's authority with --tls-trust-cert-path, and use a host name that its certificate has"
 	case isNetwork && failure.Op == "dial":

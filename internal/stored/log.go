@@ -12,6 +12,7 @@ import (
 // Log is the layout of one partition's entries, and of its cursors, at one moment.
 type Log struct {
 	Topic   string
+	bytes   int64
 	ledgers []ledger // in order, and none empty
 	cursors map[string]cursorStats
 }
@@ -23,6 +24,7 @@ type ledger struct {
 }
 
 type internalStats struct {
+	TotalSize          int64
 	LastConfirmedEntry Position
 	Ledgers            []struct{ LedgerID, Entries int64 }
 	Cursors            map[string]cursorStats
@@ -49,7 +51,7 @@ func Describe(ctx context.Context, client admin.Client, topic string) (*Log, err
 }
 
 func newLog(topic string, stats internalStats) *Log {
-	log := &Log{Topic: topic, cursors: map[string]cursorStats{}}
+	log := &Log{Topic: topic, bytes: stats.TotalSize, cursors: map[string]cursorStats{}}
 	for _, l := range stats.Ledgers {
 		if l.LedgerID == stats.LastConfirmedEntry.Ledger { // an open ledger is listed as empty
 			l.Entries = stats.LastConfirmedEntry.Entry + 1

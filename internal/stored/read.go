@@ -16,8 +16,15 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
-// quiet is how long a reader waits before it asks whether anything is still to come.
-const quiet = 250 * time.Millisecond
+const (
+	// quiet is how long a reader waits before it asks whether anything is still to come.
+	quiet = 250 * time.Millisecond
+	// A reader asks for so many messages ahead, or fewer where the entries are large.
+	maxPrefetched, prefetchedBytes = 1000, 32 << 20
+)
+
+// ErrNoReader says that the binary protocol could not be used, although the admin API could.
+var ErrNoReader = errors.New("no reader can be opened")
 
 // ErrStalled says that the broker holds entries that it does not send.
 var ErrStalled = errors.New("the broker sends no more; an open transaction, an unfinished chunked message or a dispatch limit can cause that")
@@ -54,12 +61,12 @@ func (r Reader) Read(ctx context.Context, log *Log, span Span, visit func(Messag
 		SubscriptionName:        name,
 		StartMessageID:          pulsar.NewMessageID(first.Ledger, first.Entry, -1, -1),
 		StartMessageIDInclusive: true,
-		ReceiverQueueSize:       int(min(span.Len(), 500)),
+		ReceiverQueueSize:       int(max(1, min(span.Len(), maxPrefetched, prefetchedBytes/(1+log.bytes/log.Len())))),
 		AutoAckIncompleteChunk:  true,
 		Decryption:              &pulsar.MessageDecryptionInfo{KeyReader: r.Keys, ConsumerCryptoFailureAction: crypto.ConsumerCryptoFailureActionConsume},
 	})
 	if err != nil {
-		return fmt.Errorf("read %s: %w", log.Topic, err)
+		return fmt.Errorf("%w on %s: %w", ErrNoReader, log.Topic, err)
 	}
 	defer reader.Close()
 	for {
@@ -127,14 +134,15 @@ func newMessage(received pulsar.Message, partition int) Message {
 // the whole message for its first or last chunk.
 func (r Reader) Entry(ctx context.Context, log *Log, place int64) (messages []Message, err error) {
 	position := log.At(place)
-	for _, back := range []int64{0, 16, 512} { // a last chunk can be read only from its first
-		err = r.Read(ctx, log, Span{max(0, place-back), place + 1}, func(m Message) bool {
-			if m.ID.Position == position || m.First == position {
+	for _, reach := range []int64{0, 16, 512} { // a chunk can be read only with the others, and other messages may lie between
+		err = r.Read(ctx, log, Span{max(0, place-reach), min(log.Len(), place+1+reach)}, func(m Message) bool {
+			isThere := m.ID.Position == position || m.First == position
+			if isThere {
 				messages = append(messages, m)
 			}
-			return true
+			return !isThere || m.Index+1 < m.BatchSize
 		})
-		if err != nil || len(messages) > 0 || back >= place {
+		if err != nil || len(messages) > 0 || reach >= log.Len() {
 			break
 		}
 	}
