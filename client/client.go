@@ -44,6 +44,9 @@ func Connect(config Config) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, caveat := range config.caveats {
+		config.Logger.Warn(caveat)
+	}
 	c := &Connection{config: config, id: uuid.NewString()}
 	if config.ClientID != "" {
 		c.id = config.ClientID + "_" + c.id

@@ -125,6 +125,8 @@ type Config struct {
 	// Logger gets this package's and the Pulsar library's messages. The default
 	// writes warnings and errors to standard error.
 	Logger *slog.Logger
+
+	caveats []string // where a properties file asks for more than this client gives
 }
 
 // TLS names PEM files. The zero value trusts the system's authorities, and checks the broker's name.

@@ -55,6 +55,7 @@ func subscribeOptionsOf(settings map[string]string) ([]SubscribeOption, error) {
 	}
 	r := newKeyReader(entriesOf(settings))
 	options := r.subscribeOptions()
+	r.allowOnly(consumerKeys+"ackTimeoutMillis", "0", noAckTimeout)
 	r.refuse("it is for the whole connection: set it in Config", consumerPatternPeriod, consumerPartitionsPeriod, consumerSubscriptionProperties)
 	return options, r.finish()
 }

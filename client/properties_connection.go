@@ -12,6 +12,8 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
+const noAckTimeout = "a message comes again after Nack, Recover or Rollback, or when its consumer closes, and never by a timer"
+
 func (r *keyReader) config() (c Config) {
 	r.readAddresses(&c)
 	r.readTLS(&c)
@@ -21,8 +23,13 @@ func (r *keyReader) config() (c Config) {
 	c.SubscriptionProperties = r.subscriptionProperties()
 	c.ProducerDefaults, c.SubscribeDefaults = r.producerOptions(), r.subscribeOptions()
 
-	r.allowOnly("enableTransaction", "false", "a commit here loses nothing but is not atomic, so a crash in it can repeat "+
-		"messages; if that will do, write jms.emulateTransactions=true in its place")
+	if r.isOn("enableTransaction") {
+		c.caveats = append(c.caveats, "enableTransaction: a commit here loses nothing but is not atomic, so a crash in it can repeat "+
+			"messages; to accept that without this warning, write jms.emulateTransactions=true in its place")
+	}
+	if _, isSet := r.count(consumerKeys+"ackTimeoutMillis", 0); isSet && r.text(consumerKeys+"ackTimeoutMillis") != "0" {
+		c.caveats = append(c.caveats, consumerKeys+"ackTimeoutMillis has no effect: "+noAckTimeout)
+	}
 	r.refuse("connect to the broker or to Pulsar's own proxy", "proxyServiceUrl", "socks5ProxyAddress")
 	r.refuse("names are looked up as the system does", "dnsServerAddresses")
 	r.ignore("", "java.naming.", "autoCloseConnectionFactory",

@@ -72,7 +72,6 @@ func (r *keyReader) subscribeOptions() (options []SubscribeOption) {
 	options = append(options, r.backoff(consumerKeys+"negativeAckRedeliveryBackoff.")...)
 	options = append(options, r.deadLetters(consumerKeys+"deadLetterPolicy.")...)
 
-	r.allowOnly(consumerKeys+"ackTimeoutMillis", "0", "a message comes again after Nack, Recover or Rollback, or when its consumer closes, and never by a timer")
 	r.allowOnly(consumerKeys+"retryEnable", "false", "there is no retry topic; use negativeAckRedeliveryBackoff")
 	r.allowOnly(consumerKeys+"useSchema", "false", "a body arrives as its bytes, whatever its schema")
 	r.allowOnly(consumerKeys+"readCompacted", "false", "consumers read the whole topic")

@@ -2,6 +2,7 @@ package client
 
 import (
 	"errors"
+	"log/slog"
 	"maps"
 	"os"
 	"reflect"
@@ -204,9 +205,7 @@ func TestBadPropertiesAreNamedAndSecretsAreNot(t *testing.T) {
 
 		"authParamMap.token=SECRET":                                  "authParamMap.token is not supported",
 		"tlsProtocols=TLSv1.3":                                       "tlsProtocols must include TLSv1.2",
-		"enableTransaction=true":                                     "write jms.emulateTransactions=true in its place",
 		"producerConfig.encryptionKeys=k":                            "producerConfig.encryptionKeys is not supported",
-		"consumerConfig.ackTimeoutMillis=1000":                       "consumerConfig.ackTimeoutMillis can only be 0",
 		"consumerConfig.deadLetterPolicy.deadLetterTopic=d":          "maxRedeliverCount is missing",
 		"consumerConfig.deadLetterPolicy.maxRedeliverCount=0":        "not a whole number from 1",
 		"consumerConfig.negativeAckRedeliveryBackoff.maxDelayMs=5":   "maxDelayMs (5) is below minDelayMs (10000)",
@@ -275,4 +274,16 @@ func FuzzReadConfig(f *testing.F) {
 			t.Errorf("the file was accepted, but not its Config: %v", err)
 		}
 	})
+}
+
+func TestKeysThatAskForMoreAreAcceptedWithAWarning(t *testing.T) {
+	for line, want := range map[string]string{"enableTransaction=true": "is not atomic", "consumerConfig.ackTimeoutMillis=1000": "never by a timer"} {
+		var logged strings.Builder
+		config := configOfText(t, line)
+		config.ServiceURL, config.Logger = "pulsar://localhost:6650", slog.New(slog.NewTextHandler(&logged, nil))
+		connection, err := Connect(config) // which reaches no broker
+		if err != nil || connection.Close() != nil || !strings.Contains(logged.String(), want) {
+			t.Errorf("%s gave %v, and logged %q", line, err, logged.String())
+		}
+	}
 }
