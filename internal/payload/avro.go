@@ -18,8 +18,8 @@ type avroStep struct {
 	entries map[*node]*avroStep // of a map
 }
 
-func compileAvro(definition []byte) (binder, error) {
-	typ, err := parseAvro(definition)
+func compileAvro(schema Schema) (binder, error) {
+	typ, err := parseAvro(schema.Data)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,6 @@
 package payload
 
-import (
-	"fmt"
-	"strings"
-)
+import "strings"
 
 // Format is a way to read payloads: a compiled schema, or a format that needs none.
 type Format struct {
@@ -39,33 +36,4 @@ var named = map[string]*Format{
 func Named(name string) (*Format, bool) {
 	f, ok := named[strings.ToLower(name)]
 	return f, ok
-}
-
-// Schema is one version of a topic's schema, as Pulsar's registry stores it.
-type Schema struct {
-	Type       string // a name in Pulsar's SchemaType, such as AVRO or KEY_VALUE
-	Data       []byte
-	Properties map[string]string
-}
-
-// SchemaFromAdmin takes the members type, data and properties of the admin API's answer.
-func SchemaFromAdmin(schemaType, data string, properties map[string]string) (Schema, error) {
-	return Schema{Type: schemaType, Data: []byte(data), Properties: properties}, nil
-}
-
-// Compile prepares a schema for reading. After an error, payloads written with it cannot be read.
-func Compile(schema Schema) (*Format, error) {
-	switch schema.Type {
-	case "NONE", "BYTES":
-		return &Format{}, nil
-	case "JSON":
-		return named["json"], nil
-	case "AVRO":
-		body, err := compileAvro(schema.Data)
-		if err != nil {
-			return nil, err
-		}
-		return &Format{body: body}, nil
-	}
-	return nil, fmt.Errorf("schemas of type %q cannot be read", schema.Type)
 }

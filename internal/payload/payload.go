@@ -41,7 +41,8 @@ type Message struct {
 
 // Scratch is a goroutine's working memory. The zero Scratch is ready for use.
 type Scratch struct {
-	text []byte // strings that are not in the payload as they stand
+	text  []byte  // strings that are not in the payload as they stand
+	state []int64 // what a Protobuf read has seen so far
 }
 
 // keptText is how much text a Scratch holds on to.
@@ -77,17 +78,23 @@ func (r *Reader) Read(s *Scratch, m Message, out []selector.Value) error {
 	if cap(s.text) > keptText {
 		s.text = nil
 	}
-	var err error
-	if r.key != nil && !m.NullKey {
-		err = r.key(s, m.Key, out)
-	}
-	if r.body != nil && !m.NullBody && err == nil {
-		err = r.body(s, m.Body, out)
-	}
+	err := r.decode(s, m, out)
 	if err != nil {
 		for i := range out {
 			out[i] = selector.Unavailable()
 		}
 	}
 	return err
+}
+
+func (r *Reader) decode(s *Scratch, m Message, out []selector.Value) error {
+	if r.key != nil && !m.NullKey {
+		if err := r.key(s, m.Key, out); err != nil {
+			return err
+		}
+	}
+	if r.body == nil || m.NullBody {
+		return nil
+	}
+	return r.body(s, m.Body, out)
 }

@@ -64,14 +64,18 @@ func (n *node) add(name string) *node {
 		child.index = index
 		n.items = append(n.items, child)
 	}
+	n.adopt(child)
+	return child
+}
+
+func (n *node) adopt(child *node) {
 	if n.byName == nil {
 		n.byName = map[string]*node{}
 	}
-	n.byName[name] = child
+	n.byName[child.name] = child
 	n.children = append(n.children, child)
-	bit := sketchOf(name)
+	bit := sketchOf(child.name)
 	n.sketch[bit>>6] |= 1 << (bit & 63)
-	return child
 }
 
 func (n *node) sortItems() {

@@ -1,0 +1,138 @@
+package payload
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"strings"
+
+	"golang.org/x/text/encoding/ianaindex"
+
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
+
+// byteOrderProperty is the schema property that says which client wrote a topic's integers.
+const byteOrderProperty = "filterd.byteOrder"
+
+var (
+	errSize      = errors.New("the payload's size does not fit its schema's type")
+	errCharset   = errors.New("the payload is not text in its schema's charset")
+	errByteOrder = errors.New("the integer may be little-endian, as Pulsar's Go client writes it: " +
+		"give the schema the property " + byteOrderProperty + ", big or little")
+)
+
+// scalarReader reads a payload that is a single value.
+type scalarReader func(data []byte) (selector.Value, error)
+
+func compilePrimitive(schema Schema) (binder, error) {
+	read, err := primitiveReader(schema)
+	if err != nil {
+		return nil, err
+	}
+	return func(n *node) decoder {
+		return func(_ *Scratch, data []byte, out []selector.Value) error {
+			if len(n.slots) == 0 {
+				return nil
+			}
+			v, err := read(data)
+			n.set(out, v)
+			return err
+		}
+	}, nil
+}
+
+func primitiveReader(schema Schema) (scalarReader, error) {
+	order := binary.BigEndian
+	switch schema.Type {
+	case "NONE", "BYTES":
+		return stringReader("")
+	case "STRING":
+		return stringReader(schema.Properties["__charset"])
+	case "BOOLEAN":
+		return sized(1, func(b []byte) selector.Value { return selector.Bool(b[0] != 0) }), nil
+	case "INT8":
+		return integerReader(1, "big")
+	case "INT16":
+		return integerReader(2, schema.Properties[byteOrderProperty])
+	case "INT32":
+		return integerReader(4, schema.Properties[byteOrderProperty])
+	case "INT64":
+		return integerReader(8, schema.Properties[byteOrderProperty])
+	case "FLOAT":
+		return sized(4, func(b []byte) selector.Value { return widen(math.Float32frombits(order.Uint32(b))) }), nil
+	case "DOUBLE":
+		return sized(8, func(b []byte) selector.Value { return selector.Double(math.Float64frombits(order.Uint64(b))) }), nil
+	case "DATE", "TIME", "TIMESTAMP":
+		return integerReader(8, "big")
+	case "INSTANT":
+		return sized(12, func(b []byte) selector.Value { return millis(signed(b[:8]), millisPerSecond, signed(b[8:])) }), nil
+	case "LOCAL_DATE":
+		return sized(8, func(b []byte) selector.Value { return millis(signed(b), millisPerDay, 0) }), nil
+	case "LOCAL_TIME":
+		return sized(8, func(b []byte) selector.Value { return millis(0, 0, signed(b)) }), nil
+	case "LOCAL_DATE_TIME":
+		return sized(16, func(b []byte) selector.Value { return millis(signed(b[:8]), millisPerDay, signed(b[8:])) }), nil
+	}
+	return nil, fmt.Errorf("a schema of type %q cannot be read", schema.Type)
+}
+
+func sized(size int, read func([]byte) selector.Value) scalarReader {
+	return func(data []byte) (selector.Value, error) {
+		if len(data) != size {
+			return null, errSize
+		}
+		return read(data), nil
+	}
+}
+
+// signed reads a big-endian integer of one to eight bytes.
+func signed(data []byte) int64 {
+	n := int64(int8(data[0]))
+	for _, b := range data[1:] {
+		n = n<<8 | int64(b)
+	}
+	return n
+}
+
+// integerReader copes with Pulsar's Go client, which writes integers backwards
+// under the same schema as Java's. Where the order is not declared, it refuses a
+// number that would be shorter backwards, as the small ones from Go are.
+func integerReader(size int, order string) (scalarReader, error) {
+	if order != "" && order != "big" && order != "little" {
+		return nil, fmt.Errorf("the schema's %s is %q, not big or little", byteOrderProperty, order)
+	}
+	length := func(n int64) int { return bits.Len64(uint64(n^n>>63)) / 8 }
+	return func(data []byte) (selector.Value, error) {
+		if len(data) != size {
+			return null, errSize
+		}
+		big := signed(data)
+		little := int64(bits.ReverseBytes64(uint64(big))) >> (64 - 8*size)
+		if order == "little" {
+			return selector.Long(little), nil
+		}
+		if order == "" && length(little) < length(big) {
+			return null, errByteOrder
+		}
+		return selector.Long(big), nil
+	}, nil
+}
+
+func stringReader(charset string) (scalarReader, error) {
+	if charset == "" || strings.EqualFold(charset, "UTF-8") {
+		return func(data []byte) (selector.Value, error) { return selector.String(view(data)), nil }, nil
+	}
+	encoding, err := ianaindex.IANA.Encoding(charset)
+	if err != nil || encoding == nil {
+		return nil, fmt.Errorf("the charset %q cannot be read", charset)
+	}
+	return func(data []byte) (selector.Value, error) {
+		text, err := encoding.NewDecoder().Bytes(data)
+		if err != nil {
+			return null, errCharset
+		}
+		return selector.String(view(text)), nil
+	}, nil
+}
