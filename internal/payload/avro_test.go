@@ -229,6 +229,9 @@ func goLeaf(leaf any) selector.Value {
 		}
 		return long(int64(leaf))
 	case float32:
+		if whole := int64(leaf); float32(whole) == leaf && math.Abs(float64(leaf)) < 1<<53 {
+			return double(float64(leaf))
+		}
 		f, _ := strconv.ParseFloat(fmt.Sprint(leaf), 64)
 		return double(f)
 	case float64:

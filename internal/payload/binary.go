@@ -1,6 +1,6 @@
 package payload
 
-// The readers of JSON, Avro and Protobuf take an offset, and return the one
+// The readers on the hot path take an offset, and return the one
 // after what they read, or one of these. An error value would cost them registers.
 const (
 	malformed = -1

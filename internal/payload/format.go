@@ -29,7 +29,11 @@ func (f *Format) Bind(plan *Plan) *Reader {
 }
 
 var named = map[string]*Format{
-	"json": {body: bindJSON},
+	"json":    {body: bindJSON},
+	"cbor":    {body: bindTokens(cborToken, errCBOR)},
+	"msgpack": {body: bindTokens(msgpackToken, errMsgpack)},
+	"xml":     {body: bindXML},
+	"csv":     {body: bindCSV},
 }
 
 // Named returns a format that needs no schema: json, cbor, msgpack, xml or csv, in any case.

@@ -43,6 +43,7 @@ type Message struct {
 type Scratch struct {
 	text  []byte  // strings that are not in the payload as they stand
 	state []int64 // what a Protobuf read has seen so far
+	token token   // of CBOR or MessagePack; on the stack it would escape
 }
 
 // keptText is how much text a Scratch holds on to.

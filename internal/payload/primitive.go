@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/pulsar-filter/pulsar-filter/selector"
@@ -124,9 +125,9 @@ func stringReader(charset string) (scalarReader, error) {
 	if charset == "" || strings.EqualFold(charset, "UTF-8") {
 		return func(data []byte) (selector.Value, error) { return selector.String(view(data)), nil }, nil
 	}
-	encoding, err := ianaindex.IANA.Encoding(charset)
-	if err != nil || encoding == nil {
-		return nil, fmt.Errorf("the charset %q cannot be read", charset)
+	encoding, err := encodingOf(charset)
+	if err != nil {
+		return nil, err
 	}
 	return func(data []byte) (selector.Value, error) {
 		text, err := encoding.NewDecoder().Bytes(data)
@@ -135,4 +136,12 @@ func stringReader(charset string) (scalarReader, error) {
 		}
 		return selector.String(view(text)), nil
 	}, nil
+}
+
+func encodingOf(charset string) (encoding.Encoding, error) {
+	found, err := ianaindex.IANA.Encoding(charset)
+	if err != nil || found == nil {
+		return nil, fmt.Errorf("the charset %q cannot be read", charset)
+	}
+	return found, nil
 }

@@ -84,6 +84,9 @@ func (b *protoBinder) single(f *protoField, n *node) *protoStep {
 // open gives a message's fields the values that they have until they are seen.
 func (r *protoReader) open(step *protoStep) {
 	r.scratch.state[step.first] = 1
+	if step.field.unset != null {
+		step.node.fill(r.out, null)
+	}
 	self := anObject
 	switch m := step.field.message; m.role {
 	case roleOpaque:

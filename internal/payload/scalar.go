@@ -41,6 +41,9 @@ func unsigned(n uint64) selector.Value {
 
 // widen returns the double that prints as the float does, so that 21.1 equals 21.1.
 func widen(f float32) selector.Value {
+	if exact := float64(f); exact == math.Trunc(exact) && math.Abs(exact) < 1<<53 {
+		return selector.Double(exact)
+	}
 	var digits [24]byte
 	wide, _ := strconv.ParseFloat(view(strconv.AppendFloat(digits[:0], float64(f), 'g', -1, 32)), 64)
 	return selector.Double(wide)

@@ -1,0 +1,157 @@
+package payload
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/xml"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+const xmlSample = byteOrderMark + `<?xml version="1.0"?><!-- c -->
+<car id="7" kind="a" xmlns:n="urn:n" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">
+	<n:engine><temp unit="C"> 98.5 </temp></n:engine> <kind>b</kind> <empty/> <none xsi:nil="true"/>
+	<wheel><size>1</size></wheel> <note>a &amp; <![CDATA[<b>]]></note> <wheel><size>2</size></wheel>
+</car>`
+
+var xmlSampleFields = fields{
+	"engine.temp": text("98.5"), "engine.temp.@unit": text("C"), "engine": anObject, "id": text("7"), "@id": text("7"),
+	"kind": text("b"), "@kind": text("a"), "empty": text(""), "none": null, "note": text("a & <b>"), "temp": null, "car": null, "n": null,
+	"wheel.size": text("1"), "wheel[0].size[0]": text("1"), "wheel[1].size": text("2"), "wheel[2]": null,
+}
+
+func TestXMLFields(t *testing.T) {
+	expect(t, named["xml"], []byte(xmlSample), xmlSampleFields)
+	expect(t, named["xml"], []byte("<?xml version='1.0' encoding='ISO-8859-1'?><r><a>\xe9</a></r>"), fields{"a": text("é")})
+}
+
+func TestXMLRefusesEntitiesAndFragments(t *testing.T) {
+	for _, body := range []string{
+		``, `text`, `<r><a>1</a>`, `<r><a>1</b></r>`, `<r/><r/>`, `<r/>x`, `<?xml version="1.0" encoding="nope"?><r/>`,
+		`<!DOCTYPE r [<!ENTITY e "x">]><r><a>&e;</a></r>`, `<!DOCTYPE r [<!ENTITY e SYSTEM "xml.go">]><r><a>&e;</a></r>`,
+	} {
+		expectRefusal(t, named["xml"], []byte(body), errXML, "a")
+	}
+}
+
+func TestXMLDepthLimit(t *testing.T) {
+	nest := func(depth int) []byte { return []byte(strings.Repeat("<a>", depth) + strings.Repeat("</a>", depth)) }
+	expect(t, named["xml"], nest(maxDepth), fields{"a.a": anObject})
+	expectRefusal(t, named["xml"], nest(maxDepth+1), errTooDeep, "a.a")
+}
+
+type xmlElement struct {
+	XMLName  xml.Name
+	Label    string       `xml:"label,attr"`
+	Text     string       `xml:",chardata"`
+	Children []xmlElement `xml:",any"`
+}
+
+func randomElement(r *rand.Rand, depth int) xmlElement {
+	e := xmlElement{XMLName: xml.Name{Local: pick(r, "a", "b")}, Label: randomString(r), Text: randomString(r)}
+	for range r.IntN(1 + depth) {
+		e.Children = append(e.Children, randomElement(r, depth-1))
+	}
+	return e
+}
+
+func (f fields) addElement(path string, e xmlElement) fields {
+	counts := map[string]int{}
+	for _, child := range e.Children {
+		name := child.XMLName.Local
+		below := fmt.Sprintf(`%s["%s"][%d]`, path, name, counts[name])
+		counts[name]++
+		if f[below] = anObject; len(child.Children) == 0 {
+			f[below] = text(strings.Trim(child.Text, xmlSpace))
+		}
+		f[below+".@label"] = text(child.Label)
+		f.addElement(below, child)
+	}
+	f[fmt.Sprintf(`%s["a"][%d]`, path, counts["a"])] = null
+	return f
+}
+
+func agreeWithXMLLibrary(t *testing.T, body []byte) {
+	expectOneVerdict(t, named["xml"], body, xmlSampleFields.paths())
+	if _, err := read(named["xml"], Message{Body: body}); err != nil || bytes.Contains(body, []byte("encoding")) {
+		return
+	}
+	var root xmlElement
+	if err := xml.Unmarshal(body, &root); err != nil {
+		t.Fatalf("%q is read, but the library says: %v", body, err)
+	}
+}
+
+func TestXMLAgreesWithTheLibrary(t *testing.T) {
+	r := seeded()
+	for range 100 {
+		root := randomElement(r, 3)
+		body, err := xml.Marshal(root)
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, named["xml"], body, fields{}.addElement("", root))
+		agreeWithXMLLibrary(t, damage(r, body))
+	}
+}
+
+func FuzzXML(f *testing.F) {
+	f.Add([]byte(xmlSample))
+	f.Fuzz(agreeWithXMLLibrary)
+}
+
+func TestCSVFields(t *testing.T) {
+	expect(t, named["csv"], []byte(`eu, 5,"a,""b""",`), fields{"0": text("eu"), "[1]": text("5"), "2": text(`a,"b"`), "3": text(""), "4": null, "eu": null})
+	expect(t, named["csv"], []byte(byteOrderMark+"region,total,0\r\neu,5,x\r\nus,6,y\r\n"), fields{
+		"region": text("eu"), "total[1]": text("6"), "total[2]": null, "[1]": text("5"), "[1][1]": text("6"), "0": text("x"), "nope": null,
+	})
+	for _, body := range []string{"", `a,"b`, "a,b\n1", "a,b\n1,2\n3", `a"b`} {
+		expectRefusal(t, named["csv"], []byte(body), errCSV, "a", "0")
+	}
+}
+
+func agreeWithCSVLibrary(t *testing.T, body []byte) {
+	library := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(body, []byte(byteOrderMark))))
+	library.TrimLeadingSpace = true
+	lines, err := library.ReadAll()
+	if err != nil || len(lines) == 0 {
+		expectRefusal(t, named["csv"], body, errCSV, "0", "a")
+		return
+	}
+	want, records := fields{}, lines[min(1, len(lines)-1):]
+	for column, name := range lines[0] {
+		if strings.ContainsAny(name, "0123456789") && len(lines) > 1 {
+			return // it may hide an index
+		}
+		for row, record := range records {
+			want[fmt.Sprintf("[%d][%d]", column, row)] = text(record[column])
+		}
+	}
+	expect(t, named["csv"], body, want)
+}
+
+func TestCSVAgreesWithTheLibrary(t *testing.T) {
+	r := seeded()
+	for range 200 {
+		lines, want := [][]string{{"a", "b c", "é"}}, fields{}
+		for row := range 1 + r.IntN(3) {
+			lines = append(lines, []string{randomString(r), randomString(r), randomString(r)})
+			for column, name := range lines[0] {
+				want[fmt.Sprintf("%s[%d]", name, row)] = text(lines[row+1][column])
+			}
+		}
+		var body bytes.Buffer
+		if err := csv.NewWriter(&body).WriteAll(lines); err != nil {
+			t.Fatal(err)
+		}
+		expect(t, named["csv"], body.Bytes(), want)
+		agreeWithCSVLibrary(t, damage(r, body.Bytes()))
+	}
+}
+
+func FuzzCSV(f *testing.F) {
+	f.Add([]byte("a,b\n1,\"x\"\"\"\n"))
+	f.Fuzz(agreeWithCSVLibrary)
+}

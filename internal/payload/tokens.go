@@ -1,0 +1,163 @@
+package payload
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
+
+// token is a scalar, or the head of a container, in CBOR or MessagePack.
+type token struct {
+	kind    tokenKind
+	n       int64 // an integer, a float's bits, or a container's length
+	content []byte
+	value   selector.Value
+}
+
+type tokenKind uint8
+
+const (
+	tokenValue tokenKind = iota
+	tokenInteger
+	tokenFloat32
+	tokenString
+	tokenArray
+	tokenMap
+)
+
+// CBOR may give a container no length, and end it with a byte instead.
+const (
+	indefinite = -1
+	breakByte  = 0xff
+)
+
+func (t *token) setValue(v selector.Value)   { t.kind, t.value = tokenValue, v }
+func (t *token) set(kind tokenKind, n int64) { t.kind, t.n = kind, n }
+
+func (t *token) setUnsigned(n uint64) {
+	if n > math.MaxInt64 {
+		t.setValue(unsigned(n))
+	} else {
+		t.set(tokenInteger, int64(n))
+	}
+}
+
+func (t *token) setString(data []byte, i int, size uint64) int {
+	end := advance(data, i, size)
+	if end >= 0 {
+		t.kind, t.content = tokenString, data[i:end]
+	}
+	return end
+}
+
+// setContainer refuses a length that the payload has no room for.
+func (t *token) setContainer(kind tokenKind, data []byte, i int, length uint64) int {
+	if advance(data, i, length) < 0 {
+		return malformed
+	}
+	t.set(kind, int64(length))
+	return i
+}
+
+func (t *token) asValue() selector.Value {
+	switch t.kind {
+	case tokenInteger:
+		return selector.Long(t.n)
+	case tokenFloat32:
+		return widen(math.Float32frombits(uint32(t.n)))
+	case tokenString:
+		return selector.String(view(t.content))
+	case tokenArray:
+		return anArray
+	case tokenMap:
+		return anObject
+	}
+	return t.value
+}
+
+// child returns the node that a map's key leads to.
+func (t *token) child(n *node) *node {
+	switch t.kind {
+	case tokenString:
+		return n.member(view(t.content))
+	case tokenInteger:
+		var digits [24]byte
+		return n.member(view(strconv.AppendInt(digits[:0], t.n, 10)))
+	}
+	return nil
+}
+
+// bigEndian reads an unsigned integer of up to eight bytes.
+func bigEndian(data []byte, i, size int) (n uint64, end int) {
+	if end = advance(data, i, uint64(size)); end >= 0 {
+		for _, b := range data[i:end] {
+			n = n<<8 | uint64(b)
+		}
+	}
+	return n, end
+}
+
+// tokenizer reads the token at an offset within data into s.token.
+type tokenizer func(s *Scratch, data []byte, i int) int
+
+type tokenReader struct {
+	next    tokenizer
+	scratch *Scratch
+	out     []selector.Value
+}
+
+func bindTokens(next tokenizer, invalid error) binder {
+	return func(root *node) decoder {
+		return func(s *Scratch, data []byte, out []selector.Value) error {
+			r := tokenReader{next: next, scratch: s, out: out}
+			end := r.value(data, 0, root, 0)
+			s.token = token{} // it would keep the payload alive
+			return outcome(end, data, invalid)
+		}
+	}
+}
+
+// value leaves s.token as a scalar's, or as a container's if it read one.
+func (r *tokenReader) value(data []byte, i int, n *node, depth int) int {
+	if uint(i) >= uint(len(data)) {
+		return malformed
+	}
+	if i = r.next(r.scratch, data, i); i < 0 {
+		return i
+	}
+	t := &r.scratch.token
+	if n != nil && len(n.slots) > 0 {
+		n.set(r.out, t.asValue())
+	}
+	if t.kind < tokenArray {
+		return i
+	}
+	return r.container(data, i, n, depth+1)
+}
+
+func (r *tokenReader) container(data []byte, i int, n *node, depth int) int {
+	if depth > maxDepth {
+		return tooDeep
+	}
+	t := &r.scratch.token
+	kind, items := t.kind, n.cursor()
+	for left := t.n; left != 0 && i >= 0; left-- {
+		if left < 0 && at(data, i) == breakByte {
+			i++
+			break
+		}
+		var child *node
+		if kind == tokenArray {
+			child = items.next()
+		} else if i = r.value(data, i, nil, depth); i < 0 {
+			break
+		} else if n != nil {
+			child = t.child(n)
+			child.fill(r.out, null) // the last of a key wins
+		}
+		i = r.value(data, i, child, depth)
+	}
+	t.kind = kind
+	return i
+}
