@@ -20,6 +20,9 @@ func (t staticType) String() string {
 func (n *node) staticType() staticType {
 	switch n.kind {
 	case nodeName:
+		if n.input != nil {
+			return macros[n.input.Name]
+		}
 		return typeAny
 	case nodeSign, nodeArithmetic:
 		return typeNumber
@@ -74,7 +77,12 @@ func (n *node) operandType() (want staticType, user string) {
 	case nodeBetween:
 		return typeNumber, "BETWEEN"
 	case nodeIn:
-		return typeString, "IN"
+		switch {
+		case len(n.numbers) == 0:
+			return typeString, "IN"
+		case len(n.list) == 0:
+			return typeNumber, "IN"
+		}
 	case nodeLike:
 		return typeString, "LIKE"
 	case nodeNot:
@@ -98,6 +106,9 @@ func (c checker) equality(n *node) *Error {
 		}
 	}
 	left, right := n.operands[0].staticType(), n.operands[1].staticType()
+	if left == typeList || right == typeList {
+		return newError(c.source, n.span, "cannot compare a list", "search it: INLIST(SPLIT(tags, ','), 'new')")
+	}
 	if left != typeAny && right != typeAny && left != right {
 		return newError(c.source, n.span, fmt.Sprintf("cannot compare %s with %s", left, right),
 			"both sides need the same type; a name stands without quotes")

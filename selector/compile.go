@@ -6,13 +6,14 @@ import "strings"
 type compiler struct {
 	names   []string
 	numbers map[string]int
+	inputs  map[string]*Input // of the names that are no plain words
 
 	starlight      bool
 	convertStrings bool // the selector starts with convertPrefix
 }
 
 func newCompiler(d Dialect, source string) *compiler {
-	return &compiler{numbers: map[string]int{}, starlight: d == Starlight, convertStrings: d.hasExtras() && strings.HasPrefix(source, convertPrefix)}
+	return &compiler{numbers: map[string]int{}, starlight: d == Starlight, convertStrings: strings.HasPrefix(source, convertPrefix)}
 }
 
 func (c *compiler) root(n *node) condition {
@@ -43,6 +44,12 @@ func (c *compiler) name(n *node) name {
 		number = len(c.names)
 		c.numbers[n.value.text] = number
 		c.names = append(c.names, n.value.text)
+		if n.input != nil {
+			if c.inputs == nil {
+				c.inputs = map[string]*Input{}
+			}
+			c.inputs[n.value.text] = n.input
+		}
 	}
 	return name(number)
 }
@@ -54,8 +61,11 @@ func (c *compiler) condition(n *node) condition {
 	case nodeComparison:
 		return c.comparison(n.operator, n.operands[0], n.operands[1])
 	case nodeBetween:
-		return &between{c.operand(n.operands[0]), c.operand(n.operands[1]), c.operand(n.operands[2]), n.negated}
+		return &between{c.compared(n.operands[0]), c.compared(n.operands[1]), c.compared(n.operands[2]), n.negated}
 	case nodeIn:
+		if len(n.numbers) > 0 {
+			return negateIf(n.negated, newNumberMembership(newMembership(c.compared(n.operands[0]), n.list), n.numbers))
+		}
 		return negateIf(n.negated, newMembership(c.operand(n.operands[0]), n.list))
 	case nodeLike:
 		return negateIf(n.negated, &likeness{c.operand(n.operands[0]), n.pattern})
@@ -84,10 +94,10 @@ func (c *compiler) comparison(operator tokenKind, left, right *node) condition {
 	if left.kind == nodeLiteral && right.kind == nodeName {
 		operator, left, right = operator.mirrored(), right, left
 	}
-	if left.kind == nodeName && right.kind == nodeLiteral {
+	if left.kind == nodeName && right.kind == nodeLiteral && !c.convertStrings {
 		return &literalComparison{c.name(left), operator, right.value}
 	}
-	return &comparison{c.operand(left), c.operand(right), operator}
+	return &comparison{c.compared(left), c.compared(right), operator}
 }
 
 func (c *compiler) operand(n *node) operand {
@@ -96,6 +106,8 @@ func (c *compiler) operand(n *node) operand {
 		return &literal{n.value}
 	case nodeName:
 		return c.name(n)
+	case nodeCall:
+		return c.call(n)
 	case nodeSign:
 		return &signed{c.operand(n.operands[0]), n.operator == tokenMinus}
 	case nodeArithmetic:

@@ -115,12 +115,16 @@ func (m *membership) test(values []Value, slots []int) Result {
 	if !v.kind.isString() {
 		return noAnswer(v)
 	}
+	return m.has(v.text)
+}
+
+func (m *membership) has(text string) Result {
 	if m.set != nil {
-		_, found := m.set[v.text]
+		_, found := m.set[text]
 		return resultOf(found)
 	}
 	for _, member := range m.list {
-		if member == v.text {
+		if member == text {
 			return True
 		}
 	}

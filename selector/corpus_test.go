@@ -79,6 +79,9 @@ func FuzzCompile(f *testing.F) {
 	for _, c := range readCases(f, recordedCases)[:200] {
 		f.Add(c.Selector, "5", true)
 	}
+	for _, c := range extendedCases {
+		f.Add(c.selector, "5", false)
+	}
 	f.Fuzz(func(t *testing.T, source, text string, starlight bool) {
 		dialect := Default
 		if starlight {
@@ -94,7 +97,7 @@ func FuzzCompile(f *testing.F) {
 			values[i] = Text(text)
 		}
 		result := s.Eval(values)
-		if result == Undecided && !starlight {
+		if tree, _ := dialect.checkedTree(source); result == Undecided && !starlight && !tree.hasCall() {
 			t.Fatal("undecided, though every value is there")
 		}
 		if explained := s.Explain(values, nil).Clauses[0].Result; explained != result {

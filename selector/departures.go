@@ -18,6 +18,16 @@ var (
 		"write a comment as /* ... */, and two minus signs with a blank between"}
 	integerDivision = &departure{Differs, "Starlight's engine divides integers as doubles: 9 / 2 is 4.5 there, and 4 by default",
 		"divide by a double, as in a / 2.0, and both give 4.5"}
+	doubleRemainder = &departure{Differs, "Starlight's engine takes a remainder as a double: -4 % 2 is below 0 there, and a long loses digits",
+		"keep to small positive integers, and both agree"}
+	conversion = &departure{Differs, "Starlight's engine converts a string to the other side's very type, so '2.5' is no match for an int; by default it is read as any number",
+		"drop the prefix: by default, text from a producer that is not JMS is read as a number anyway"}
+	strictList = &departure{Differs, "INLIST converts nothing in Starlight's engine; by default it compares as = does",
+		"use IN, or keep to strings, and both agree"}
+	nullArgument = &departure{Differs, "if an argument of %s is NULL, Starlight's engine throws; by default the result is NULL",
+		"put IS NOT NULL AND before it"}
+	unanswered = &departure{Differs, "if %s gives no answer, Starlight's engine goes no further; by default another clause may settle the selector",
+		"put the call last"}
 	floatArithmetic = &departure{Differs, "if a value here is a float, Starlight's engine calculates with doubles, and rounds otherwise",
 		"send doubles or integers, or make the first step one with a double: 1.0 * a * b"}
 	literalWidth = &departure{Differs, "Starlight's engine gives %s another integer type, so the arithmetic overflows at another point",

@@ -9,7 +9,7 @@ import (
 type Dialect uint8
 
 const (
-	// Default follows the JMS specification, and reads [Text] as the selector uses it.
+	// Default follows the JMS specification, reads [Text] as the selector uses it, and has paths, macros and EXTENSION.
 	Default Dialect = iota
 	// Starlight gives the answer of Starlight for JMS's engine, with its extras and its departures
 	// from the specification. Where that engine would throw or never end, the result is [Undecided].
@@ -36,9 +36,6 @@ func (d *Dialect) UnmarshalText(text []byte) error {
 
 // convertPrefix starts a selector whose comparisons convert strings to the other side's type.
 const convertPrefix = "convert_string_expressions:"
-
-// hasExtras reports whether %, the functions and convertPrefix are part of the language.
-func (d Dialect) hasExtras() bool { return d == Starlight }
 
 // checkedTree returns no tree for a selector that is none.
 func (d Dialect) checkedTree(source string) (*node, *Error) {

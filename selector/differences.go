@@ -25,6 +25,9 @@ func Differences(source string, known map[string]Known) []Warning {
 	}
 	d := differ{source: source, known: known, counts: map[*departure]int{}, seen: map[string]bool{}}
 	d.lineComments()
+	if strings.HasPrefix(source, convertPrefix) {
+		d.report(conversion, span{0, len(convertPrefix)}, nil)
+	}
 	d.condition(tree, stakes{truth: true})
 	slices.SortStableFunc(d.warnings, func(a, b Warning) int { return cmp.Compare(a.Kind, b.Kind) })
 	return d.warnings
@@ -78,7 +81,7 @@ func (d *differ) add(kind WarningKind, at span, message, hint string) bool {
 }
 
 func (d *differ) lineComments() {
-	s, lastLineEnd := scanner{source: d.source}, strings.LastIndexAny(d.source, "\r\n")
+	s, lastLineEnd := scanner{source: d.source, offset: len(d.source) - len(strings.TrimPrefix(d.source, convertPrefix))}, strings.LastIndexAny(d.source, "\r\n")
 	for t := s.scan(); t.kind != tokenEnd && t.start < lastLineEnd; t = s.scan() {
 		if strings.HasPrefix(d.source[t.start:], "--") {
 			d.report(lineComment, span{t.start, t.start + len("--")}, nil)
@@ -92,7 +95,7 @@ func (d *differ) condition(n *node, at stakes) {
 	case nodeLiteral:
 	case nodeNot, nodeAnd, nodeOr:
 		first := n.operands[0]
-		if n.kind == nodeNot && !first.bracketed && first.kind != nodeName && first.kind != nodeLiteral && first.kind != nodeNot {
+		if n.kind == nodeNot && !first.bracketed && first.kind != nodeName && first.kind != nodeLiteral && first.kind != nodeNot && first.kind != nodeCall {
 			d.report(tightNot, n.span, nil)
 		}
 		for _, part := range n.operands {
@@ -191,11 +194,28 @@ func (d *differ) operand(n *node, use staticType) shape {
 		}
 	case nodeArithmetic:
 		return d.arithmetic(s)
+	case nodeCall:
+		d.call(n)
+		s.nullable = true
 	default:
 		d.condition(n, stakes{true, true})
 		s.nullable = true
 	}
 	return s
+}
+
+func (d *differ) call(n *node) {
+	switch n.value.text {
+	case "INLIST":
+		d.report(strictList, n.span, nil)
+	case "REPLACE", "SPLIT":
+		d.report(nullArgument, n.span, n)
+	default:
+		d.report(unanswered, n.span, n)
+	}
+	for _, argument := range n.operands {
+		d.operand(argument, typeAny)
+	}
 }
 
 func (d *differ) name(s shape) shape {
@@ -230,7 +250,9 @@ func (d *differ) arithmetic(s shape) shape {
 		next := d.term(n)
 		integer := sum.integer && next.integer
 		float := sum.float && (next.float || next.integer) || sum.integer && next.float
-		if integer && n.joiner == tokenDivide {
+		if n.joiner == tokenModulo {
+			d.report(doubleRemainder, s.span, nil)
+		} else if integer && n.joiner == tokenDivide {
 			d.report(integerDivision, s.span, nil)
 		} else if float {
 			d.report(floatArithmetic, s.span, nil)

@@ -119,7 +119,9 @@ func (x explainer) reason(c *outlinedClause, result Result) string {
 			facts = append(facts, side.text+" is "+sides[i].literal())
 		}
 	}
-	if result == Undecided && !unavailable {
+	if result == Undecided && !unavailable && x.dialect == Default {
+		facts = append(facts, "a function gives no answer here")
+	} else if result == Undecided && !unavailable {
 		facts = append(facts, "Starlight's engine gives no answer here")
 	} else if surprise := x.surprise(c, sides); surprise != "" {
 		facts = append(facts, surprise)
@@ -128,12 +130,12 @@ func (x explainer) reason(c *outlinedClause, result Result) string {
 }
 
 func (x explainer) fact(m mention) string {
-	id, v := x.names[m.name], x.values[m.name]
+	id, v := visible(x.names[m.name]), x.values[m.name]
 	switch {
 	case v.kind <= kindUnavailable:
 		why := ""
 		if x.whyMissing != nil {
-			why = x.whyMissing(id)
+			why = x.whyMissing(x.names[m.name])
 		}
 		return cmp.Or(why, id+[...]string{kindNull: " is not set", kindUnavailable: " cannot be had"}[v.kind])
 	case x.fits(v, m.use):
@@ -198,7 +200,7 @@ func (v Value) literal() string {
 	case kindNull, kindBool:
 		return strings.ToUpper(v.javaString())
 	case kindString, kindText:
-		return "'" + strings.ReplaceAll(visible(keepStart(v.text)), "'", "''") + "'"
+		return spellString(visible(keepStart(v.text)))
 	}
 	return visible(keepStart(v.javaString()))
 }

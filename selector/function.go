@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 )
 
 // function is one of Starlight's. Where that would throw, it gives an unavailable value.
@@ -30,16 +31,29 @@ var functions = map[string]*function{
 
 // call parses the arguments that follow a name.
 func (p *parser) call(callee *node) *node {
+	argument, hint := (*parser).signed, "the functions are REGEX, REPLACE, SPLIT, INLIST and MAKELIST, in capitals"
+	if !p.starlight {
+		argument, hint = (*parser).disjunction, "the functions are EXTENSION, REGEX, REPLACE, SPLIT, INLIST and MAKELIST"
+		if isASCII(callee.value.text) {
+			callee.value.text = strings.ToUpper(callee.value.text)
+		}
+		if callee.value.text == "EXTENSION" {
+			return p.extension(callee.start)
+		}
+	}
 	f := functions[callee.value.text]
 	if f == nil {
-		p.refuse(callee.span, "unknown function "+quote(callee.value.text), "the functions are REGEX, REPLACE, SPLIT, INLIST and MAKELIST, in capitals")
+		p.refuse(callee.span, "unknown function "+quote(p.text(callee.span)), hint)
 		return callee
 	}
 	var arguments []*node
 	for p.advance(); len(arguments) == 0 || p.accept(tokenComma); {
-		arguments = append(arguments, p.nested((*parser).signed))
+		arguments = append(arguments, p.nested(argument))
 	}
-	p.expect(tokenClose, "in a call", "an argument that has an operator needs brackets of its own: "+f.usage)
+	if hint = "for example: "; p.starlight {
+		hint = "an argument that has an operator needs brackets of its own: "
+	}
+	p.expect(tokenClose, "in a call", hint+f.usage)
 	n := p.newNode(nodeCall, callee.start, arguments...)
 	n.value = callee.value
 	if len(arguments) < f.least || len(arguments) > f.most {

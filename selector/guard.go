@@ -1,6 +1,9 @@
 package selector
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // guard says that a condition can be true only if one name has one of a few values.
 type guard struct {
@@ -31,6 +34,10 @@ func appendGuards(guards []guard, c condition) []guard {
 	case *membership:
 		if subject, ok := c.subject.(name); ok {
 			return append(guards, guard{name: subject, texts: slices.Clone(c.list)})
+		}
+	case *numberMembership:
+		if subject, ok := c.subject.(name); ok && c.byDouble != nil {
+			return append(guards, guard{name: subject, texts: slices.Clone(c.list), numbers: slices.Collect(maps.Keys(c.byDouble))})
 		}
 	case *junction:
 		if c.decisive == True {

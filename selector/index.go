@@ -36,6 +36,8 @@ type slotIndex struct {
 	byText   map[string][]*member
 	byNumber map[float64][]*member
 	numeric  []*member
+	all      []*member
+	late     int // how many have a late guard
 }
 
 // fewSelectors is the size up to which evaluating them all beats a lookup.
@@ -74,6 +76,9 @@ func (x *Index) Add(id int, s *Selector, slots []int) {
 		x.guarded[slot] = &slotIndex{byText: map[string][]*member{}, byNumber: map[float64][]*member{}}
 	}
 	index := x.guarded[slot]
+	if index.all = append(index.all, m); m.guard.late {
+		index.late++
+	}
 	enlist(index.byText, m.guard.texts, m)
 	enlist(index.byNumber, m.guard.numbers, m)
 	if len(m.guard.numbers) > 0 {
@@ -114,6 +119,9 @@ func (x *Index) Remove(id int) {
 	delist(index.byText, m.guard.texts, m)
 	delist(index.byNumber, m.guard.numbers, m)
 	index.numeric = without(index.numeric, m)
+	if index.all = without(index.all, m); m.guard.late {
+		index.late--
+	}
 }
 
 func enlist[K comparable](lists map[K][]*member, keys []K, m *member) {
@@ -160,14 +168,40 @@ func (x *Index) TextGuards() (texts map[int][]string, complete bool) {
 
 // Match appends to hits, in no fixed order, each selector that the row does not rule out.
 func (x *Index) Match(row *Row, hits []Hit) []Hit {
-	// A guard that is unknown does not settle "guard AND unavailable", so it may skip nothing.
-	if len(x.all) <= fewSelectors || row.unavailable {
+	if len(x.all) <= fewSelectors {
 		return evaluate(x.all, row, hits)
 	}
 	hits = evaluate(x.unguarded, row, hits)
+	if row.unavailable {
+		return x.matchIncomplete(row, hits)
+	}
 	for _, slot := range row.filled {
 		if slot < len(x.guarded) && x.guarded[slot] != nil {
 			hits = x.guarded[slot].match(row.values[slot], row, hits)
+		}
+	}
+	return hits
+}
+
+// Settle is [Index.Match], but gives up at the first selector that is Undecided. It tells cheaply
+// whether values that are dear to get, and so were set as [Unavailable], are needed at all.
+func (x *Index) Settle(row *Row, hits []Hit) (_ []Hit, settled bool) {
+	row.settling = true
+	hits = x.Match(row, hits)
+	settled = !row.unsettled
+	row.settling, row.unsettled = false, false
+	return hits, settled
+}
+
+// matchIncomplete skips a selector only if its guard is false: one that is unknown does not settle "guard AND unavailable".
+func (x *Index) matchIncomplete(row *Row, hits []Hit) []Hit {
+	for slot, index := range x.guarded {
+		switch {
+		case index == nil || len(index.all) == 0:
+		case row.values[slot].kind.isString() && len(index.numeric) == 0 && index.late == 0:
+			hits = evaluate(index.byText[row.values[slot].text], row, hits)
+		default:
+			hits = evaluate(index.all, row, hits)
 		}
 	}
 	return hits
@@ -199,9 +233,13 @@ func (index *slotIndex) match(v Value, row *Row, hits []Hit) []Hit {
 
 func evaluate(members []*member, row *Row, hits []Hit) []Hit {
 	for _, m := range members {
+		if row.unsettled {
+			break
+		}
 		row.spent.add(m.cost)
 		if r := m.root.test(row.values, m.slots); r == True || r == Undecided {
 			hits = append(hits, Hit{m.id, r})
+			row.unsettled = row.settling && r == Undecided
 		}
 	}
 	return hits

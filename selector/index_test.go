@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,7 +25,8 @@ func (g generator) selector(depth int) string {
 	text := pick(g, "'1'", "'x'", "'true'", "''")
 	return strings.ReplaceAll(pick(g,
 		"@ = "+number, number+" = @", "@ = "+text, "@ = "+text, "@ <> "+text, "@ > "+number, "@", "@ IS NULL",
-		"@ IN ('x', 'x', "+text+")", "@ NOT IN ("+text+")", "(@ = 1 OR @ = '1')", "@ * 2 > 1", "0.5 < @",
+		"@ IN ('x', 'x', "+text+")", "@ NOT IN ("+text+")", "(@ = 1 OR @ = '1')", "@ * 2 > 1",
+		"@ IN (1, "+number+")", "@ IN ("+number+", "+text+")", "@ NOT IN ("+number+")", "0.5 < @",
 	), "@", string(generatedNames[g.IntN(len(generatedNames))]))
 }
 
@@ -41,7 +43,7 @@ func (g generator) compiledInEitherDialect(t *testing.T, source string) *Selecto
 	if s, err := Starlight.Compile(pick(g, "", "", "", convertPrefix) + source); err == nil && g.IntN(2) == 0 {
 		return s
 	}
-	return mustCompile(t, source)
+	return mustCompile(t, pick(g, "", "", "", "", "", convertPrefix)+source)
 }
 
 func TestOtherStringsAtTheTextGuardsRuleASelectorOut(t *testing.T) {
@@ -108,6 +110,9 @@ func TestIndexAgreesWithEvaluatingOneByOne(t *testing.T) {
 		hits := index.Match(&row, nil)
 		for _, hit := range hits {
 			got[hit.ID] = hit.Result
+		}
+		if early, settled := index.Settle(&row, nil); settled == slices.Contains(slices.Collect(maps.Values(want)), Undecided) || settled && len(early) != len(want) {
+			t.Fatalf("on %v Settle gave %v, %v, want %v", message, early, settled, want)
 		}
 		if !maps.Equal(got, want) || len(hits) != len(want) {
 			t.Fatalf("on %v the index gave %v, want %v, of %v", message, hits, want, selectors)

@@ -41,7 +41,7 @@ func (t *term) eval(message map[string]any) any {
 		return naiveOr(v[0], v[1])
 	case "plus", "minus":
 		return naiveSign(t.operator == "minus", v[0])
-	case "+", "-", "*", "/":
+	case "+", "-", "*", "/", "%":
 		return naiveArithmetic(t.operator, v[0], v[1])
 	case "BETWEEN":
 		return naiveAnd(naiveCompare(">=", v[0], v[1]), naiveCompare("<=", v[0], v[2]))
@@ -150,11 +150,15 @@ func promoted[T number](v any) T {
 
 func operate[T number](operator string, left, right any) any {
 	a, b := promoted[T](left), promoted[T](right)
-	if operator == "/" {
-		if b == 0 && rank(b) <= rank(int64(0)) {
-			return nil
-		}
+	switch integers := rank(b) <= rank(int64(0)); {
+	case (operator == "/" || operator == "%") && integers && b == 0:
+		return nil
+	case operator == "/":
 		return a / b
+	case operator == "%" && integers:
+		return a - a/b*b
+	case operator == "%":
+		return T(math.Mod(float64(a), float64(b)))
 	}
 	return map[string]any{"+": a + b, "-": a - b, "*": a * b, "=": a == b, "<>": a != b, "<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b}[operator]
 }
@@ -213,16 +217,23 @@ func naiveSearch(operator string, subject any, literals []any) any {
 	switch {
 	case subject == lost{}:
 		return lost{}
+	case operator == "IN":
+		return naiveIn(subject, literals)
 	case !isString:
 		return nil
-	case operator == "LIKE" && len(literals) == 1:
+	case len(literals) == 1:
 		return naiveLike(text, literals[0].(string), noEscape)
-	case operator == "LIKE":
-		return naiveLike(text, literals[0].(string), []rune(literals[1].(string))[0])
 	}
-	var found any = false
+	return naiveLike(text, literals[0].(string), []rune(literals[1].(string))[0])
+}
+
+// naiveIn is unknown if no member has a type that the subject can be read as.
+func naiveIn(subject any, literals []any) (found any) {
+	_, isString := usedAsString(subject).(string)
 	for _, literal := range literals {
-		found = naiveOr(found, text == literal)
+		if rank(literal) > 0 && rank(usedAsNumber(subject)) > 0 || rank(literal) == 0 && isString {
+			found = found == true || naiveCompare("=", subject, literal) == true
+		}
 	}
 	return found
 }

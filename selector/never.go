@@ -131,6 +131,7 @@ func (p *prover) atom(n *node) *atom {
 			a.constants = append(a.constants, c.operandInDialect(operand).value(nil, nil))
 		}
 	}
+	a.constants = append(a.constants, n.numbers...)
 	for _, member := range n.list {
 		a.constants = append(a.constants, String(member))
 	}

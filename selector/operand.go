@@ -76,6 +76,8 @@ func calculate(operator tokenKind, a, b Value) Value {
 		return noNumber(a, b)
 	}
 	switch kind := max(a.kind, b.kind); {
+	case operator == tokenModulo:
+		return remainder(a, b)
 	case kind == kindDouble:
 		return Double(apply(operator, a.double(), b.double()))
 	case kind == kindFloat:

@@ -20,17 +20,16 @@ type parser struct {
 	depth   int
 	spare   []node
 
-	starlight bool // so its grammar holds, where that departs from the specification's
-	regexSize int  // of the regular expressions so far
+	regexSize int // of the regular expressions so far
 }
 
 // parse returns no tree for a selector with no tokens.
 func parse(d Dialect, source string) (*node, *Error) {
-	p := parser{scanner: scanner{source: source, extras: d.hasExtras()}, starlight: d == Starlight}
+	p := parser{scanner: scanner{source: source, starlight: d == Starlight}}
 	if p.starlight {
 		p.lastLineEnd = strings.LastIndexAny(source, "\r\n")
 	}
-	if p.extras && strings.HasPrefix(source, convertPrefix) {
+	if strings.HasPrefix(source, convertPrefix) {
 		p.offset, p.token.end = len(convertPrefix), len(convertPrefix)
 	}
 	p.checkSource()
@@ -100,8 +99,6 @@ func (p *parser) leftoverHint() string {
 	switch kind := p.token.kind; {
 	case kind == tokenClose:
 		return `no "(" is open here`
-	case kind == tokenOpen && !p.extras:
-		return "there are no functions; is an operator missing?"
 	case kind == tokenEscape:
 		return `ESCAPE belongs after a pattern: sku LIKE 'a\_b' ESCAPE '\'`
 	case kind.isComparison():
@@ -214,10 +211,14 @@ func (p *parser) primary() *node {
 	switch t.kind {
 	case tokenName:
 		n := p.leaf(nodeName, t.start, String(p.text(t.span)))
-		if p.extras && p.token.kind == tokenOpen {
+		if p.token.kind == tokenOpen {
 			return p.call(n)
 		}
 		return n
+	case tokenPath:
+		return p.path()
+	case tokenMacro:
+		return p.macro()
 	case tokenString:
 		return p.leaf(nodeLiteral, t.start, String(unquote(p.text(t.span))))
 	case tokenNumber:
@@ -241,6 +242,8 @@ func (p *parser) primary() *node {
 	hint := "a name, a number, a 'string' or a bracket belongs here"
 	if t.kind.isKeyword() {
 		hint += "; " + quote(p.text(t.span)) + " is a reserved word and cannot be a name"
+	} else if t.kind == tokenModulo {
+		hint += "; a wildcard belongs inside a LIKE pattern: sku LIKE 'A%'"
 	} else if t.kind.isComparison() {
 		hint += "; write <>, <= and >= with no blank inside"
 	}

@@ -68,16 +68,29 @@ func (p *parser) stringLiteral(where, hint string) (string, span) {
 }
 
 func (p *parser) in(subject *node) *node {
-	const where, hint = "in an IN list", "IN takes strings in brackets: port IN ('Riga', 'Cork')"
+	const where = "in an IN list"
+	hint := "IN takes strings or numbers in brackets: port IN ('Riga', 'Cork')"
+	if p.starlight {
+		hint = "IN takes strings in brackets: port IN ('Riga', 'Cork')"
+	}
 	p.expect(tokenOpen, "after IN", hint)
 	var list []string
+	var numbers []Value
 	for more := true; more; more = p.accept(tokenComma) {
+		if first := p.token; !p.starlight && (p.accept(tokenMinus) || p.accept(tokenPlus) || first.kind == tokenNumber) {
+			if p.token.kind != tokenNumber {
+				p.unexpected(where, hint)
+				break
+			}
+			numbers = append(numbers, p.number(first.start, first.kind == tokenMinus).value)
+			continue
+		}
 		member, _ := p.stringLiteral(where, hint)
 		list = append(list, member)
 	}
 	p.expect(tokenClose, where, hint)
 	n := p.newNode(nodeIn, subject.start, subject)
-	n.list = list
+	n.list, n.numbers = list, numbers
 	return n
 }
 

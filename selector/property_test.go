@@ -29,7 +29,7 @@ func (g generator) text() string {
 func (g generator) numberTerm(depth int) *term {
 	switch n := g.IntN(10); {
 	case depth > 0 && n < 4:
-		return operation(pick(g, "+", "-", "*", "/"), g.numberTerm(depth-1), g.numberTerm(depth-1))
+		return operation(pick(g, "+", "-", "*", "/", "%"), g.numberTerm(depth-1), g.numberTerm(depth-1))
 	case depth > 0 && n < 5:
 		return operation(pick(g, "plus", "minus"), g.numberTerm(depth-1))
 	case g.IntN(2) == 0:
@@ -58,7 +58,11 @@ func (g generator) conditionTerm(depth int) *term {
 	case 5:
 		in := operation(not+"IN", g.nameTerm())
 		for range 1 + g.IntN(8) {
-			in.operands = append(in.operands, quoted(g.text()))
+			member := quoted(g.text())
+			if number := g.numberTerm(0); number.operator == "literal" && g.IntN(3) == 0 {
+				member = number
+			}
+			in.operands = append(in.operands, member)
 		}
 		return in
 	case 6:
@@ -79,7 +83,7 @@ const predicateLevel = 4
 
 // level says how tightly a term binds.
 func (t *term) level() int {
-	levels := map[string]int{"OR": 1, "AND": 2, "NOT": 3, "+": 5, "-": 5, "*": 6, "/": 6, "plus": 7, "minus": 7, "name": 8, "literal": 8}
+	levels := map[string]int{"OR": 1, "AND": 2, "NOT": 3, "+": 5, "-": 5, "*": 6, "/": 6, "%": 6, "plus": 7, "minus": 7, "name": 8, "literal": 8}
 	if level, listed := levels[t.operator]; listed {
 		return level
 	}

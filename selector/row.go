@@ -9,6 +9,8 @@ type Row struct {
 	filled      []int
 	unavailable bool
 	spent       cost
+
+	settling, unsettled bool // see Index.Settle
 }
 
 // Reset makes the row hold the given number of slots, all NULL.

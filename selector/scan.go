@@ -13,7 +13,7 @@ type scanner struct {
 	offset int
 	err    *Error
 
-	extras      bool // %, functions and convertPrefix are part of the language
+	starlight   bool // so its grammar holds, where that departs from the default
 	lastLineEnd int  // "--" starts a comment before this offset
 }
 
@@ -75,12 +75,23 @@ func (s *scanner) scanToken() tokenKind {
 		return s.scanString()
 	case isDigit(rest[0]), r == '.' && len(rest) > 1 && isDigit(rest[1]):
 		return s.scanNumber()
-	case startsName(r):
-		s.offset = endOfName(s.source, start)
-		return wordKind(s.source[start:s.offset])
-	case r == '%' && s.extras:
+	case s.startsName(r):
+		return s.scanWord()
+	case r == '%':
 		s.offset++
 		return tokenModulo
+	case s.starlight:
+	case r == '`':
+		s.scanPath()
+		return tokenPath
+	case r == '{':
+		return s.scanMacro()
+	case r == '"':
+		s.fail(span{start, start + 1}, "unexpected double quote", "a string stands in single quotes, as in region = 'eu', and a name in backticks, as in `order-id`")
+		return tokenEnd
+	case strings.HasPrefix(rest, "!="):
+		s.offset += len("!=")
+		return tokenNotEqual
 	}
 	if len(rest) >= 2 {
 		if hint := foreignOperatorHint(rest[:2]); hint != "" {
@@ -139,8 +150,6 @@ func strayCharacterHint(r rune) string {
 		return "strings stand in plain single quotes: region = 'eu'"
 	case '!':
 		return "write NOT"
-	case '%':
-		return "a wildcard belongs inside a LIKE pattern: sku LIKE 'A%'"
 	case '.', '[':
 		return "a name holds letters, digits, _ and $, and a number needs a digit"
 	case ';':
@@ -154,16 +163,24 @@ func strayCharacterHint(r rune) string {
 
 func (s *scanner) scanString() tokenKind {
 	start := s.offset
-	for s.offset < len(s.source) && s.source[s.offset] == '\'' {
-		length := strings.IndexByte(s.source[s.offset+1:], '\'')
+	if !s.skipQuoted('\'') {
+		s.fail(span{start, len(s.source)}, "string is never closed",
+			"end it with ', and double a quote that belongs to the text: 'it''s'")
+	}
+	return tokenString
+}
+
+// skipQuoted passes text in which the quote is doubled.
+func (s *scanner) skipQuoted(quote byte) (closed bool) {
+	for s.offset < len(s.source) && s.source[s.offset] == quote {
+		length := strings.IndexByte(s.source[s.offset+1:], quote)
 		if length < 0 {
-			s.fail(span{start, len(s.source)}, "string is never closed",
-				"end it with ', and double a quote that belongs to the text: 'it''s'")
-			return tokenEnd
+			s.offset = len(s.source)
+			return false
 		}
 		s.offset += length + 2
 	}
-	return tokenString
+	return true
 }
 
 func unquote(literal string) string {
@@ -174,33 +191,24 @@ func (s *scanner) scanNumber() tokenKind {
 	start := s.offset
 	s.offset = endOfNumber(s.source, start)
 	// A keyword may touch a number, as in "a=1AND b", but a name may not.
-	if end := endOfName(s.source, s.offset); end > s.offset && wordKind(s.source[s.offset:end]) == tokenName {
+	if end := s.endOfName(s.offset); end > s.offset && wordKind(s.source[s.offset:end]) == tokenName {
 		s.fail(span{start, end}, "malformed number "+quote(s.source[start:end]),
 			"numbers look like 12, 12L, 0xFF, 1.5 or 2e3; a name cannot start with a digit; text needs single quotes")
 	}
 	return tokenNumber
 }
 
-// startsName follows Java's Character.isJavaIdentifierStart.
-func startsName(r rune) bool {
+// startsJavaName follows Java's Character.isJavaIdentifierStart.
+func startsJavaName(r rune) bool {
 	if r < utf8.RuneSelf {
 		return 'a' <= r|0x20 && r|0x20 <= 'z' || r == '_' || r == '$'
 	}
 	return unicode.In(r, unicode.L, unicode.Nl, unicode.Sc, unicode.Pc)
 }
 
-// continuesName follows Java's Character.isJavaIdentifierPart.
-func continuesName(r rune) bool {
+// continuesJavaName follows Java's Character.isJavaIdentifierPart.
+func continuesJavaName(r rune) bool {
 	ignorable := r <= 0x08 || 0x0e <= r && r <= 0x1b || 0x7f <= r && r <= 0x9f
-	return startsName(r) || '0' <= r && r <= '9' || ignorable ||
+	return startsJavaName(r) || '0' <= r && r <= '9' || ignorable ||
 		r >= utf8.RuneSelf && unicode.In(r, unicode.Nd, unicode.Mc, unicode.Mn, unicode.Cf)
-}
-
-func endOfName(source string, start int) int {
-	for i, r := range source[start:] {
-		if !continuesName(r) {
-			return start + i
-		}
-	}
-	return len(source)
 }

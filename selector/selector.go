@@ -22,7 +22,7 @@ const (
 	False Result = iota
 	True
 	Unknown   // SQL's third value
-	Undecided // depends on an [Unavailable] value, or Starlight's engine would give no answer
+	Undecided // depends on an [Unavailable] value, or a function or Starlight's engine gives no answer
 )
 
 func (r Result) String() string {
@@ -53,7 +53,8 @@ type Selector struct {
 	root    condition
 	cost    cost
 	names   []string
-	slots   []int // 0, 1, 2...: the layout that Eval reads
+	inputs  map[string]*Input // of the names that are no plain words
+	slots   []int             // 0, 1, 2...: the layout that Eval reads
 
 	outline atomic.Pointer[outline] // nil until something is explained
 }
@@ -74,7 +75,7 @@ func (d Dialect) Compile(source string) (*Selector, error) {
 	}
 	c := newCompiler(d, source)
 	s.root, s.cost = c.root(tree), tree.cost()
-	s.names = c.names
+	s.names, s.inputs = c.names, c.inputs
 	s.slots = make([]int, len(s.names))
 	for i := range s.slots {
 		s.slots[i] = i
@@ -88,7 +89,7 @@ func (s *Selector) String() string { return s.source }
 // Dialect returns the dialect that the text was read in.
 func (s *Selector) Dialect() Dialect { return s.dialect }
 
-// Names returns the identifiers that the selector reads, each once.
+// Names returns the identifiers that the selector reads, each once. Macros and calls of EXTENSION count too: see [Selector.Inputs].
 func (s *Selector) Names() []string { return slices.Clone(s.names) }
 
 // SelectsAll reports whether the selector is empty or plain TRUE.

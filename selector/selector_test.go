@@ -103,7 +103,7 @@ func TestRefusals(t *testing.T) {
 		{"a + 1", "1:1", "compare it"},
 		{"5 LIKE '5'", "1:1", "with ="},
 		{`région = "eu"`, "1:10", "single quotes"},
-		{"a = 1\r\nAND b != 2", "2:7", "<>"},
+		{"a = 1\r\nAND b =< 2", "2:7", "<="},
 		{"a = 1 /* b", "1:7", "*/"},
 		{"(a = 1", "1:1", `")"`},
 		{"a IN ()", "1:7", "IN takes"},

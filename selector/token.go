@@ -5,6 +5,8 @@ type tokenKind uint8
 const (
 	tokenEnd tokenKind = iota
 	tokenName
+	tokenPath // a name with dots, indexes or backticks
+	tokenMacro
 	tokenString
 	tokenNumber
 	tokenOpen

@@ -27,8 +27,10 @@ type node struct {
 	negated   bool      // NOT BETWEEN, NOT IN, NOT LIKE, IS NOT NULL
 	bracketed bool
 	operands  []*node
-	value     Value // a literal's value; a name, or a pattern as written, stands in value.text
+	value     Value  // a literal's value; a name, or a pattern as written, stands in value.text
+	input     *Input // of a name that is no plain word
 	list      []string
+	numbers   []Value // those of an IN list
 	pattern   *pattern
 	regex     *regex // of a call whose regular expression is a literal
 }

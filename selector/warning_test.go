@@ -119,7 +119,11 @@ func TestCommonSelectorsAreNotDrownedInWarnings(t *testing.T) {
 		"a = b":                                                    "differs",
 		"a = 1 --2\n":                                              "differs",
 		"NOT total > 4":                                            "starlight-refuses",
-		"n % 2 = 0":                                                "default-refuses",
+		"n % 2 = 0":                                                "differs",
+		"first + 'b' = 'ab'":                                       "default-refuses",
+		"engine.temp > 4":                                          "starlight-refuses",
+		"n IN (1, 2)":                                              "starlight-refuses",
+		convertPrefix + "n > 4":                                    "differs",
 	} {
 		if got := gravest(Differences(source, nil)); got != want {
 			t.Errorf("%q: got %s, want %s", source, got, want)
@@ -151,6 +155,12 @@ func TestNeverTrue(t *testing.T) {
 		"a > 9007199254740992 AND a = 9007199254740992.0":          false, // a long
 		"a > 16777216 AND a = 16777216f AND a <> 16777216.0":       false,
 		"a LIKE 'x%' AND a LIKE '%y' AND a <> 'xy' AND a <> 'x%y'": false,
+		"a IN (1, 2) AND a > 2":                                    true,
+		"a.b[0] = 1 AND `a`.b[00] = 2":                             true,
+		"{time} > 5 AND {TIME} < 3":                                true,
+		"a.b = 1 AND `a.b` = 2":                                    false, // two fields
+		"{time} > 4102444800000":                                   false, // one day
+		"a IN (1, 2) AND a NOT IN (1, '2')":                        false,
 		"a * 2 = 14 AND a > 1":                                     false,
 		"":                                                         false,
 	} {
