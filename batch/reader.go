@@ -128,6 +128,8 @@ func (r *Reader) Payload() ([]byte, error) {
 		return nil, ErrEncrypted
 	case r.header.Chunked:
 		return nil, ErrChunk
+	case len(r.body) == 0 && r.uncompressedSize > 0:
+		return nil, corrupt("the payload is missing")
 	}
 	return r.decompressor.decompress(r.codec, r.body, r.uncompressedSize)
 }

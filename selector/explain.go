@@ -31,6 +31,8 @@ type Identifier struct {
 	Type   string `json:"type,omitempty"`
 	Value  string `json:"value,omitempty"`  // as a literal, cut short if it is long
 	Misfit bool   `json:"misfit,omitempty"` // it is set, and can be read as none of UsedAs
+
+	InPayload bool `json:"inPayload,omitempty"` // for whoever supplied the values to set
 }
 
 // Explain evaluates the selector as [Selector.Eval] does, and then each of its clauses. It allocates.

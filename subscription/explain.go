@@ -38,11 +38,11 @@ type Explanation struct {
 // ExplainMessage decides as [Filter.Message] does, and says why.
 func (f *Filter) ExplainMessage(m Message, now int64) Explanation {
 	f.Message(m, now)
-	whole := batch.Message{Index: m.Index, Key: []byte(m.Key), EventTime: m.EventTime}
+	whole := batch.Message{Index: m.Index, Key: []byte(m.Key), OrderingKey: []byte(m.OrderingKey), EventTime: m.EventTime, NullValue: m.NullValue}
 	for name, value := range m.Properties {
 		whole.Properties = append(whole.Properties, batch.Property{Name: bytesOf(name), Value: bytesOf(value)})
 	}
-	return f.explain(&whole, 0, view{position: m.Position, batchSize: m.BatchSize}, now)
+	return f.explain(&whole, 0, view{position: m.Position, batchSize: m.BatchSize, source: f.judge.view.source}, now)
 }
 
 // ExplainEntry decides as [Filter.Entry] does, and says why for each message that is still to be
@@ -54,7 +54,8 @@ func (f *Filter) ExplainEntry(entry Entry, now int64, pending Bitmap) (*Answer, 
 		return answer, decision, nil
 	}
 	header := reader.Header()
-	setting := view{position: entry.Position, batchSize: header.Size, stored: true, chunked: header.Chunked, batched: header.Batched}
+	setting := view{position: entry.Position, batchSize: header.Size, stored: true, chunked: header.Chunked, batched: header.Batched, source: f.judge.view.source}
+	setting.reader = &reader // the clock and the schema stay those of the verdict
 	var explanations []Explanation
 	for m := reader.Next(); m != nil; m = reader.Next() {
 		if decision.outcome(m.Index) != "" {
@@ -96,12 +97,16 @@ func (f *Filter) explain(whole *batch.Message, index int, v view, now int64) Exp
 		return e
 	}
 	v.begin(l, v.position, v.batchSize)
+	v.fields.readsPayload = true
 	e.Subscription = f.explainRule(f.parties[0], &v, &read, e.Properties)
 	e.Consumer = f.explainRule(f.parties[1], &v, &read, e.Properties)
 	v.load(&read)
 	e.Reason = f.reason(&e, &v, now)
 	return e
 }
+
+// maxWorded bounds the missing names for which a message is searched.
+const maxWorded = 100
 
 // explainRule gives the reading of the headers that comes nearest to selecting the message.
 func (f *Filter) explainRule(rule *Rule, v *view, m *batch.Message, properties map[string]string) *selector.Explanation {
@@ -112,17 +117,18 @@ func (f *Filter) explainRule(rule *Rule, v *view, m *batch.Message, properties m
 		v.load(m)
 		ids := rule.identifiers()
 		values := make([]selector.Value, len(ids))
-		unavailable := map[string]bool{}
+		reasons := map[string]string{}
 		for i, id := range ids {
-			values[i] = v.row.Get(f.rules.slots[id].slot)
-			unavailable[id.name] = values[i] == selector.Unavailable()
-		}
-		return new(rule.selector.Explain(values, func(name string) string {
-			if unavailable[name] {
-				return whyUnavailable(name, properties, v.doubts)
+			use := f.rules.slots[id]
+			if values[i] = v.row.Get(use.slot); len(reasons) < maxWorded && (values[i] == selector.Value{} || values[i] == selector.Unavailable()) {
+				reasons[id.name] = v.whyMissing(use, properties)
 			}
-			return whyNotSet(name, properties)
-		}))
+		}
+		e := rule.selector.Explain(values, func(name string) string { return reasons[name] })
+		for i, id := range ids {
+			e.Identifiers[i].InPayload = v.comesFromPayload(f.rules.slots[id])
+		}
+		return &e
 	}
 	e := explain()
 	if v.ambiguous && resultOf(e) != selector.True {
@@ -146,13 +152,14 @@ func mayPass(e *selector.Explanation) bool {
 	return resultOf(e) == selector.True || resultOf(e) == selector.Undecided
 }
 
-func whyUnavailable(name string, properties map[string]string, doubts []string) string {
+func whyUnavailable(input *selector.Input, properties map[string]string, doubts []string) string {
+	name := input.Property
 	typeName := properties[name+jms.TypeSuffix]
 	if _, ok := jms.Read(properties[name], typeName); !ok {
-		return fmt.Sprintf("%s is %.40q, which is no %s, though %s%s says so", name, properties[name], typeName, name, jms.TypeSuffix)
+		return fmt.Sprintf("%s is %.40q, which is no %s, though %s%s says so", shown(name), properties[name], typeName, shown(name), jms.TypeSuffix)
 	}
 	for _, doubt := range doubts {
-		if strings.Contains(doubt, name) {
+		if strings.Contains(doubt, input.Name) {
 			return doubt
 		}
 	}

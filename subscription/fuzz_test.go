@@ -21,14 +21,17 @@ func FuzzEntry(f *testing.F) {
 			seeds++
 		}
 	}
+	f.Add(batchWith("json", carrying(`{"a": "x", "b": [2]}`), carrying(`{`, "a", "y")))
+	f.Add(entrytest.Single(carrying("\x0a", "f", "csv"), writtenWith("avro")))
 	sets := []*RuleSet{
+		setOf(f, "a = 'x' AND b[0] > n", "a = 'y' AND EXTENSION(f, 'b.0') > {publishTime}"),
 		setOf(f, "a = 'x' AND b > 1", "a IN ('1', '2') AND JMSPriority > 4"),
 		setOf(f, "region = 'eu' AND qty > 100"),
 		setOf(f, append(slices.Clone(sampleClauses), "JMSMessageID LIKE '%1_2%'", "qty * total > 1")...),
 	}
 	var judge Judge
 	f.Fuzz(func(t *testing.T, data []byte) {
-		entry := Entry{Data: data, Position: &Position{1, 2}, Verified: true}
+		entry := Entry{Data: data, Position: &Position{1, 2}, Verified: true, Schemas: new(registry)}
 		for _, set := range sets {
 			want, a := unsieved(&judge, set, entry), judge.Entry(set, entry)
 			if got := fmt.Sprint(a); got != want {

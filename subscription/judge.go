@@ -128,6 +128,7 @@ func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
 	}
 	j.view.begin(layout, entry.Position, header.Size)
 	j.view.stored, j.view.chunked, j.view.batched = true, header.Chunked, header.Batched
+	j.view.openEntry(&entry, &j.reader)
 	if sieve := rules.currentSieve(); header.Batched {
 		err = j.members(rules, sieve)
 	} else if m := j.reader.Next(); m == nil {
@@ -182,7 +183,8 @@ func (j *Judge) Message(rules *RuleSet, m Message) *Answer {
 			properties = append(properties, batch.Property{Name: bytesOf(name), Value: bytesOf(value), Number: number})
 		}
 	}
-	j.decoded = batch.Message{Index: m.Index, Properties: properties, Key: bytesOf(m.Key), EventTime: m.EventTime}
+	j.decoded = batch.Message{Index: m.Index, Properties: properties, Key: bytesOf(m.Key), OrderingKey: bytesOf(m.OrderingKey), EventTime: m.EventTime, NullValue: m.NullValue}
+	j.view.openMessage(&m)
 	j.view.begin(layout, m.Position, m.BatchSize)
 	j.view.stored, j.view.chunked, j.view.batched = false, false, false
 	j.message(rules, &j.decoded, 0)
@@ -212,11 +214,12 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 		}
 		a.ExpiresAt = append(a.ExpiresAt, expiresAt)
 	}
-	j.hits = rules.index.Match(&v.row, j.hits[:0])
+	j.hits = j.hits[:0]
+	j.match(rules)
 	if v.ambiguous {
 		v.secondReading = true
 		v.load(m)
-		j.hits = rules.index.Match(&v.row, j.hits)
+		j.match(rules)
 		v.secondReading = false
 	}
 	doubted := false
@@ -232,10 +235,37 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 		} else {
 			match.Undecided.add(index)
 			doubted = true
+			if v.waitsAt(member.slots) {
+				j.wait(match)
+			}
 		}
 	}
 	if doubted {
 		a.Doubts = append(a.Doubts, Doubt{index, v.doubt()})
+	}
+}
+
+// match adds the loaded message's hits. It reads the payload only if the properties leave a selector open.
+func (j *Judge) match(rules *RuleSet) {
+	v, before := &j.view, len(j.hits)
+	if !v.mayReadPayload() || !v.fields.deferred {
+		j.hits = rules.index.Match(&v.row, j.hits)
+		return
+	}
+	var settled bool
+	if j.hits, settled = rules.index.Settle(&v.row, j.hits); !settled {
+		j.answer.UsedPayload, v.fields.readsPayload = true, true
+		v.load(v.message)
+		v.fields.readsPayload = false
+		j.hits = rules.index.Match(&v.row, j.hits[:before])
+	}
+}
+
+func (j *Judge) wait(match *Match) {
+	match.ForNow = true
+	j.answer.MissingPayload = j.answer.MissingPayload || j.view.fields.awaitsPayload
+	if j.view.fields.awaitsSchema {
+		j.answer.MissingSchema = append(j.answer.MissingSchema[:0], j.view.version...)
 	}
 }
 

@@ -3,6 +3,7 @@ package subscription
 import (
 	"github.com/pulsar-filter/pulsar-filter/batch"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
 // identifier is a name in a selector. JMSDestination alone depends on who asks.
@@ -15,8 +16,8 @@ type identifier struct {
 func (id identifier) header() (h header, isHeader bool) {
 	if id.starlight {
 		h, isHeader = starlightHeaders[id.name]
-	} else {
-		h, isHeader = headers[id.name]
+	} else if h, isHeader = headers[id.name]; !isHeader {
+		h, isHeader = macros[id.name]
 	}
 	return h, isHeader
 }
@@ -32,7 +33,12 @@ type layout struct {
 	bindings  []binding // by property number
 	headers   []boundHeader
 	starlight []starlightBinding // by property number; nil if no selector in that dialect names a property
+	aliases   []alias
+	fieldLayout
 }
+
+// alias is a second identifier for one property, as `a.b` is beside a.b.
+type alias struct{ slot, of, property int }
 
 // binding ties a property to the identifier of the same name.
 type binding struct {
@@ -65,13 +71,21 @@ func newLayout(topic string, slots map[identifier]*slotUse, slotCount int) *layo
 	}
 	starlight := map[int]binding{}
 	for id, use := range slots {
+		if use.input.Kind == selector.ExtensionInput {
+			l.addExtension(use, number)
+			continue
+		}
 		h, isHeader := id.header()
 		if !isHeader {
-			n, companion := number(id.name), number(id.name+jms.TypeSuffix)
+			n, companion := number(use.input.Property), number(use.input.Property+jms.TypeSuffix)
 			if id.starlight {
 				starlight[n] = binding{use.slot, companion}
-			} else {
+				continue
+			}
+			if l.addField(use, n); l.bindings[n].slot < 0 {
 				l.bindings[n] = binding{use.slot, companion}
+			} else {
+				l.aliases = append(l.aliases, alias{use.slot, l.bindings[n].slot, n})
 			}
 			continue
 		}

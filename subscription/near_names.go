@@ -1,8 +1,8 @@
 package subscription
 
 import (
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -12,25 +12,26 @@ import (
 // maxCompared bounds the names that are compared letter by letter, which costs the product of their lengths.
 const maxCompared = 64
 
-// whyNotSet points to a property that the name may be a slip for. It returns "" if there is none.
-func whyNotSet(name string, properties map[string]string) string {
+func nearestProperty(name string, properties map[string]string) string {
+	return nearestName(name, slices.DeleteFunc(slices.Collect(maps.Keys(properties)), func(other string) bool { return strings.HasSuffix(other, jms.TypeSuffix) }))
+}
+
+// nearestName returns the one that the name may be a slip for, or "" if there is none.
+func nearestName(name string, others []string) string {
 	if len(name) > maxCompared {
 		return ""
 	}
 	wanted := letters(name)
 	nearest, least := "", min(2, len(wanted)/4)+1
-	for other := range properties {
-		if other == name || len(other) > maxCompared || strings.HasSuffix(other, jms.TypeSuffix) {
+	for _, other := range others {
+		if other == name || len(other) > maxCompared {
 			continue
 		}
 		if slips := countSlips(wanted, letters(other)); slips < least || slips == least && other < nearest {
 			nearest, least = other, slips
 		}
 	}
-	if nearest == "" {
-		return ""
-	}
-	return name + " is not set; the message has " + strings.Trim(strconv.Quote(nearest), `"`)
+	return nearest
 }
 
 // letters folds case and leaves out separators, so that order_id, order-id and orderId are the same.

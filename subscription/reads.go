@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
 // Reads names everything of a message that a rule's answer depends on. Two
@@ -30,14 +31,24 @@ func (r *Rule) Reads() Reads {
 	if r.noLocal != "" {
 		reads.Properties = append(reads.Properties, jms.ConnectionID)
 	}
-	for _, id := range r.identifiers() {
+	inputs := r.selector.Inputs()
+	for i, id := range r.identifiers() {
+		input := inputs[i]
 		if h, isHeader := id.header(); isHeader {
 			reads.Properties = append(reads.Properties, h.reads.Properties...)
 			reads.Key = reads.Key || h.reads.Key
 			reads.EventTime = reads.EventTime || h.reads.EventTime
 			reads.Position = reads.Position || h.reads.Position
+			reads.OrderingKey = reads.OrderingKey || h.reads.OrderingKey
+			reads.PublishTime = reads.PublishTime || h.reads.PublishTime
+			reads.ProducerName = reads.ProducerName || h.reads.ProducerName
+			reads.Clock = reads.Clock || h.reads.Clock
+		} else if input.Kind == selector.ExtensionInput {
+			if reads.Payload = true; input.Parser == "" {
+				reads.Properties = append(reads.Properties, input.Property)
+			}
 		} else {
-			reads.Properties = append(reads.Properties, id.name, id.name+jms.TypeSuffix)
+			reads.Properties = append(reads.Properties, input.Property, input.Property+jms.TypeSuffix)
 			reads.Fields = reads.Fields || !id.starlight
 		}
 	}

@@ -22,11 +22,15 @@ type RuleSet struct {
 }
 
 type member struct {
-	id   uint64
-	rule *Rule
+	id    uint64
+	rule  *Rule
+	slots []int
 }
 
-type slotUse struct{ slot, users int }
+type slotUse struct {
+	slot, users int
+	input       selector.Input
+}
 
 // numberPool hands out small numbers, and reuses them.
 type numberPool struct {
@@ -73,17 +77,18 @@ func (s *RuleSet) Add(id uint64, rule *Rule) {
 	if handle == len(s.members) {
 		s.members = append(s.members, member{})
 	}
-	s.handles[id], s.members[handle] = handle, member{id, rule}
 
 	var slots []int
 	before := len(s.slots)
-	for _, name := range rule.identifiers() {
+	inputs := rule.selector.Inputs()
+	for i, name := range rule.identifiers() {
 		if s.slots[name] == nil {
-			s.slots[name] = &slotUse{slot: s.slotIDs.take()}
+			s.slots[name] = &slotUse{slot: s.slotIDs.take(), input: inputs[i]}
 		}
 		s.slots[name].users++
 		slots = append(slots, s.slots[name].slot)
 	}
+	s.handles[id], s.members[handle] = handle, member{id, rule, slots}
 	s.index.Add(handle, rule.selector, slots)
 	s.changed(before)
 }

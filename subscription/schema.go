@@ -1,19 +1,23 @@
 package subscription
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/payload"
+)
 
 // Schema is one version of a topic's schema. It never changes, so keep it and share it.
-type Schema struct {
-	kind       string
-	definition []byte
-	properties map[string]string
-}
+type Schema struct{ format *payload.Format }
 
 // NewSchema compiles a schema as Pulsar's registry holds it. kind is the name of its
 // SchemaType, such as "AVRO", "PROTOBUF_NATIVE", "KEY_VALUE" or "INT32", and definition is
 // SchemaInfo's bytes. A kind whose payloads have no fields, such as "BYTES", gives nil.
 func NewSchema(kind string, definition []byte, properties map[string]string) (*Schema, error) {
-	return &Schema{kind, definition, properties}, nil
+	format, err := payload.Compile(payload.Schema{Type: kind, Data: definition, Properties: properties})
+	if err != nil || !format.HasFields() {
+		return nil, err
+	}
+	return &Schema{format}, nil
 }
 
 // Schemas supplies the schemas of one topic. It is asked only when a selector needs a field.

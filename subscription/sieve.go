@@ -3,6 +3,7 @@ package subscription
 import (
 	"github.com/pulsar-filter/pulsar-filter/batch"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
 // newSieve returns a sieve that passes only messages which leave no mark on an
@@ -20,10 +21,11 @@ func newSieve(s *RuleSet) *batch.Sieve {
 		if !guarded {
 			continue
 		}
-		if _, isHeader := id.header(); isHeader {
+		if _, isHeader := id.header(); isHeader || use.input.Kind != selector.NamedInput {
 			return nil
 		}
-		sought[id.name], allowed[id.name+jms.TypeSuffix] = append(sought[id.name], texts...), "string"
+		name := use.input.Property // a message that lacks it is caught, so its payload gets a say
+		sought[name], allowed[name+jms.TypeSuffix] = append(sought[name], texts...), "string"
 	}
 	return batch.NewSieve(sought, allowed)
 }

@@ -2,6 +2,7 @@ package subscription
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -20,6 +21,7 @@ type view struct {
 	stored    bool // so it has a topic and a position, even if we were not told them
 	chunked   bool
 	batched   bool
+	source
 
 	message *batch.Message
 	serial  uint64       // counts messages, so that found needs no clearing
@@ -27,6 +29,7 @@ type view struct {
 	scans   []scan       // by property number, for the Starlight dialect
 	row     selector.Row
 	scratch []byte
+	fields  fieldState
 	doubts  []string // why values are unavailable
 
 	// A header with two possible spellings is judged in both, and either may select.
@@ -83,7 +86,17 @@ func (v *view) load(m *batch.Message) {
 			v.row.Set(h.slot, h.value(v, h))
 		}
 	}
+	for _, a := range v.layout.aliases {
+		if v.has(a.property) {
+			v.row.Set(a.slot, v.row.Get(a.of))
+		}
+	}
+	if v.mayReadPayload() {
+		v.loadFields()
+	}
 }
+
+func (v *view) mayReadPayload() bool { return len(v.version) > 0 || len(v.layout.extensions) > 0 }
 
 func (v *view) typed(p *batch.Property, typeName string) selector.Value {
 	value, ok := jms.Read(stringOf(p.Value), typeName)
@@ -143,7 +156,7 @@ func (v *view) spelt(scratch []byte) selector.Value {
 
 func (v *view) unavailable(reason string) selector.Value {
 	const maxDoubts = 3
-	if len(v.doubts) < maxDoubts {
+	if len(v.doubts) < maxDoubts && !slices.Contains(v.doubts, reason) {
 		v.doubts = append(v.doubts, reason)
 	}
 	return selector.Unavailable()
@@ -152,7 +165,7 @@ func (v *view) unavailable(reason string) selector.Value {
 // doubt says why a selector is undecided on the message.
 func (v *view) doubt() string {
 	if len(v.doubts) == 0 {
-		return "Starlight's engine gives no answer"
+		return "a function, or Starlight's engine, gives no answer"
 	}
 	return strings.Join(v.doubts, "; ")
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +26,8 @@ func evalCommand() *cobra.Command {
 		Short: "Print the messages that a selector selects",
 		Long: `Read messages as JSON Lines, from the files or from standard input, and print those selected.
 A line is {"properties": {...}, "key": "...", "payload": ...}, all optional. A JSON number or
-boolean is a typed property. @FILE reads the selector from a file.
+boolean is a typed property. A payload that is an object counts as having a JSON schema; one that
+is a string is the payload's text, for EXTENSION. @FILE reads the selector from a file.
 
 With --explain it prints, for every line, each clause with its value and the reason.
 
@@ -119,13 +121,14 @@ func (g *grep) line(line []byte, name string, number int) {
 		return
 	}
 	e := evaluation{File: name, Line: number}
-	if answer, decision := g.filter.Message(message, 0); decision.Undecided.Has(0) {
+	now := time.Now().UnixMilli()
+	if answer, decision := g.filter.Message(message, now); decision.Undecided.Has(0) {
 		e.Undecided = answer.Doubts[0].Reason
 	} else if decision.Deliver.Has(0) {
 		e.Selected, g.selected = true, true
 	}
 	if g.explains {
-		e.Explanation = g.filter.ExplainMessage(message, 0).Subscription
+		e.Explanation = g.filter.ExplainMessage(message, now).Subscription
 	}
 	g.print(e, line)
 }

@@ -11,13 +11,15 @@ import (
 )
 
 func inspectCommand() *cobra.Command {
-	var source string
+	var source, schemaFile string
 	var dialect selector.Dialect
 	command := &cobra.Command{
-		Use:   "inspect [--selector S] FILE",
+		Use:   "inspect [--selector S] [--schema FILE] FILE",
 		Short: "Judge one stored entry",
 		Long: `Open one stored entry, judge it as a subscription with the selector would, and print
-the verdict as JSON. With no selector, TTL alone applies. It exits 0 for any verdict.`,
+the verdict as JSON. With no selector, TTL alone applies. It exits 0 for any verdict.
+
+If the entry was written with a schema, its fields are undecided unless --schema gives that.`,
 		Example: `  filterd inspect --selector "qty > 100" batch/testdata/go-batch-lz4.bin`,
 		Args:    arguments(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -39,11 +41,18 @@ the verdict as JSON. With no selector, TTL alone applies. It exits 0 for any ver
 			if err != nil {
 				return err
 			}
-			answer, decision := filter.Entry(subscription.Entry{Data: data}, time.Now().UnixMilli(), nil)
+			entry := subscription.Entry{Data: data}
+			if schemaFile != "" {
+				if entry.Schemas, err = readSchema(schemaFile, command.InOrStdin()); err != nil {
+					return err
+				}
+			}
+			answer, decision := filter.Entry(entry, time.Now().UnixMilli(), nil)
 			return json.NewEncoder(command.OutOrStdout()).Encode(newInspection(answer, decision))
 		},
 	}
 	command.Flags().StringVar(&source, "selector", "", "the subscription's selector, or @FILE")
+	command.Flags().StringVar(&schemaFile, "schema", "", "a `FILE` with the entry's schema, as the admin API gives or takes it")
 	addDialectFlag(command, &dialect)
 	command.Flags().Bool("json", true, "print JSON, which is the only form")
 	return command

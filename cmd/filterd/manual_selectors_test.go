@@ -15,12 +15,13 @@ import (
 // The manual shows selectors in four ways, and each is run:
 //   - every line of a sql block must compile;
 //   - so must one in double quotes after jms.selector=, --selector or Selector(;
-//   - a table that starts "| Selector | Properties |" gives results under Result, default or starlight;
+//   - a table that starts "| Selector | Properties |" gives results under Result, default or starlight,
+//     and so does one that starts "| Selector | Message |", whose messages are lines for eval;
 //   - in a console block, check, eval and inspect must print what follows them.
 var (
 	sqlBlock       = regexp.MustCompile("(?s)```sql\n(.*?)\n```")
 	quotedSelector = regexp.MustCompile(`(?:"jms\.selector=|--selector "|Selector\(")([^"\n]*)"`)
-	resultTable    = regexp.MustCompile(`(?m)^\| Selector \| Properties \|.*\n(?:\|.*\n)+`)
+	resultTable    = regexp.MustCompile(`(?m)^\| Selector \| (Properties|Message) \|.*\n(?:\|.*\n)+`)
 	consoleBlock   = regexp.MustCompile("(?s)```console\n(.*?\n)```")
 	offlineCommand = regexp.MustCompile(`^(?:echo '([^']*)' \| )?(?:bin/)?filterd ((?:check|eval|inspect) .*)$`)
 )
@@ -67,6 +68,9 @@ func TestTheManualsTablesOfResults(t *testing.T) {
 			t.Errorf("the table %q states no result", rows[0])
 		}
 		for _, row := range rows[2:] {
+			if table[1] == "Properties" {
+				row[1] = `{"properties": ` + row[1] + `}`
+			}
 			for column, heading := range rows[0] {
 				if dialect := dialects[heading]; dialect != "" {
 					if got := resultOfExample(t, dialect, row[0], row[1]); got != row[column] {
@@ -78,14 +82,14 @@ func TestTheManualsTablesOfResults(t *testing.T) {
 	}
 }
 
-func resultOfExample(t *testing.T, dialect, source, properties string) string {
-	_, stdout, stderr := invoke(t, `{"properties": `+properties+`}`, "eval", "--json", "--explain", "--dialect", dialect, "--", source)
+func resultOfExample(t *testing.T, dialect, source, line string) string {
+	_, stdout, stderr := invoke(t, line, "eval", "--json", "--explain", "--dialect", dialect, "--", source)
 	if strings.HasPrefix(stderr, "selector:") {
 		return "refused"
 	}
 	var explained struct{ Clauses []struct{ Result string } }
 	if err := json.Unmarshal([]byte(stdout), &explained); err != nil {
-		t.Fatalf("%s on %s: %s", source, properties, stderr)
+		t.Fatalf("%s on %s: %s", source, line, stderr)
 	}
 	return explained.Clauses[0].Result
 }

@@ -42,7 +42,7 @@ func TestASelectorIsVettedAsTheBrokerWillReadIt(t *testing.T) {
 		args   []string
 	}{
 		{2, []string{"x = 1.5f"}},
-		{0, []string{"n % 2 = 0"}},
+		{0, []string{"n + 'x' = 'ax'"}},
 		{2, []string{"--dialect", "default"}},
 		{0, []string{"x = 1.5f", "--dialect", "Default"}},
 		{2, []string{"--dialect", ""}},

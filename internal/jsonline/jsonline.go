@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
@@ -16,7 +17,8 @@ import (
 // object matches names exactly, where a struct would take "Key" for "key".
 type object = map[string]json.RawMessage
 
-// Parse reads {"properties": {...}, "key": "..."} and ignores other members.
+// Parse reads {"properties": {...}, "key": "...", "payload": ...}. It takes orderingKey, producerName,
+// eventTime and publishTime where they have the right type, and ignores other members.
 func Parse(line []byte) (subscription.Message, error) {
 	var message subscription.Message
 	if !utf8.Valid(line) {
@@ -36,6 +38,14 @@ func Parse(line []byte) (subscription.Message, error) {
 	if raw := members["properties"]; raw != nil && json.Unmarshal(raw, &properties) != nil {
 		return message, errors.New(`"properties" must be an object`)
 	}
+	setPayload(&message, members["payload"])
+	for name, field := range map[string]any{
+		"orderingKey": &message.OrderingKey, "producerName": &message.ProducerName, "eventTime": &message.EventTime, "publishTime": &message.PublishTime,
+	} {
+		if raw := members[name]; raw != nil {
+			_ = json.Unmarshal(raw, field)
+		}
+	}
 	message.Properties = make(map[string]string, len(properties))
 	for name, raw := range properties {
 		if err := setProperty(message.Properties, name, raw); err != nil {
@@ -43,6 +53,27 @@ func Parse(line []byte) (subscription.Message, error) {
 		}
 	}
 	return message, nil
+}
+
+type jsonSchema struct{}
+
+var compiledSchema = sync.OnceValues(func() (*subscription.Schema, error) { return subscription.NewSchema("JSON", nil, nil) })
+
+func (jsonSchema) Schema([]byte) (*subscription.Schema, error) { return compiledSchema() }
+
+// setPayload gives an object a JSON schema, and takes a string for the payload's text.
+func setPayload(message *subscription.Message, raw json.RawMessage) {
+	var text string
+	switch {
+	case raw == nil || raw[0] == 'n':
+		message.NullValue = true
+	case raw[0] == '{':
+		message.Payload, message.SchemaVersion, message.Schemas = raw, []byte{0}, jsonSchema{}
+	case raw[0] == '"' && json.Unmarshal(raw, &text) == nil:
+		message.Payload = []byte(text)
+	default:
+		message.Payload = raw
+	}
 }
 
 // setProperty spells a JSON value as a JMS producer would. A companion in the line wins.

@@ -1,0 +1,83 @@
+package subscription
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/payload"
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
+
+// fieldLayout says what a set of rules may read of a payload. One plan serves every format.
+type fieldLayout struct {
+	fields     []boundField
+	extensions []boundExtension
+	paths      []string
+
+	planOnce sync.Once // most topics never need it
+	plan     *payload.Plan
+	readers  sync.Map // a *payload.Reader by its *payload.Format
+	bound    atomic.Int32
+}
+
+// boundField is a name that is looked up in the payload if its property is absent.
+type boundField struct {
+	slot, property, path int
+	isJMS                bool // the specification allows the name, so on a JMS message it is only a property
+}
+
+type boundExtension struct {
+	slot, path int // path is -1 if the arguments are not one path
+	parser     parser
+	property   int // the one that names the parser, or -1
+	arguments  []string
+}
+
+// parser is built in, or registered, or with neither unknown.
+type parser struct {
+	format     *payload.Format
+	registered selector.Parser
+}
+
+func parserNamed(name string) parser {
+	if format, builtIn := payload.Named(name); builtIn {
+		return parser{format: format}
+	}
+	return parser{registered: selector.RegisteredParser(name)}
+}
+
+func (l *fieldLayout) addField(use *slotUse, property int) {
+	l.fields = append(l.fields, boundField{use.slot, property, len(l.paths), !strings.ContainsAny(use.input.Name, ".[`")})
+	l.paths = append(l.paths, use.input.Path)
+}
+
+func (l *fieldLayout) addExtension(use *slotUse, number func(property string) int) {
+	e := boundExtension{slot: use.slot, path: -1, property: -1, arguments: use.input.Arguments}
+	if use.input.Parser == "" {
+		e.property = number(use.input.Property)
+	} else {
+		e.parser = parserNamed(use.input.Parser)
+	}
+	if len(e.arguments) == 1 && payload.CheckPath(e.arguments[0]) == nil {
+		e.path, l.paths = len(l.paths), append(l.paths, e.arguments[0])
+	}
+	l.extensions = append(l.extensions, e)
+}
+
+// maxReaders lets go of schemas that their supplier has forgotten.
+const maxReaders = 256
+
+func (l *fieldLayout) readerOf(format *payload.Format) *payload.Reader {
+	found, _ := l.readers.Load(format)
+	if reader, ok := found.(*payload.Reader); ok {
+		return reader
+	}
+	if l.bound.Add(1)%maxReaders == 0 {
+		l.readers.Clear()
+	}
+	l.planOnce.Do(func() { l.plan = payload.NewPlan(l.paths) })
+	reader := format.Bind(l.plan)
+	l.readers.Store(format, reader)
+	return reader
+}

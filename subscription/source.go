@@ -1,0 +1,94 @@
+package subscription
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/internal/payload"
+)
+
+const (
+	payloadOmitted = "it was left out"
+	noSchemas      = "its schema is not to be had here"
+)
+
+var (
+	errPayloadOmitted = errors.New(payloadOmitted)
+	errNoSchemas      = errors.New(noSchemas)
+)
+
+// source is what few selectors need of an entry or a decoded message. Each part is fetched when first asked for.
+type source struct {
+	reader    *batch.Reader // nil for a decoded message
+	body      []byte        // of a decoded message
+	bodyError error         // why there is no payload to read
+	now       int64
+
+	envelope    batch.Envelope
+	hasEnvelope bool
+
+	schemas     Schemas
+	version     []byte
+	format      *payload.Format // nil if no field is set
+	schemaError error
+	hasFormat   bool
+}
+
+func (s *source) openEntry(entry *Entry, reader *batch.Reader) {
+	s.reader, s.bodyError, s.now, s.hasEnvelope = reader, nil, entry.Now, false
+	s.schemas, s.version, s.hasFormat = entry.Schemas, reader.SchemaVersion(), false
+	switch header := reader.Header(); {
+	case header.Encrypted:
+		s.bodyError = batch.ErrEncrypted
+	case header.Chunked:
+		s.bodyError = batch.ErrChunk
+	case entry.PayloadOmitted && !header.Batched:
+		s.bodyError = errPayloadOmitted
+	}
+}
+
+func (s *source) openMessage(m *Message) {
+	s.reader, s.body, s.bodyError, s.now, s.hasEnvelope = nil, m.Payload, nil, m.Now, true
+	s.envelope = batch.Envelope{ProducerName: bytesOf(m.ProducerName), PublishTime: m.PublishTime, DeliveryTime: m.DeliveryTime}
+	s.schemas, s.version, s.hasFormat = m.Schemas, m.SchemaVersion, false
+	if m.Encrypted {
+		s.bodyError = batch.ErrEncrypted
+	}
+}
+
+func (s *source) currentEnvelope() *batch.Envelope {
+	if !s.hasEnvelope {
+		s.envelope, s.hasEnvelope = s.reader.Envelope(), true
+	}
+	return &s.envelope
+}
+
+func (s *source) currentBody() ([]byte, error) {
+	if s.bodyError != nil || s.reader == nil {
+		return s.body, s.bodyError
+	}
+	return s.reader.Payload()
+}
+
+// currentFormat asks for the schema once for all of an entry's messages.
+func (s *source) currentFormat() (*payload.Format, error) {
+	if s.hasFormat {
+		return s.format, s.schemaError
+	}
+	s.format, s.schemaError, s.hasFormat = nil, errNoSchemas, true
+	if s.schemas == nil {
+		return nil, s.schemaError
+	}
+	schema, err := s.schemas.Schema(s.version)
+	switch s.schemaError = err; {
+	case err == nil && schema != nil:
+		s.format = schema.format
+	case err == nil:
+	case !errors.Is(err, ErrSchemaPending):
+		s.schemaError = fmt.Errorf("its schema is not to be had: %w", err)
+	case s.bodyError != nil && !errors.Is(s.bodyError, errPayloadOmitted): // so waiting would not help
+		s.schemaError = s.bodyError
+	}
+	return s.format, s.schemaError
+}
