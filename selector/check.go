@@ -1,6 +1,9 @@
 package selector
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // staticType is what the text alone says about an expression.
 type staticType uint8
@@ -54,7 +57,7 @@ var typeHints = [...]string{
 
 func (c checker) expect(n *node, want staticType, user string) *Error {
 	if found := n.staticType(); want != typeAny && found != typeAny && found != want {
-		return newError(c.source, n.span, fmt.Sprintf("%s needs %s, not %s", user, want, found), typeHints[want])
+		return newError(c.source, n.span, fmt.Sprintf("%s needs %s, not %s", user, want, found), c.hint(n, typeHints[want]))
 	}
 	if n.kind == nodeComparison && !n.operator.isOrdering() {
 		if err := c.equality(n); err != nil {
@@ -111,7 +114,16 @@ func (c checker) equality(n *node) *Error {
 	}
 	if left != typeAny && right != typeAny && left != right {
 		return newError(c.source, n.span, fmt.Sprintf("cannot compare %s with %s", left, right),
-			"both sides need the same type; a name stands without quotes")
+			c.hint(n.operands[0], "both sides need the same type; a name stands without quotes"))
 	}
 	return nil
+}
+
+// hint gives the usual one, unless the expression looks like a name with hyphens.
+func (c checker) hint(n *node, usual string) string {
+	text := c.source[n.start:n.end]
+	if n.kind == nodeArithmetic && n.operands[0].kind == nodeName && spellStep(strings.ReplaceAll(text, "-", "_"), true)[0] != '`' {
+		return "a hyphen subtracts; a name that has one stands in backticks: `" + printable(keepStart(text)) + "`"
+	}
+	return usual
 }

@@ -250,11 +250,12 @@ func (d *differ) arithmetic(s shape) shape {
 		next := d.term(n)
 		integer := sum.integer && next.integer
 		float := sum.float && (next.float || next.integer) || sum.integer && next.float
-		if n.joiner == tokenModulo {
+		switch {
+		case n.joiner == tokenModulo:
 			d.report(doubleRemainder, s.span, nil)
-		} else if integer && n.joiner == tokenDivide {
+		case integer && n.joiner == tokenDivide:
 			d.report(integerDivision, s.span, nil)
-		} else if float {
+		case float:
 			d.report(floatArithmetic, s.span, nil)
 		}
 		sum = shape{nullable: sum.nullable || next.nullable, integer: integer, float: float, double: sum.double || next.double}

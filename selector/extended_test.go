@@ -74,6 +74,7 @@ func TestRefusalsBeyondJMS(t *testing.T) {
 	for source, hint := range map[string]string{
 		`region = "eu"`: "single quotes", `"order-id" = 1`: "backticks", "a. = 1": "a path looks", "a..b": "a path looks", "a.": "a path looks",
 		"a[] = 1": "counts from 0", "a[-1] = 1": "counts from 0", "a['k'] = 1": "map's key", "a[1": "counts from 0", "`a = 1": "double a backtick", "`` = 1": "double a backtick",
+		"order-id = 'x'": "`order-id`", "x-b3-id LIKE 'a%'": "`x-b3-id`", "a - b = 'x'": "same type", "in = 1": "backticks",
 		"{now} > 1": "{time}", "{time > 1": "{time}", "{": "{time}", "{time} = 'noon'": "same type",
 		"EXTENSION('yaml', 'a') = 1": "json, cbor", "EXTENSION('json') = 1": "a path looks", "EXTENSION('json', 'a..b') = 1": "a path looks",
 		"EXTENSION('json', a) = 1": "for example", "EXTENSION(1, 'a') = 1": "for example", "EXTENSION({key}, 'a') = 1": "for example",

@@ -198,13 +198,18 @@ func (x *Index) matchIncomplete(row *Row, hits []Hit) []Hit {
 	for slot, index := range x.guarded {
 		switch {
 		case index == nil || len(index.all) == 0:
-		case row.values[slot].kind.isString() && len(index.numeric) == 0 && index.late == 0:
-			hits = evaluate(index.byText[row.values[slot].text], row, hits)
+		case index.decides(row.values[slot]):
+			hits = index.match(row.values[slot], row, hits)
 		default:
 			hits = evaluate(index.all, row, hits)
 		}
 	}
 	return hits
+}
+
+// decides reports whether every guard is true or false on the value.
+func (index *slotIndex) decides(v Value) bool {
+	return index.late == 0 && (len(index.numeric) == 0 || v.asNumber().kind.isNumber()) && (len(index.byText) == 0 || v.kind.isString())
 }
 
 func (index *slotIndex) match(v Value, row *Row, hits []Hit) []Hit {

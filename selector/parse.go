@@ -240,11 +240,14 @@ func (p *parser) primary() *node {
 		return inner
 	}
 	hint := "a name, a number, a 'string' or a bracket belongs here"
-	if t.kind.isKeyword() {
+	switch {
+	case t.kind.isKeyword() && !p.starlight:
+		hint += "; " + quote(p.text(t.span)) + " is a reserved word, and as a name needs backticks"
+	case t.kind.isKeyword():
 		hint += "; " + quote(p.text(t.span)) + " is a reserved word and cannot be a name"
-	} else if t.kind == tokenModulo {
+	case t.kind == tokenModulo:
 		hint += "; a wildcard belongs inside a LIKE pattern: sku LIKE 'A%'"
-	} else if t.kind.isComparison() {
+	case t.kind.isComparison():
 		hint += "; write <>, <= and >= with no blank inside"
 	}
 	p.unexpected("where a value should be", hint)

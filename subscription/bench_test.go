@@ -3,6 +3,7 @@ package subscription
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -91,6 +92,26 @@ func BenchmarkManySelectors(b *testing.B) {
 			var judge Judge
 			for i := 0; b.Loop(); i++ {
 				judge.Entry(set, entries[i%1024])
+			}
+		})
+	}
+}
+
+// BenchmarkFields has each selector wait on its own value of a payload field.
+func BenchmarkFields(b *testing.B) {
+	record := carrying(`{"customer": {"id": "c7"}, "note": "` + strings.Repeat("x", 1000) + `", "quantity": 250}`)
+	entry := Entry{Data: entrytest.Single(record, writtenWith("json")), Verified: true, Schemas: new(registry)}
+	for _, count := range []int{10, 1000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			sources := make([]string, count)
+			for i := range sources {
+				sources[i] = fmt.Sprintf("customer.id = 'c%d' AND quantity > 100", i)
+			}
+			var judge Judge
+			for set := setOf(b, sources...); b.Loop(); {
+				if a := judge.Entry(set, entry); len(a.Matches) != 1 {
+					b.Fatal(a)
+				}
 			}
 		})
 	}

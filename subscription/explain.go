@@ -3,6 +3,7 @@ package subscription
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
@@ -117,11 +118,11 @@ func (f *Filter) explainRule(rule *Rule, v *view, m *batch.Message, properties m
 		v.load(m)
 		ids := rule.identifiers()
 		values := make([]selector.Value, len(ids))
-		reasons := map[string]string{}
+		reasons, jsonPaths := map[string]string{}, sync.OnceValue(v.jsonPaths)
 		for i, id := range ids {
 			use := f.rules.slots[id]
 			if values[i] = v.row.Get(use.slot); len(reasons) < maxWorded && (values[i] == selector.Value{} || values[i] == selector.Unavailable()) {
-				reasons[id.name] = v.whyMissing(use, properties)
+				reasons[id.name] = v.whyMissing(use, properties, jsonPaths)
 			}
 		}
 		e := rule.selector.Explain(values, func(name string) string { return reasons[name] })

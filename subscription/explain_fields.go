@@ -19,7 +19,7 @@ func (v *view) comesFromPayload(use *slotUse) bool {
 }
 
 // whyMissing words why an identifier is NULL or unavailable in the loaded message, or returns "".
-func (v *view) whyMissing(use *slotUse, properties map[string]string) string {
+func (v *view) whyMissing(use *slotUse, properties map[string]string, jsonPaths func() []string) string {
 	input, inPayload := &use.input, v.comesFromPayload(use)
 	name := shown(input.Name)
 	if v.row.Get(use.slot) == selector.Unavailable() {
@@ -43,7 +43,7 @@ func (v *view) whyMissing(use *slotUse, properties map[string]string) string {
 	} else if near := nearestProperty(input.Property, properties); near != "" {
 		return name + " is not set; the message has " + shown(near)
 	}
-	paths := v.jsonPaths()
+	paths := jsonPaths()
 	switch near := nearestName(path, paths); {
 	case !inPayload && slices.Contains(paths, path) && len(v.version) == 0:
 		return name + " is not set; the payload has it, but no schema: write EXTENSION('json', '" + shown(path) + "')"
