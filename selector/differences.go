@@ -15,6 +15,10 @@ func Differences(source string, known map[string]Known) []Warning {
 	_, byStarlight := Starlight.checkedTree(source)
 	switch {
 	case byStarlight != nil:
+		if own := ownInput(tree, byDefault); own != nil {
+			byStarlight = newError(source, own.span, "it has no paths, backticks, macros or EXTENSION",
+				"that matters only if a Starlight consumer reads this subscription, or if you move back")
+		}
 		byStarlight.Message = "Starlight's engine cannot parse this, so neither can its Java client: " + byStarlight.Message
 		return []Warning{{StarlightRefuses, *byStarlight}}
 	case byDefault != nil:
@@ -31,6 +35,18 @@ func Differences(source string, known map[string]Known) []Warning {
 	d.condition(tree, stakes{truth: true})
 	slices.SortStableFunc(d.warnings, func(a, b Warning) int { return cmp.Compare(a.Kind, b.Kind) })
 	return d.warnings
+}
+
+// ownInput finds the first name that only the default dialect can spell.
+func ownInput(tree *node, fault *Error) (first *node) {
+	if tree != nil && fault == nil {
+		tree.eachName(typeAny, false, func(id *node, _ staticType) {
+			if first == nil && id.input != nil {
+				first = id
+			}
+		})
+	}
+	return first
 }
 
 // perDeparture is how many places are reported for each departure.

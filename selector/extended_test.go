@@ -56,6 +56,12 @@ func TestTheStarlightDialectHasNoneOfIt(t *testing.T) {
 	}
 }
 
+func TestAPathIsNamedAsWhatStarlightLacks(t *testing.T) {
+	if w := Differences("a = 1 AND engine.temp > 4", nil); len(w) != 1 || w[0].Column != 11 || !strings.HasSuffix(w[0].Message, "no paths, backticks, macros or EXTENSION") {
+		t.Errorf("got %+v", w)
+	}
+}
+
 func TestInputs(t *testing.T) {
 	got := mustCompile(t, "a AND `a` AND `x.y`[0].`b-c` AND {KEY} AND EXTENSION('Csv', '0') AND EXTENSION(`content-type`, 'it''s', 'b')").Inputs()
 	want := []Input{

@@ -49,6 +49,7 @@ func (f *Filter) ExplainMessage(m Message, now int64) Explanation {
 // ExplainEntry decides as [Filter.Entry] does, and says why for each message that is still to be
 // judged. An entry that cannot be read has no explanations, nor has a marker or a later chunk: see the answer.
 func (f *Filter) ExplainEntry(entry Entry, now int64, pending Bitmap) (*Answer, *Decision, []Explanation) {
+	f.judge.view.source = source{}
 	answer, decision := f.Entry(entry, now, pending)
 	var reader batch.Reader
 	if answer.Unreadable != nil || answer.LaterChunk || reader.Open(entry.Data, nil) != nil {
@@ -56,6 +57,9 @@ func (f *Filter) ExplainEntry(entry Entry, now int64, pending Bitmap) (*Answer, 
 	}
 	header := reader.Header()
 	setting := view{position: entry.Position, batchSize: header.Size, stored: true, chunked: header.Chunked, batched: header.Batched, source: f.judge.view.source}
+	if entry.Now = now; setting.reader == nil { // the sieve passed it
+		setting.openEntry(&entry, &reader)
+	}
 	setting.reader = &reader // the clock and the schema stay those of the verdict
 	var explanations []Explanation
 	for m := reader.Next(); m != nil; m = reader.Next() {
@@ -118,11 +122,11 @@ func (f *Filter) explainRule(rule *Rule, v *view, m *batch.Message, properties m
 		v.load(m)
 		ids := rule.identifiers()
 		values := make([]selector.Value, len(ids))
-		reasons, jsonPaths := map[string]string{}, sync.OnceValue(v.jsonPaths)
+		reasons, fieldPaths := map[string]string{}, sync.OnceValue(v.fieldPaths)
 		for i, id := range ids {
 			use := f.rules.slots[id]
 			if values[i] = v.row.Get(use.slot); len(reasons) < maxWorded && (values[i] == selector.Value{} || values[i] == selector.Unavailable()) {
-				reasons[id.name] = v.whyMissing(use, properties, jsonPaths)
+				reasons[id.name] = v.whyMissing(use, properties, fieldPaths)
 			}
 		}
 		e := rule.selector.Explain(values, func(name string) string { return reasons[name] })

@@ -19,7 +19,7 @@ func (v *view) comesFromPayload(use *slotUse) bool {
 }
 
 // whyMissing words why an identifier is NULL or unavailable in the loaded message, or returns "".
-func (v *view) whyMissing(use *slotUse, properties map[string]string, jsonPaths func() []string) string {
+func (v *view) whyMissing(use *slotUse, properties map[string]string, fieldPaths func() []string) string {
 	input, inPayload := &use.input, v.comesFromPayload(use)
 	name := shown(input.Name)
 	if v.row.Get(use.slot) == selector.Unavailable() {
@@ -43,7 +43,7 @@ func (v *view) whyMissing(use *slotUse, properties map[string]string, jsonPaths 
 	} else if near := nearestProperty(input.Property, properties); near != "" {
 		return name + " is not set; the message has " + shown(near)
 	}
-	paths := jsonPaths()
+	paths := fieldPaths()
 	switch near := nearestName(path, paths); {
 	case !inPayload && slices.Contains(paths, path) && len(v.version) == 0:
 		return name + " is not set; the payload has it, but no schema: write EXTENSION('json', '" + shown(path) + "')"
@@ -55,10 +55,13 @@ func (v *view) whyMissing(use *slotUse, properties map[string]string, jsonPaths 
 	return why
 }
 
-// jsonPaths lists the payload's fields, if it is JSON.
-func (v *view) jsonPaths() (paths []string) {
-	var root any
+// fieldPaths lists the payload's fields if it is JSON, and else those of its schema.
+func (v *view) fieldPaths() (paths []string) {
+	var root map[string]any
 	if body, err := v.currentBody(); err != nil || json.Unmarshal(body, &root) != nil {
+		if v.hasSchema && v.schema != nil {
+			return v.schema.paths
+		}
 		return nil
 	}
 	var visit func(path string, value any)
@@ -79,6 +82,31 @@ func (v *view) jsonPaths() (paths []string) {
 		}
 	}
 	visit("", root)
+	return paths
+}
+
+// declaredPaths lists the fields of records within records, if the definition is in Avro's form.
+func declaredPaths(definition []byte) (paths []string) {
+	var visit func(prefix string, declared any)
+	visit = func(prefix string, declared any) {
+		union, _ := declared.([]any)
+		for _, branch := range union {
+			visit(prefix, branch)
+		}
+		record, _ := declared.(map[string]any)
+		fields, _ := record["fields"].([]any)
+		for _, declared := range fields {
+			field, _ := declared.(map[string]any)
+			if name, _ := field["name"].(string); len(prefix+name) <= maxCompared && len(paths) < maxListedPaths {
+				paths = append(paths, prefix+name)
+				visit(prefix+name+".", field["type"])
+			}
+		}
+	}
+	var root any
+	if json.Unmarshal(definition, &root) == nil {
+		visit("", root)
+	}
 	return paths
 }
 

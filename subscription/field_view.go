@@ -66,11 +66,11 @@ func (v *view) setField(f *boundField) {
 	if v.defers(f.slot) {
 		return
 	}
-	switch format, err := v.currentFormat(); {
+	switch schema, err := v.currentSchema(); {
 	case err != nil:
 		v.setUnreadable(f.slot, err)
-	case format != nil:
-		v.setFromReading(f.slot, f.path, format)
+	case schema != nil:
+		v.setFromReading(f.slot, f.path, schema.format)
 	}
 }
 

@@ -93,6 +93,11 @@ func TestWhereANameIsLookedUp(t *testing.T) {
 		{"a property names the parser", "EXTENSION(format, 'n') = 5", single(carrying(record, "format", "Json")), Delivered},
 		{"no property names it", "EXTENSION(format, 'n') IS NULL", single(carrying(record)), Delivered},
 		{"the property names none", "EXTENSION(format, 'n') = 6", single(carrying(record, "format", "yaml")), Undecided},
+		{"CBOR", "EXTENSION('cbor', 'n') = 5", single(carrying("\xa1\x61n\x05")), Delivered},
+		{"MessagePack", "EXTENSION('msgpack', 'n') = 5", single(carrying("\x81\xa1n\x05")), Delivered},
+		{"XML", "EXTENSION('xml', 'n') = 5", single(carrying("<r><n>5</n></r>")), Delivered},
+		{"CSV", "EXTENSION('csv', '1') = 5", single(carrying("a,5")), Delivered},
+		{"a payload that was left out unannounced", "EXTENSION('csv', '1') = 5", single(carrying(""), entrytest.Varint(9, 3)), Undecided},
 		{"a registered parser", "EXTENSION('prefix', '{') AND NOT EXTENSION(f, '[')", single(carrying(record, "f", "PREFIX")), Delivered},
 		{"its error", "EXTENSION('prefix', '{')", single(carrying("")), Undecided},
 		{"its panic", "EXTENSION('prefix')", single(carrying(record)), Undecided},
@@ -112,6 +117,34 @@ func TestWhereANameIsLookedUp(t *testing.T) {
 		}
 	}
 }
+
+// Java writes the key of a separated pair in Base64 and says so, which a client does not show.
+func TestTheKeyOfAPair(t *testing.T) {
+	pair, err := NewSchema("KEY_VALUE", make([]byte, 8), map[string]string{"kv.encoding.type": "SEPARATED", "key.schema.type": "STRING", "value.schema.type": "JSON"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	schemas := onlySchema{pair}
+	for _, c := range []struct {
+		key             string
+		isBase64        uint64
+		stored, decoded Outcome
+	}{
+		{"Y29yaw==", 1, Delivered, Delivered}, {"cork", 0, Delivered, Delivered}, {"Y29yaw==", 0, Dropped, Delivered}, {"cmlnYQ==", 1, Dropped, Dropped},
+	} {
+		f, m := subscribed(t, "key = 'cork' AND value.n = 5"), entrytest.Message{Key: c.key, Payload: []byte(`{"n": 5}`)}
+		if _, d := f.Entry(Entry{Data: entrytest.Single(m, writtenWith("1"), entrytest.Varint(17, c.isBase64)), Schemas: schemas}, 0, nil); d.outcome(0) != c.stored {
+			t.Errorf("%+v: %s when stored", c, d.outcome(0))
+		}
+		if _, d := f.Message(Message{Key: c.key, Payload: m.Payload, SchemaVersion: []byte("1"), Schemas: schemas}, 0); d.outcome(0) != c.decoded {
+			t.Errorf("%+v: %s when decoded", c, d.outcome(0))
+		}
+	}
+}
+
+type onlySchema struct{ schema *Schema }
+
+func (s onlySchema) Schema([]byte) (*Schema, error) { return s.schema, nil }
 
 func TestTheClockIsReadEachTime(t *testing.T) {
 	f, m := subscribed(t, "{time} - {publishTime} < 50"), Message{PublishTime: 100}
@@ -249,6 +282,7 @@ func TestReasonsNameFields(t *testing.T) {
 		{"", record, "engine.temp < 5", "engine.temp is not set; the payload has it, but no schema: write EXTENSION('json', 'engine.temp')"},
 		{"", record, "EXTENSION('json', 'Engine.temp') < 5", "EXTENSION('json', 'Engine.temp') is not set in the payload, which has engine.temp"},
 		{"", record, "EXTENSION(f, 'a') < 5", "the property f, which names the parser, is not set"},
+		{"avro", "\x0a", "N < 5", "N is neither a property nor set in the payload, which has n"},
 		{"lost", record, "speed < 5", "speed cannot be had: the payload cannot be read: its schema is not to be had: deleted"},
 	} {
 		e := subscribed(t, c.selector).ExplainMessage(Message{Payload: []byte(c.body), SchemaVersion: []byte(c.version), Schemas: new(registry)}, 0)

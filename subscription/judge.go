@@ -129,12 +129,13 @@ func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
 	}
 	j.view.begin(layout, entry.Position, header.Size)
 	j.view.stored, j.view.chunked, j.view.batched = true, header.Chunked, header.Batched
-	j.view.openEntry(&entry, &j.reader)
 	if sieve := rules.currentSieve(); header.Batched {
+		j.view.openEntry(&entry, &j.reader)
 		err = j.members(rules, sieve)
 	} else if m := j.reader.Next(); m == nil {
 		err = j.reader.Err()
 	} else if sieve == nil || !sieve.Passes(m) {
+		j.view.openEntry(&entry, &j.reader)
 		j.message(rules, m, 0)
 	}
 	if err != nil {

@@ -7,7 +7,10 @@ import (
 )
 
 // Schema is one version of a topic's schema. It never changes, so keep it and share it.
-type Schema struct{ format *payload.Format }
+type Schema struct {
+	format *payload.Format
+	paths  []string // some of its fields, for pointing out a slip
+}
 
 // NewSchema compiles a schema as Pulsar's registry holds it. kind is the name of its
 // SchemaType, such as "AVRO", "PROTOBUF_NATIVE", "KEY_VALUE" or "INT32", and definition is
@@ -17,7 +20,7 @@ func NewSchema(kind string, definition []byte, properties map[string]string) (*S
 	if err != nil || !format.HasFields() {
 		return nil, err
 	}
-	return &Schema{format}, nil
+	return &Schema{format, declaredPaths(definition)}, nil
 }
 
 // Schemas supplies the schemas of one topic. It is asked only when a selector needs a field.

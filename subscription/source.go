@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
-	"github.com/pulsar-filter/pulsar-filter/internal/payload"
 )
 
 const (
@@ -30,14 +29,14 @@ type source struct {
 
 	schemas     Schemas
 	version     []byte
-	format      *payload.Format // nil if no field is set
+	schema      *Schema // nil if no field is set
 	schemaError error
-	hasFormat   bool
+	hasSchema   bool
 }
 
 func (s *source) openEntry(entry *Entry, reader *batch.Reader) {
 	s.reader, s.bodyError, s.now, s.hasEnvelope = reader, nil, entry.Now, false
-	s.schemas, s.version, s.hasFormat = entry.Schemas, reader.SchemaVersion(), false
+	s.schemas, s.version, s.hasSchema = entry.Schemas, reader.SchemaVersion(), false
 	switch header := reader.Header(); {
 	case header.Encrypted:
 		s.bodyError = batch.ErrEncrypted
@@ -51,7 +50,7 @@ func (s *source) openEntry(entry *Entry, reader *batch.Reader) {
 func (s *source) openMessage(m *Message) {
 	s.reader, s.body, s.bodyError, s.now, s.hasEnvelope = nil, m.Payload, nil, m.Now, true
 	s.envelope = batch.Envelope{ProducerName: bytesOf(m.ProducerName), PublishTime: m.PublishTime, DeliveryTime: m.DeliveryTime}
-	s.schemas, s.version, s.hasFormat = m.Schemas, m.SchemaVersion, false
+	s.schemas, s.version, s.hasSchema = m.Schemas, m.SchemaVersion, false
 	if m.Encrypted {
 		s.bodyError = batch.ErrEncrypted
 	}
@@ -71,24 +70,20 @@ func (s *source) currentBody() ([]byte, error) {
 	return s.reader.Payload()
 }
 
-// currentFormat asks for the schema once for all of an entry's messages.
-func (s *source) currentFormat() (*payload.Format, error) {
-	if s.hasFormat {
-		return s.format, s.schemaError
+// currentSchema asks once for all of an entry's messages.
+func (s *source) currentSchema() (*Schema, error) {
+	if s.hasSchema {
+		return s.schema, s.schemaError
 	}
-	s.format, s.schemaError, s.hasFormat = nil, errNoSchemas, true
-	if s.schemas == nil {
+	if s.schema, s.schemaError, s.hasSchema = nil, errNoSchemas, true; s.schemas == nil {
 		return nil, s.schemaError
 	}
-	schema, err := s.schemas.Schema(s.version)
-	switch s.schemaError = err; {
-	case err == nil && schema != nil:
-		s.format = schema.format
-	case err == nil:
-	case !errors.Is(err, ErrSchemaPending):
-		s.schemaError = fmt.Errorf("its schema is not to be had: %w", err)
+	switch s.schema, s.schemaError = s.schemas.Schema(s.version); {
+	case s.schemaError == nil:
+	case !errors.Is(s.schemaError, ErrSchemaPending):
+		s.schemaError = fmt.Errorf("its schema is not to be had: %w", s.schemaError)
 	case s.bodyError != nil && !errors.Is(s.bodyError, errPayloadOmitted): // so waiting would not help
 		s.schemaError = s.bodyError
 	}
-	return s.format, s.schemaError
+	return s.schema, s.schemaError
 }
