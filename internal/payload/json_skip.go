@@ -13,8 +13,12 @@ func at(data []byte, i int) byte {
 	return 0
 }
 
+var spaces = [256]bool{' ': true, '\n': true, '\r': true, '\t': true}
+
+func isSpace(c byte) bool { return spaces[c] }
+
 func skipSpace(data []byte, i int) int {
-	for uint(i) < uint(len(data)) && data[i] <= ' ' && (1<<' '|1<<'\n'|1<<'\r'|1<<'\t')>>data[i]&uint64(1) != 0 {
+	for uint(i) < uint(len(data)) && spaces[data[i]] {
 		i++
 	}
 	return i
@@ -25,19 +29,22 @@ const (
 	highBits = 0x8080808080808080
 )
 
-// stops marks, in the lowest byte that has one, a quote, a backslash or a control character.
-func stops(word uint64) uint64 {
-	// Flipping bit 1 puts the quote right after the control characters.
-	return ((word ^ lowBits*2 - lowBits*0x21) | (word ^ lowBits*'\\' - lowBits)) &^ word & highBits
+// plainWords passes a string's ordinary bytes, eight at a time. It stops at a quote, a
+// backslash or a control character, or less than eight bytes from the end.
+func plainWords(data []byte, i int) int {
+	for ; i <= len(data)-8; i += 8 {
+		word := binary.LittleEndian.Uint64(data[i : i+8])
+		// Flipping bit 1 puts the quote right after the control characters.
+		if stops := ((word ^ lowBits*2 - lowBits*0x21) | (word ^ lowBits*'\\' - lowBits)) &^ word & highBits; stops != 0 {
+			return i + bits.TrailingZeros64(stops)>>3
+		}
+	}
+	return i
 }
 
 // plainEnd returns where a run of a string's ordinary bytes ends.
 func plainEnd(data []byte, i int) int {
-	for ; i+8 <= len(data); i += 8 {
-		if found := stops(binary.LittleEndian.Uint64(data[i:])); found != 0 {
-			return i + bits.TrailingZeros64(found)>>3
-		}
-	}
+	i = plainWords(data, i)
 	for i < len(data) && data[i] >= ' ' && data[i] != '"' && data[i] != '\\' {
 		i++
 	}
@@ -66,7 +73,7 @@ func skipString(data []byte, i int) int {
 }
 
 func skipDigits(data []byte, i int) int {
-	for at(data, i)-'0' <= 9 {
+	for uint(i) < uint(len(data)) && data[i]-'0' <= 9 {
 		i++
 	}
 	return i
@@ -104,50 +111,88 @@ func skipWord(data []byte, i int, word string) int {
 	return malformed
 }
 
-// skipJSON checks a value and keeps nothing of it.
+// skipJSON checks a value and keeps nothing of it. Most of a read is spent here,
+// so it is one loop, which makes no call for plain strings and plain numbers,
+// and looks for white space only after what it expected was not there.
 func skipJSON(data []byte, i, depth int) int {
-	switch c := at(data, i); c {
-	case '"':
-		return skipString(data, i+1)
-	case 't':
-		return skipWord(data, i, "true")
-	case 'f':
-		return skipWord(data, i, "false")
-	case 'n':
-		return skipWord(data, i, "null")
-	case '{', '[':
-		return skipContainer(data, i+1, c+2, depth+1)
-	}
-	return skipNumber(data, i)
-}
-
-func skipContainer(data []byte, i int, closer byte, depth int) int {
-	if depth > maxDepth {
-		return tooDeep
-	}
-	if i = skipSpace(data, i); at(data, i) == closer {
-		return i + 1
-	}
-	for {
-		if closer == '}' {
-			if at(data, i) != '"' {
-				return malformed
-			}
-			if i = skipSpace(data, skipString(data, i+1)); at(data, i) != ':' {
-				return malformed
-			}
-			i = skipSpace(data, i+1)
+	var closers [128]byte // of the open containers, from 1
+	var c byte
+	open := 0
+value:
+	c = at(data, i)
+	switch {
+	case c == '"':
+		if i = plainWords(data, i+1); at(data, i) == '"' {
+			i++
+		} else {
+			i = skipString(data, i)
 		}
-		if i = skipJSON(data, i, depth); i < 0 {
+	case c-'1' <= 8:
+		start := i
+		if i = skipDigits(data, i+1); at(data, i) == '.' && at(data, i+1)-'0' <= 9 {
+			i = skipDigits(data, i+2)
+		}
+		if at(data, i)|0x20 == 'e' {
+			i = skipNumber(data, start)
+		}
+	case c|0x20 == '{':
+		if open++; depth+open > maxDepth {
+			return tooDeep
+		}
+		closers[open&127] = c + 2
+		if i = skipSpace(data, i+1); at(data, i) == c+2 {
+			goto after
+		}
+		if c == '[' {
+			goto value
+		}
+		goto name
+	case c == 't':
+		i = skipWord(data, i, "true")
+	case c == 'f':
+		i = skipWord(data, i, "false")
+	case c == 'n':
+		i = skipWord(data, i, "null")
+	case isSpace(c):
+		i = skipSpace(data, i+1)
+		goto value
+	default:
+		i = skipNumber(data, i)
+	}
+	if open == 0 {
+		return i
+	}
+after:
+	switch c = at(data, i); {
+	case c == ',':
+		if i++; closers[open&127] == ']' {
+			goto value
+		}
+	case c == closers[open&127]:
+		i++
+		if open--; open == 0 {
 			return i
 		}
-		switch i = skipSpace(data, i); at(data, i) {
-		case ',':
-			i = skipSpace(data, i+1)
-		case closer:
-			return i + 1
-		default:
+		goto after
+	case isSpace(c):
+		i = skipSpace(data, i+1)
+		goto after
+	default:
+		return malformed
+	}
+name:
+	if at(data, i) != '"' {
+		if i = skipSpace(data, i); at(data, i) != '"' {
 			return malformed
 		}
 	}
+	if i = plainWords(data, i+1); at(data, i) == '"' && at(data, i+1) == ':' {
+		i += 2
+		goto value
+	}
+	if i = skipSpace(data, skipString(data, i)); at(data, i) != ':' {
+		return malformed
+	}
+	i++
+	goto value
 }
