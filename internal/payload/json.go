@@ -11,11 +11,13 @@ var errJSON = errors.New("the payload is not valid JSON")
 type jsonReader struct {
 	scratch *Scratch
 	out     []selector.Value
+	// The offset of the next backslash. One fast search spares every string the test.
+	backslash int
 }
 
 func bindJSON(root *node) decoder {
 	return func(s *Scratch, data []byte, out []selector.Value) error {
-		r := jsonReader{scratch: s, out: out}
+		r := jsonReader{scratch: s, out: out, backslash: -1}
 		end := r.value(data, skipSpace(data, 0), root, 0)
 		return outcome(skipSpace(data, end), data, errJSON)
 	}
@@ -34,7 +36,7 @@ func (r *jsonReader) value(data []byte, i int, n *node, depth int) int {
 		n.set(r.out, anArray)
 		return r.array(data, i+1, n, depth+1)
 	}
-	end := skipJSON(data, i, depth)
+	end := r.skipScalar(data, i)
 	if end >= 0 && len(n.slots) > 0 {
 		n.set(r.out, r.scratch.jsonScalar(data[i:end]))
 	}
@@ -45,34 +47,34 @@ func (r *jsonReader) object(data []byte, i int, n *node, depth int) int {
 	if depth > maxDepth {
 		return tooDeep
 	}
-	if i = skipSpace(data, i); at(data, i) == '}' {
+	if i = skipSpace(data, i); is(data, i, '}') {
 		return i + 1
 	}
 	for {
-		if at(data, i) != '"' {
+		if !is(data, i, '"') {
 			return malformed
 		}
 		var child *node
-		end := plainEnd(data, i+1)
-		if at(data, end) == '"' {
+		end := plainName(r.plain(data, i), i+1)
+		if is(data, end, '"') {
 			if name := view(data[i+1 : end]); n.mayHave(name) {
 				child = n.member(name)
 			}
 			end++
 		} else {
-			if end = skipString(data, end); end < 0 {
+			if end = r.skipString(data, end); end < 0 {
 				return end
 			}
 			mark := len(r.scratch.text)
 			child = n.member(r.scratch.unquote(data[i+1 : end-1]))
 			r.scratch.text = r.scratch.text[:mark]
 		}
-		if i = skipSpace(data, end); at(data, i) != ':' {
+		if i = skipSpace(data, end); !is(data, i, ':') {
 			return malformed
 		}
 		i = skipSpace(data, i+1)
 		if child == nil {
-			i = skipJSON(data, i, depth)
+			i = r.skip(data, i, depth)
 		} else {
 			child.fill(r.out, null) // of two members with one name, the last wins
 			i = r.value(data, i, child, depth)
@@ -95,14 +97,17 @@ func (r *jsonReader) array(data []byte, i int, n *node, depth int) int {
 	if depth > maxDepth {
 		return tooDeep
 	}
-	if i = skipSpace(data, i); at(data, i) == ']' {
+	if i = skipSpace(data, i); is(data, i, ']') {
 		return i + 1
 	}
 	for items := n.cursor(); ; {
-		if item := items.next(); item == nil {
-			i = skipJSON(data, i, depth)
-		} else {
+		switch item := items.next(); {
+		case item != nil:
 			i = r.value(data, i, item, depth)
+		case len(items.ahead) == 0 && is(data, i, '{'):
+			i = r.skipObject(data, i+1, depth+1, true)
+		default:
+			i = r.skip(data, i, depth)
 		}
 		if i < 0 {
 			return i

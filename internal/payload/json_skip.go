@@ -1,8 +1,10 @@
 package payload
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 // at returns the byte at an offset, and past the end a byte that JSON allows nowhere.
@@ -13,15 +15,20 @@ func at(data []byte, i int) byte {
 	return 0
 }
 
+func is(data []byte, i int, c byte) bool { return uint(i) < uint(len(data)) && data[i] == c }
+
 var spaces = [256]bool{' ': true, '\n': true, '\r': true, '\t': true}
 
-func isSpace(c byte) bool { return spaces[c] }
-
 func skipSpace(data []byte, i int) int {
-	for uint(i) < uint(len(data)) && spaces[data[i]] {
+	for uint(i) < uint(len(data)) && data[i] <= ' ' && spaces[data[i]] {
 		i++
 	}
 	return i
+}
+
+// wordAt reads eight bytes that the caller knows to be there. It spares the checks of slicing.
+func wordAt(data []byte, i int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(data)), i))[:])
 }
 
 const (
@@ -29,42 +36,64 @@ const (
 	highBits = 0x8080808080808080
 )
 
-// plainWords passes a string's ordinary bytes, eight at a time. It stops at a quote, a
-// backslash or a control character, or less than eight bytes from the end.
+// stops sets the top bit of a word's first quote or control character, and maybe of later bytes.
+func stops(word uint64) uint64 {
+	// Flipping bit 1 puts the quote right after the control characters.
+	return (word ^ lowBits*2 - lowBits*0x21) &^ word & highBits
+}
+
+// plainWords passes a string's ordinary bytes, eight at a time, until it meets a stop or is
+// less than eight bytes from the end. i is not negative, and no backslash follows it.
 func plainWords(data []byte, i int) int {
 	for ; i <= len(data)-8; i += 8 {
-		word := binary.LittleEndian.Uint64(data[i : i+8])
-		// Flipping bit 1 puts the quote right after the control characters.
-		if stops := ((word ^ lowBits*2 - lowBits*0x21) | (word ^ lowBits*'\\' - lowBits)) &^ word & highBits; stops != 0 {
-			return i + bits.TrailingZeros64(stops)>>3
+		if found := stops(wordAt(data, i)); found != 0 {
+			return i + bits.TrailingZeros64(found)>>3
 		}
 	}
 	return i
 }
 
-// plainEnd returns where a run of a string's ordinary bytes ends.
-func plainEnd(data []byte, i int) int {
-	i = plainWords(data, i)
-	for i < len(data) && data[i] >= ' ' && data[i] != '"' && data[i] != '\\' {
-		i++
+// plainName does the same by branches, which the processor learns, since names recur.
+func plainName(data []byte, i int) int {
+	for ; i <= len(data)-8; i += 8 {
+		if found := stops(wordAt(data, i)); found != 0 {
+			for ; found&0x80 == 0; found >>= 8 {
+				i++
+			}
+			break
+		}
 	}
 	return i
+}
+
+// plain returns the payload up to the first backslash from an offset on.
+func (r *jsonReader) plain(data []byte, i int) []byte {
+	if i > r.backslash {
+		r.findBackslash(data, i)
+	}
+	return data[:r.backslash]
+}
+
+func (r *jsonReader) findBackslash(data []byte, i int) {
+	if r.backslash = i + bytes.IndexByte(data[i:], '\\'); r.backslash < i {
+		r.backslash = len(data)
+	}
 }
 
 // skipString starts anywhere between a string's characters.
-func skipString(data []byte, i int) int {
+func (r *jsonReader) skipString(data []byte, i int) int {
 	for {
-		i = plainEnd(data, i)
-		if at(data, i) == '"' {
+		i = plainWords(r.plain(data, i), i)
+		switch c := at(data, i); {
+		case c == '"':
 			return i + 1
-		}
-		if at(data, i) != '\\' {
+		case c < ' ':
 			return malformed
-		}
-		switch c := at(data, i+1); {
-		case unescaped[c] != 0:
+		case c != '\\':
+			i++
+		case unescaped[at(data, i+1)] != 0:
 			i += 2
-		case c == 'u' && hex4(data, i+2) >= 0:
+		case is(data, i+1, 'u') && hex4(data, i+2) >= 0:
 			i += 6
 		default:
 			return malformed
@@ -80,21 +109,21 @@ func skipDigits(data []byte, i int) int {
 }
 
 func skipNumber(data []byte, i int) int {
-	if at(data, i) == '-' {
+	if is(data, i, '-') {
 		i++
 	}
 	end := skipDigits(data, i)
 	if end == i || data[i] == '0' && end > i+1 {
 		return malformed
 	}
-	if at(data, end) == '.' {
+	if is(data, end, '.') {
 		i = end + 1
 		if end = skipDigits(data, i); end == i {
 			return malformed
 		}
 	}
 	if at(data, end)|0x20 == 'e' {
-		if i = end + 1; at(data, i) == '+' || at(data, i) == '-' {
+		if i = end + 1; is(data, i, '+') || is(data, i, '-') {
 			i++
 		}
 		if end = skipDigits(data, i); end == i {
@@ -111,88 +140,132 @@ func skipWord(data []byte, i int, word string) int {
 	return malformed
 }
 
-// skipJSON checks a value and keeps nothing of it. Most of a read is spent here,
-// so it is one loop, which makes no call for plain strings and plain numbers,
-// and looks for white space only after what it expected was not there.
-func skipJSON(data []byte, i, depth int) int {
-	var closers [128]byte // of the open containers, from 1
-	var c byte
-	open := 0
-value:
-	c = at(data, i)
-	switch {
-	case c == '"':
-		if i = plainWords(data, i+1); at(data, i) == '"' {
-			i++
+func (r *jsonReader) skipScalar(data []byte, i int) int {
+	switch at(data, i) {
+	case '"':
+		return r.skipString(data, i+1)
+	case 't':
+		return skipWord(data, i, "true")
+	case 'f':
+		return skipWord(data, i, "false")
+	case 'n':
+		return skipWord(data, i, "null")
+	}
+	return skipNumber(data, i)
+}
+
+// skip checks a value and keeps nothing of it.
+func (r *jsonReader) skip(data []byte, i, depth int) int {
+	if is(data, i, '{') {
+		return r.skipObject(data, i+1, depth+1, false)
+	}
+	if is(data, i, '[') {
+		return r.skipArray(data, i+1, depth+1)
+	}
+	return r.skipScalar(data, i)
+}
+
+func (r *jsonReader) skipArray(data []byte, i, depth int) int {
+	if depth > maxDepth {
+		return tooDeep
+	}
+	if i = skipSpace(data, i); is(data, i, ']') {
+		return i + 1
+	}
+	for {
+		if is(data, i, '{') {
+			i = r.skipObject(data, i+1, depth+1, true)
 		} else {
-			i = skipString(data, i)
+			i = r.skip(data, i, depth)
 		}
-	case c-'1' <= 8:
-		start := i
-		if i = skipDigits(data, i+1); at(data, i) == '.' && at(data, i+1)-'0' <= 9 {
-			i = skipDigits(data, i+2)
-		}
-		if at(data, i)|0x20 == 'e' {
-			i = skipNumber(data, start)
-		}
-	case c|0x20 == '{':
-		if open++; depth+open > maxDepth {
-			return tooDeep
-		}
-		closers[open&127] = c + 2
-		if i = skipSpace(data, i+1); at(data, i) == c+2 {
-			goto after
-		}
-		if c == '[' {
-			goto value
-		}
-		goto name
-	case c == 't':
-		i = skipWord(data, i, "true")
-	case c == 'f':
-		i = skipWord(data, i, "false")
-	case c == 'n':
-		i = skipWord(data, i, "null")
-	case isSpace(c):
-		i = skipSpace(data, i+1)
-		goto value
-	default:
-		i = skipNumber(data, i)
-	}
-	if open == 0 {
-		return i
-	}
-after:
-	switch c = at(data, i); {
-	case c == ',':
-		if i++; closers[open&127] == ']' {
-			goto value
-		}
-	case c == closers[open&127]:
-		i++
-		if open--; open == 0 {
+		if i < 0 {
 			return i
 		}
-		goto after
-	case isSpace(c):
-		i = skipSpace(data, i+1)
-		goto after
-	default:
-		return malformed
-	}
-name:
-	if at(data, i) != '"' {
-		if i = skipSpace(data, i); at(data, i) != '"' {
+		if i = skipSpace(data, i); is(data, i, ']') {
+			return i + 1
+		}
+		if !is(data, i, ',') {
 			return malformed
 		}
+		i = skipSpace(data, i+1)
 	}
-	if i = plainWords(data, i+1); at(data, i) == '"' && at(data, i+1) == ':' {
-		i += 2
-		goto value
+}
+
+// skipObject may, among skipped items, go on through the objects that follow.
+func (r *jsonReader) skipObject(data []byte, i, depth int, amongItems bool) int {
+	if depth > maxDepth {
+		return tooDeep
 	}
-	if i = skipSpace(data, skipString(data, i)); at(data, i) != ':' {
-		return malformed
+	if i = skipSpace(data, i); is(data, i, '}') {
+		return i + 1
 	}
-	i++
-	goto value
+	for is(data, i, '"') {
+		var done bool
+		if i, done = skipPlainMembers(r.plain(data, i), i, amongItems); !done {
+			if i = skipSpace(data, r.skipString(data, i+1)); !is(data, i, ':') {
+				break
+			}
+			if i = r.skip(data, skipSpace(data, i+1), depth); i < 0 {
+				return i
+			}
+		}
+		if i = skipSpace(data, i); is(data, i, '}') {
+			return i + 1
+		}
+		if !is(data, i, ',') {
+			break
+		}
+		i = skipSpace(data, i+1)
+	}
+	return malformed
+}
+
+// skipPlainMembers is where most of a read is spent. From a name's quote, it passes members
+// that hold a string with no escape or a simple number. It returns the offset after the last
+// one's value if done, and else that of a member for the general code.
+func skipPlainMembers(data []byte, i int, amongItems bool) (end int, done bool) {
+	for {
+		end = plainName(data, i+1)
+		if end > len(data)-8 {
+			return i, false
+		}
+		next := wordAt(data, end)
+		if uint16(next) != '"'|':'<<8 {
+			return i, false
+		}
+		first := byte(next >> 16)
+		if end += 3; first == ' ' {
+			first = byte(next >> 24)
+			end++
+		}
+		switch {
+		case first == '"':
+			if end = plainWords(data, end); !is(data, end, '"') {
+				return i, false
+			}
+			end++
+		case first-'1' <= 8:
+			if end = skipDigits(data, end); is(data, end, '.') && at(data, end+1)-'0' <= 9 {
+				end = skipDigits(data, end+2)
+			}
+			if at(data, end)|0x20 == 'e' {
+				return i, false
+			}
+		default:
+			return i, false
+		}
+		if end > len(data)-8 {
+			return end, true
+		}
+		switch next = wordAt(data, end); {
+		case uint16(next) == ','|'"'<<8:
+			i = end + 1
+		case next&0xffffff == ','|' '<<8|'"'<<16:
+			i = end + 2
+		case uint32(next) == '}'|','<<8|'{'<<16|'"'<<24 && amongItems:
+			i = end + 3
+		default:
+			return end, true
+		}
+	}
 }

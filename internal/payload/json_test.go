@@ -98,7 +98,19 @@ func TestJSONAgreesWithTheLibrary(t *testing.T) {
 	}
 }
 
+// jsonDense takes every shortcut of the skipping code.
+const jsonDense = `{"b":[{"sku":"a long value","n":12},{"p":1.25, "q": "x","e":1e3},{"s":"\t","z":0}],"c":{"k":1},"a":{"a":7},"pad":"        "}`
+
+func TestJSONAgreesWithTheLibraryOnEveryChangedByte(t *testing.T) {
+	for i := range len(jsonDense) {
+		for _, other := range []string{"", `"`, `\`, ",", ":", "}", "]", "{", ".", "e", "0", " ", "\x1f", "\xa2", `},{"k":1`} {
+			agreeWithJSONLibrary(t, []byte(jsonDense[:i]+other+jsonDense[i+1:]))
+		}
+	}
+}
+
 func FuzzJSON(f *testing.F) {
 	f.Add([]byte(jsonSample))
+	f.Add([]byte(jsonDense))
 	f.Fuzz(agreeWithJSONLibrary)
 }
