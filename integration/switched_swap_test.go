@@ -15,6 +15,8 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/pulsar-filter/pulsar-filter/integration/harness"
 )
 
 const (
@@ -74,10 +76,18 @@ func newSide(t *testing.T, name string) *side {
 // choose names the namespace's filter, which a topic takes up when it is next loaded.
 func (s *side) choose(filter string) {
 	s.check(cluster.Admin.Call(s.ctx, http.MethodPost, s.namespace+"/entryFilters", props{"entryFilterNames": filter}, nil))
+	s.until(func() error {
+		var policy props
+		if err := cluster.Admin.Call(s.ctx, http.MethodGet, s.namespace+"/entryFilters", nil, &policy); err != nil || policy["entryFilterNames"] != filter {
+			return fmt.Errorf("the policy is %v: %w", policy, err)
+		}
+		return nil
+	})
 }
 
 func (s *side) listen(name string, stored, own props) {
-	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionName: name, SubscriptionProperties: stored, Properties: own})
+	options := pulsar.ConsumerOptions{Topic: s.topic, SubscriptionName: name, SubscriptionProperties: stored, Properties: own}
+	consumer := s.subscribe(options)
 	numbers := map[int]bool{}
 	s.received[name] = numbers
 	ctx, stop := context.WithCancel(s.ctx)
@@ -87,7 +97,23 @@ func (s *side) listen(name string, stored, own props) {
 		listening.Wait()
 	})
 	listening.Go(func() {
-		for message, err := consumer.Receive(ctx); err == nil; message, err = consumer.Receive(ctx) {
+		defer func() { consumer.Close() }()
+		for ctx.Err() == nil {
+			message, err := consumer.Receive(ctx)
+			if err != nil { // the library gives up if the broker refuses it during an unload
+				_ = harness.Until(ctx, func() error {
+					if ctx.Err() != nil {
+						return nil
+					}
+					s.Logf("%s subscribes again after: %v", name, err)
+					var again pulsar.Consumer
+					if again, err = library.Subscribe(options); err == nil {
+						consumer = again
+					}
+					return err
+				})
+				continue
+			}
 			number, _ := strconv.Atoi(string(message.Payload()))
 			s.mutex.Lock()
 			numbers[number] = true
