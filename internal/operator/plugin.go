@@ -69,7 +69,7 @@ func (r brokerRules) dialectOf(properties map[string]string) selector.Dialect {
 func (c *Cluster) brokerRules(ctx context.Context, partition string) brokerRules {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	p, _ := readPlugin(ctx, c.admin)                 // many may not read the metrics
+	p, _ := readPlugin(ctx, c.admin) // many may not read the metrics
 	if p.version != "" && !p.started && partition != "" {
 		if owner, err := c.admin.Owner(ctx, partition); err == nil {
 			if theirs, _ := readPlugin(ctx, owner); theirs.started {
