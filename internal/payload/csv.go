@@ -7,11 +7,15 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
-var errCSV = errors.New("the payload is not valid CSV")
+var (
+	errCSV       = errors.New("the payload is not CSV: a quote is astray, lines differ in width, or it is empty")
+	errSeparator = errors.New("the CSV has one column, which holds a semicolon, a tab or a bare CR: only commas separate")
+)
 
 // bindCSV takes a lone line as the record, and the first of several as their header.
 func bindCSV(root *node) decoder {
@@ -22,9 +26,17 @@ func bindCSV(root *node) decoder {
 		if err != nil {
 			return errCSV
 		}
+		if len(first) == 1 && strings.ContainsAny(first[0], ";\t\r") {
+			return errSeparator
+		}
 		lines.ReuseRecord = true
 		record, err := lines.Read()
 		if errors.Is(err, io.EOF) {
+			for _, child := range root.children {
+				if child.index < 0 { // any column may be the one of that name
+					child.fill(out, selector.Unavailable())
+				}
+			}
 			setRow(csvColumns(root, nil, len(first)), first, 0, out)
 			return nil
 		}
@@ -49,7 +61,7 @@ func csvColumns(root *node, header []string, width int) map[*node]int {
 		}
 	}
 	for column, name := range slices.Backward(header) {
-		if child := root.member(name); child != nil {
+		if child := root.member(strings.TrimSpace(name)); child != nil {
 			columns[child] = column
 		}
 	}

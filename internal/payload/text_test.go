@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
 const xmlSample = byteOrderMark + `<?xml version="1.0"?><!-- c -->
@@ -103,12 +105,15 @@ func FuzzXML(f *testing.F) {
 }
 
 func TestCSVFields(t *testing.T) {
-	expect(t, named["csv"], []byte(`eu, 5,"a,""b""",`), fields{"0": text("eu"), "[1]": text("5"), "2": text(`a,"b"`), "3": text(""), "4": null, "eu": null})
-	expect(t, named["csv"], []byte(byteOrderMark+"region,total,0\r\neu,5,x\r\nus,6,y\r\n"), fields{
+	expect(t, named["csv"], []byte(`eu, 5,"a,""b""",`), fields{"0": text("eu"), "[1]": text("5"), "2": text(`a,"b"`), "3": text(""), "4": null, "eu": selector.Unavailable()})
+	expect(t, named["csv"], []byte(byteOrderMark+"region,total ,0\r\neu,5,x\r\nus,6,y\r\n"), fields{
 		"region": text("eu"), "total[1]": text("6"), "total[2]": null, "[1]": text("5"), "[1][1]": text("6"), "0": text("x"), "nope": null,
 	})
 	for _, body := range []string{"", `a,"b`, "a,b\n1", "a,b\n1,2\n3", `a"b`} {
 		expectRefusal(t, named["csv"], []byte(body), errCSV, "a", "0")
+	}
+	for _, body := range []string{"a;b\n1;2", "a\tb"} {
+		expectRefusal(t, named["csv"], []byte(body), errSeparator, "a", "1")
 	}
 }
 
@@ -116,8 +121,8 @@ func agreeWithCSVLibrary(t *testing.T, body []byte) {
 	library := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(body, []byte(byteOrderMark))))
 	library.TrimLeadingSpace = true
 	lines, err := library.ReadAll()
-	if err != nil || len(lines) == 0 {
-		expectRefusal(t, named["csv"], body, errCSV, "0", "a")
+	if err != nil || len(lines) == 0 || len(lines[0]) == 1 && strings.ContainsAny(lines[0][0], ";\t\r") {
+		expectRefusal(t, named["csv"], body, nil, "0", "a")
 		return
 	}
 	want, records := fields{}, lines[min(1, len(lines)-1):]
