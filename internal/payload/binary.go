@@ -1,5 +1,10 @@
 package payload
 
+import (
+	"encoding/binary"
+	"unsafe"
+)
+
 // The readers on the hot path take an offset, and return the one
 // after what they read, or one of these. An error value would cost them registers.
 const (
@@ -43,3 +48,13 @@ func advance(data []byte, i int, size uint64) int {
 	}
 	return i + int(size)
 }
+
+// wordAt reads eight bytes that the caller knows to be there. It spares the checks of slicing.
+func wordAt(data []byte, i int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(data)), i))[:])
+}
+
+const (
+	lowBits  = 0x0101010101010101
+	highBits = 0x8080808080808080
+)

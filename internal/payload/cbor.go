@@ -57,6 +57,11 @@ func cborHead(data []byte, i int) (major, info byte, n uint64, end int) {
 }
 
 func cborToken(s *Scratch, data []byte, i int) int {
+	// Most tokens are names: text whose length is in its first byte.
+	if size := int(data[i] - cborText<<5); size < 24 && size+8 < len(data)-i && isASCII(data, i+1, size) {
+		s.token.kind, s.token.content = tokenString, data[i+1:i+1+size]
+		return i + 1 + size
+	}
 	for data[i]>>5 == cborTag {
 		_, _, tag, end := cborHead(data, i)
 		switch {
@@ -70,6 +75,15 @@ func cborToken(s *Scratch, data []byte, i int) int {
 		i = end
 	}
 	return cborUntagged(s, data, i)
+}
+
+// isASCII needs eight more bytes in data than it judges.
+func isASCII(data []byte, i, size int) bool {
+	var all uint64
+	for ; size > 8; i, size = i+8, size-8 {
+		all |= wordAt(data, i)
+	}
+	return (all|wordAt(data, i)<<(64-8*uint(size)))&highBits == 0
 }
 
 func cborUntagged(s *Scratch, data []byte, i int) int {

@@ -2,9 +2,7 @@ package payload
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
-	"unsafe"
 )
 
 // at returns the byte at an offset, and past the end a byte that JSON allows nowhere.
@@ -25,16 +23,6 @@ func skipSpace(data []byte, i int) int {
 	}
 	return i
 }
-
-// wordAt reads eight bytes that the caller knows to be there. It spares the checks of slicing.
-func wordAt(data []byte, i int) uint64 {
-	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(data)), i))[:])
-}
-
-const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x8080808080808080
-)
 
 // stops sets the top bit of a word's first quote or control character, and maybe of later bytes.
 func stops(word uint64) uint64 {

@@ -47,7 +47,7 @@ func TestCBORItems(t *testing.T) {
 		"a2816161016162f5":     {"0.a": null, "0.b": boolean(true)},
 		"a26161a16162016161a0": {"0.a.b": null, "0.a": anObject},
 	})
-	for _, digits := range []string{"ff", "1c", "1f", "bf01ff", "7f4161ff", "61ff", "f800", "d81900", "c0c000", "c201", "9bffffffffffffffff"} {
+	for _, digits := range []string{"ff", "1c", "1f", "bf01ff", "7f4161ff", "61ff", "8262ffff6a61616161616161616161", "8269ff61616161616161616a61616161616161616161", "f800", "d81900", "c0c000", "c201", "9bffffffffffffffff"} {
 		expectRefusal(t, named["cbor"], unhex(t, digits), errCBOR, "a")
 	}
 }
