@@ -43,7 +43,7 @@ func TestSubCoversEveryPartition(t *testing.T) {
 	stores(0, selecting("région = 'é'", "filterd.exact", "true"))
 	stores(1, selecting("région = 'é'", "filterd.exact", "true", "owner", "ann"))
 	s.says(s.filterd(2, "sub", "set", short, name, "--dialect", "starlight"), "é") // which that engine cannot read
-	s.filterd(0, "sub", "set", short, name, inEU, "--dialect", "starlight", "--dry-run", "--exact=false")
+	s.filterd(0, "sub", "set", short, name, inEU, "--dialect", "starlight", "--count-only", "--exact=false")
 	partitions[2].publish(us)
 	s.expect(consumer, 2)
 	s.says(s.filterd(0, "sub", "list", short), "dialect starlight, dry run region = 'eu'", "late")
@@ -68,7 +68,7 @@ func TestDoctorOnARealBroker(t *testing.T) {
 	s := newTenantScene(t)
 	namespace := path.Dir(strings.TrimPrefix(s.topic, "persistent://"))
 	s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: exactly(inEU)})
-	s.says(s.filterd(0, "doctor", "--probe="+namespace, namespace), "ok probe", "ok plugin", "ok daemon", "ok features", "ok batch-index ack",
+	s.says(s.filterd(0, "doctor", "--probe", "--probe-namespace", namespace, namespace), "ok probe", "ok plugin", "ok daemon", "ok features", "ok batch-index ack",
 		"ok dispatch thread", "ok publish-time filter", "ok selectors 1 filtered")
 	if topics, err := cluster.Admin.Topics(s.ctx, namespace); err != nil || strings.Contains(strings.Join(topics, " "), "probe") {
 		t.Errorf("the probe's topic is left: %v, %v", topics, err)

@@ -50,6 +50,9 @@ func (p *prover) never(n *node) *Warning {
 	if first != nil {
 		return first
 	}
+	if p.comparesNegation(n) {
+		return p.warning(n, "Starlight's engine binds NOT to the first operand, and so compares a boolean", "bracket the comparison: NOT (a = 1)")
+	}
 	if !p.outcomes(n, "", candidate{}).canBeTrue {
 		return p.warning(n, "its constants alone settle that", "compare a name with a value; a name stands without quotes")
 	}
@@ -65,6 +68,21 @@ func (p *prover) never(n *node) *Warning {
 		}
 	}
 	return nil
+}
+
+// comparesNegation finds "NOT a = 'x'" and "NOT a LIKE 'x'" as Starlight reads them: a boolean is no string and no number.
+func (p *prover) comparesNegation(n *node) bool {
+	if !p.starlight || p.convertStrings || len(n.operands) == 0 || n.operands[0].kind != nodeNot {
+		return false
+	}
+	if n.kind == nodeComparison && n.operator == tokenEqual {
+		right := n.operands[1] // only a literal will do, since NULL equals NULL there
+		if right.kind == nodeSign {
+			right = right.operands[0]
+		}
+		return right.kind == nodeLiteral && !right.isStarlightCondition()
+	}
+	return n.kind == nodeLike && !n.negated
 }
 
 func (p *prover) warning(n *node, why, hint string) *Warning {

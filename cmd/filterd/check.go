@@ -59,14 +59,18 @@ func (c checkOptions) run(source, name string, out, diagnostics io.Writer) error
 	if c.asJSON {
 		return errors.Join(err, writeJSONLine(out, report))
 	}
-	for _, w := range slices.DeleteFunc(report.Warnings, c.hides) {
+	printWarnings(diagnostics, name, slices.DeleteFunc(report.Warnings, c.hides))
+	return err
+}
+
+func printWarnings(diagnostics io.Writer, name string, warnings []selector.Warning) {
+	for _, w := range warnings {
 		if w.Kind <= selector.Differs {
 			fmt.Fprintf(diagnostics, "%s:%d:%d: warning: %s\n%s\n", escaped(name), w.Line, w.Column, escaped(w.Message), w.Report())
 		} else {
 			fmt.Fprintf(diagnostics, "%s:%d:%d: note: %s\n", escaped(name), w.Line, w.Column, escaped(w.Message))
 		}
 	}
-	return err
 }
 
 // hides keeps quiet about what holds for nearly every selector, and about Starlight where it sets the rules.

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/operator"
 )
@@ -68,16 +70,45 @@ func onSubscription(command *cobra.Command, least, most int, work func(context.C
 func storing(command *cobra.Command, least int, store func(context.Context, *operator.Cluster, target, operator.Change) (operator.Subscription, error)) *cobra.Command {
 	flags := command.Flags()
 	dialect := optionalDialect(command, "store the `DIALECT` of this subscription's selectors; \"\" leaves it to the broker")
-	dryRun := flags.Bool("dry-run", false, "store the selector, but have the broker only count its verdicts; =false ends that")
+	countOnly := flags.Bool("count-only", false, "store the selector, but have the broker only count its verdicts; =false ends that")
 	exact := flags.Bool("exact", false, "have the broker send only the matches of a batch; =false ends that")
-	force := flags.Bool("force", false, "store even a selector that can never be true, and so drops everything")
+	force := flags.Bool("force", false, "store even a selector that can never be true, or is one bare name")
+	flags.Bool("dry-run", false, "")
+	flags.Lookup("dry-run").Hidden = true
+	command.Args = refuseSlips
 	return onSubscription(command, least, 1, func(ctx context.Context, cluster *operator.Cluster, t target) (operator.Subscription, error) {
-		change := operator.Change{Dialect: dialect(), DryRun: ifSet(command, "dry-run", dryRun), Exact: ifSet(command, "exact", exact), Force: *force}
+		change := operator.Change{Dialect: dialect(), DryRun: ifSet(command, "count-only", countOnly), Exact: ifSet(command, "exact", exact), Force: *force}
 		return withSelector(command, t.rest, func(source *string) (operator.Subscription, error) {
 			change.Selector = source
-			return store(ctx, cluster, t, change)
+			stored, err := store(ctx, cluster, t, change)
+			printWarnings(command.ErrOrStderr(), "selector", stored.Warnings)
+			for _, caution := range stored.Cautions {
+				fmt.Fprintln(command.ErrOrStderr(), "warning:", escaped(caution))
+			}
+			return stored, err
 		})
 	})
+}
+
+// refuseSlips catches the command lines that would store something else than was meant.
+func refuseSlips(command *cobra.Command, args []string) error {
+	if command.Flags().Changed("dry-run") {
+		return errors.New("there is no --dry-run, and nothing was stored\n" +
+			"hint: filterd try shows what a selector would do, and changes nothing; --count-only stores it, and has the broker only count its verdicts")
+	}
+	if i := slices.IndexFunc(args, func(arg string) bool { return arg == "true" || arg == "false" }); i >= 0 {
+		var spellings []string
+		command.Flags().Visit(func(flag *pflag.Flag) {
+			if flag.Value.Type() == "bool" {
+				spellings = append(spellings, "--"+flag.Name+"="+args[i])
+			}
+		})
+		if len(spellings) > 0 {
+			return fmt.Errorf("%s would be read as an argument, not as the value of a switch\nhint: write %s; as a selector, write %s",
+				args[i], strings.Join(spellings, " or "), strings.ToUpper(args[i]))
+		}
+	}
+	return nil
 }
 
 func ifSet[T any](command *cobra.Command, flag string, value *T) *T {
@@ -136,7 +167,7 @@ func subClearCommand() *cobra.Command {
 		Short:   "Remove a subscription's selector, and keep the subscription",
 		Example: "  filterd sub clear orders billing",
 	}
-	all := command.Flags().Bool("all", false, "remove its dialect, dry run and exact batches too")
+	all := command.Flags().Bool("all", false, "remove its --dialect, --count-only and --exact too")
 	return onSubscription(command, 0, 0, func(ctx context.Context, cluster *operator.Cluster, t target) (operator.Subscription, error) {
 		return cluster.ClearSubscription(ctx, t.topic, t.name, *all)
 	})

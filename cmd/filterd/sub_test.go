@@ -15,7 +15,7 @@ func squeezed(text string) string { return strings.Join(strings.Fields(text), " 
 func TestSetKeepsEachPartitionsOtherPropertiesAndOutlastsARace(t *testing.T) {
 	b := newFakeBroker(t, selecting("a = 1", "owner", "x", "#pulsar.internal.bucket", "1"), props{"owner": "y", "filterd.dryRun": "true"})
 	b.refusals["PUT -1/subscription/billing/properties"] = []int{500, 500}
-	status, stdout, stderr := b.run(t, "sub", "set", "orders", "-s", "billing", "@"+writeFile(t, "s", "b = 2"), "--exact", "--dry-run=false")
+	status, stdout, stderr := b.run(t, "sub", "set", "orders", "-s", "billing", "@"+writeFile(t, "s", "b = 2"), "--exact", "--count-only=false")
 	if status != 0 || !strings.Contains(stdout, "2, all alike") {
 		t.Fatalf("exit %d: %s%s", status, stdout, stderr)
 	}
@@ -46,9 +46,9 @@ func TestASelectorIsVettedAsTheBrokerWillReadIt(t *testing.T) {
 		{2, []string{"--dialect", "default"}},
 		{0, []string{"x = 1.5f", "--dialect", "Default"}},
 		{2, []string{"--dialect", ""}},
-		{0, []string{"FALSE", "--dialect", "", "--dry-run"}},
-		{2, []string{"--dry-run=false"}},
-		{0, []string{"--dry-run=false", "--force"}},
+		{0, []string{"FALSE", "--dialect", "", "--count-only"}},
+		{2, []string{"--count-only=false"}},
+		{0, []string{"--count-only=false", "--force"}},
 	} {
 		if status, _, stderr := b.run(t, append([]string{"sub", "set", "orders", "billing"}, c.args...)...); status != c.status {
 			t.Errorf("%q: exit %d: %s", c.args, status, stderr)

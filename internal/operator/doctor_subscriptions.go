@@ -75,7 +75,7 @@ func (t topic) examine(name string, policy subscription.Policy, brokers []broker
 	s := t.subscription(name)
 	isFiltered = s.Active || slices.ContainsFunc(s.Differing, func(d Difference) bool { return d.Active })
 	if i := slices.IndexFunc(s.Differing, func(d Difference) bool { return !d.Missing }); i >= 0 {
-		f.add("partitions", Failed, "partition %d has %s, and most have %s: filterd sub set makes them alike",
+		f.add("partitions", Failed, "partition %d has %s, and most have %s: give filterd sub set the selector, and each option in which they differ",
 			s.Differing[i].Partition, shortened(s.Differing[i].describe(), 80), shortened(Difference{Setup: s.Setup}.describe(), 80))
 	}
 	if !s.Active && strings.TrimSpace(s.Selector) != "" {

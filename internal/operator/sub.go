@@ -12,7 +12,6 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // Change says what to store on a subscription. What is nil stays as it is.
@@ -20,7 +19,7 @@ type Change struct {
 	Selector      *string
 	Dialect       *string // empty removes it
 	DryRun, Exact *bool
-	Force         bool // even a selector that can never be true
+	Force         bool // even a selector that can never be true, or is one bare name
 }
 
 func (change Change) apply(properties map[string]string) {
@@ -41,33 +40,12 @@ func (change Change) apply(properties map[string]string) {
 	}
 }
 
-// vet compiles what the change would make of some properties, as the broker will.
-func (change Change) vet(topic string, rules brokerRules, properties map[string]string) error {
-	if change.Selector != nil && strings.TrimSpace(*change.Selector) == "" {
-		return badInput("the selector is empty; filterd sub clear removes one")
-	}
-	changed := map[string]string{}
-	maps.Copy(changed, properties)
-	change.apply(changed)
-	if _, err := subscription.NewSubscriptionRule(subscription.Scope{Topic: topic, Policy: rules.policy}, changed); err != nil {
-		return BadInput(err)
-	}
-	setup := setupOf(changed)
-	compiled, err := rules.dialectOf(changed).Compile(setup.activeSelector())
-	if err != nil || change.Force || setup.DryRun {
-		return err
-	}
-	if warnings := subscription.Warnings(compiled); len(warnings) > 0 && warnings[0].Kind == selector.NeverTrue {
-		return badInput("the selector would drop every message: %s\n--force stores it all the same", warnings[0].Message)
-	}
-	return nil
-}
-
 // CreateSubscription creates a subscription with its selector in one step, so that no message is judged without it.
 func (c *Cluster) CreateSubscription(ctx context.Context, topicName, name string, earliest bool, change Change) (Subscription, error) {
 	topicName, err := fullName(topicName)
+	var warnings []selector.Warning
 	if err == nil {
-		err = change.vet(topicName, c.brokerRules(ctx, ""), nil)
+		warnings, err = change.vet(topicName, c.brokerRules(ctx, ""), nil)
 	}
 	if err != nil {
 		return Subscription{}, err
@@ -80,27 +58,35 @@ func (c *Cluster) CreateSubscription(ctx context.Context, topicName, name string
 	if err != nil {
 		return Subscription{}, err
 	}
-	return c.Subscription(ctx, topicName, name)
+	created, err := c.Subscription(ctx, topicName, name)
+	created.Warnings = warnings
+	return created, err
 }
 
-// SetSubscription changes every partition, or none if the result does not compile on one.
+// SetSubscription changes every partition, or none if the result does not compile on one, or leaves them unlike.
 func (c *Cluster) SetSubscription(ctx context.Context, topicName, name string, change Change) (Subscription, error) {
 	if change == (Change{Force: change.Force}) {
-		return Subscription{}, badInput("give a selector, --dialect, --dry-run or --exact")
+		return Subscription{}, badInput("give a selector, --dialect, --count-only or --exact")
 	}
 	t, err := c.topicWith(ctx, topicName, name)
 	if err != nil {
 		return Subscription{}, err
 	}
+	if err := change.makesAlike(t, name); err != nil {
+		return Subscription{}, err
+	}
 	rules := c.brokerRules(ctx, t.partitions[0].name)
+	var warnings []selector.Warning // the same on each partition
 	for _, p := range t.partitions {
 		if found, exists := p.subscriptions[name]; exists {
-			if err := change.vet(p.name, rules, found.Properties); err != nil {
+			if warnings, err = change.vet(p.name, rules, found.Properties); err != nil {
 				return Subscription{}, err
 			}
 		}
 	}
-	return c.edit(ctx, t, name, change.apply)
+	changed, err := c.edit(ctx, t, name, change.apply)
+	changed.Warnings, changed.Cautions = warnings, change.cautions(t, name)
+	return changed, err
 }
 
 // ClearSubscription removes the selector, and with all, the keys that start with "filterd." too.
@@ -118,6 +104,7 @@ func (c *Cluster) ClearSubscription(ctx context.Context, topicName, name string,
 
 // edit goes to each partition itself, since each has other properties of its own, and goes on past one that fails.
 func (c *Cluster) edit(ctx context.Context, t topic, name string, edit func(map[string]string)) (Subscription, error) {
+	before := t.subscription(name)
 	failures, err := each(ctx, t.partitions, func(ctx context.Context, p partition) (failure, _ error) {
 		if _, exists := p.subscriptions[name]; exists {
 			failure = c.admin.EditSubscriptionProperties(ctx, p.name, name, edit)
@@ -125,9 +112,14 @@ func (c *Cluster) edit(ctx context.Context, t topic, name string, edit func(map[
 		return failure, nil
 	})
 	if err := errors.Join(append(failures, err)...); err != nil {
-		return Subscription{}, fmt.Errorf("not every partition was changed; run the command again:\n%w", err)
+		return Subscription{}, fmt.Errorf("not every partition was changed; run the command again:\n%w\nprevious selector: %s", err, before.selector())
 	}
-	return c.Subscription(ctx, t.name, name)
+	after, err := c.Subscription(ctx, t.name, name)
+	if err != nil {
+		return after, fmt.Errorf("it was changed, but cannot be read back: %w\nprevious selector: %s", err, before.selector())
+	}
+	after.Previous = &Previous{before.Setup, before.Differing}
+	return after, nil
 }
 
 // Subscription reads a subscription from every partition.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
 const (
@@ -78,6 +79,16 @@ type Subscription struct {
 	Backlog    int64             `json:"backlogEntries"`
 	Consumers  int               `json:"consumers"` // on the partition that has most
 	Differing  []Difference      `json:"differing"`
+	Previous   *Previous         `json:"previous,omitempty"` // after a change
+
+	Warnings []selector.Warning `json:"-"` // on the selector that was just stored
+	Cautions []string           `json:"-"` // on what else the change does
+}
+
+// Previous is what a change replaced.
+type Previous struct {
+	Setup
+	Differing []Difference `json:"differing"`
 }
 
 // Difference is a partition whose subscription is set up otherwise than most, or is missing.
@@ -147,6 +158,15 @@ func (s Subscription) Print(w io.Writer) {
 	}
 	for _, d := range s.Differing {
 		t.row("  partition "+strconv.Itoa(d.Partition), d.describe())
+	}
+	if slices.ContainsFunc(s.Differing, func(d Difference) bool { return d.Missing }) {
+		t.row("hint", "filterd sub create adds the subscription to the partitions that lack it")
+	}
+	if s.Previous != nil {
+		t.row("previous selector", Difference{Setup: s.Previous.Setup}.describe())
+		for _, d := range s.Previous.Differing {
+			t.row("  partition "+strconv.Itoa(d.Partition), d.describe())
+		}
 	}
 }
 
