@@ -51,7 +51,7 @@ func checkNothingIsHeldBack(s *scene, dry ...string) {
 
 func TestADryRunHoldsNothingBack(t *testing.T) { checkNothingIsHeldBack(newScene(t), dryRun, "true") }
 
-func TestADryRunWithAMisspeltValueAndThenForReal(t *testing.T) {
+func TestADryRunWithAMisspeltValueOrKeyAndThenForReal(t *testing.T) {
 	s := newScene(t)
 	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU, dryRun, "ture")})
 	s.publish(us, eu)
@@ -59,9 +59,12 @@ func TestADryRunWithAMisspeltValueAndThenForReal(t *testing.T) {
 	s.awaitLog("filterd.dryRun is neither true nor false; this is a dry run")
 	s.setProperties("sub", selecting(inEU, dryRun, "false", "filterd.dryrun", "true"))
 	s.publish(us, eu)
-	s.expect(consumer, 3)
-	s.awaitLog("filterd.dryrun is ignored, since keys are case-sensitive")
-	s.awaitCount("sub", "dry reject", 1)
+	s.expect(consumer, 2, 3)
+	s.setProperties("sub", selecting(inEU, dryRun, "False", "filterd.Exact", "true"))
+	s.publish(us, eu)
+	s.expect(consumer, 5)
+	s.awaitLog("filterd.Exact is ignored, since keys are case-sensitive")
+	s.awaitCount("sub", "dry reject", 2)
 	s.awaitCount("sub", "reject", 1)
 }
 

@@ -31,7 +31,10 @@ func (change Change) apply(properties map[string]string) {
 			delete(properties, jms.KeyDialect)
 		}
 	}
-	for key, on := range map[string]*bool{keyDryRun: change.DryRun, keyExact: change.Exact} {
+	if change.DryRun != nil {
+		maps.DeleteFunc(properties, func(key, _ string) bool { return jms.IsDryRunKey(key) })
+	}
+	for key, on := range map[string]*bool{jms.KeyDryRun: change.DryRun, keyExact: change.Exact} {
 		if on != nil {
 			if properties[key] = strconv.FormatBool(*on); !*on {
 				delete(properties, key)
@@ -97,7 +100,7 @@ func (c *Cluster) ClearSubscription(ctx context.Context, topicName, name string,
 	}
 	return c.edit(ctx, t, name, func(properties map[string]string) {
 		maps.DeleteFunc(properties, func(key, _ string) bool {
-			return key == jms.KeyFiltering || key == jms.KeySelector || all && strings.HasPrefix(key, "filterd.")
+			return key == jms.KeyFiltering || key == jms.KeySelector || all && (strings.HasPrefix(key, "filterd.") || jms.IsDryRunKey(key))
 		})
 	})
 }

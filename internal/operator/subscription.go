@@ -13,10 +13,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
-const (
-	keyDryRun = "filterd.dryRun"
-	keyExact  = "filterd.exact"
-)
+const keyExact = "filterd.exact"
 
 // Setup is how one partition's subscription is filtered.
 type Setup struct {
@@ -28,12 +25,11 @@ type Setup struct {
 }
 
 func setupOf(properties map[string]string) Setup {
-	dryRun, isStated := properties[keyDryRun]
 	return Setup{
 		Selector: properties[jms.KeySelector],
 		Active:   properties[jms.KeyFiltering] == "true" && strings.TrimSpace(properties[jms.KeySelector]) != "",
 		Dialect:  properties[jms.KeyDialect],
-		DryRun:   isStated && dryRun != "false", // as the plugin reads it, so that a misspelt value deletes nothing
+		DryRun:   jms.IsDryRun(properties),
 		Exact:    properties[keyExact] == "true",
 	}
 }
@@ -147,7 +143,7 @@ func (s Subscription) Print(w io.Writer) {
 		t.row("options", options)
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.Properties)) {
-		if !slices.Contains([]string{jms.KeyFiltering, jms.KeySelector, jms.KeyDialect, keyDryRun, keyExact}, key) {
+		if !slices.Contains([]string{jms.KeyFiltering, jms.KeySelector, jms.KeyDialect, keyExact}, key) && !jms.IsDryRunKey(key) {
 			t.row("property", key+"="+s.Properties[key])
 		}
 	}

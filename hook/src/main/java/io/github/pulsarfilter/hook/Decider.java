@@ -79,7 +79,7 @@ final class Decider {
   }
 
   private void warnOfMisspellings(Map<String, String> properties) {
-    if (Keys.asksForDryRun(properties) && !"true".equals(properties.get(Keys.DRY_RUN))) {
+    if (Keys.dryRunValues(properties).anyMatch(value -> !value.matches("(?i)true|false"))) {
       notices.once("dry run", Keys.DRY_RUN + " is neither true nor false; this is a dry run");
     }
     properties.keySet().stream()

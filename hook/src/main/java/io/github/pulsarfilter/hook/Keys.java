@@ -56,10 +56,16 @@ final class Keys {
     return consumer.getMetadata().containsKey(ACKNOWLEDGE_MODE);
   }
 
-  /** Any value but "false" does, so that a misspelt one deletes nothing. */
+  /** Any value but "false" does, under the key in any case, so that a slip deletes nothing. */
   static boolean asksForDryRun(Map<String, String> properties) {
-    String value = properties != null ? properties.get(DRY_RUN) : null;
-    return value != null && !value.equals("false");
+    return dryRunValues(properties).anyMatch(value -> !value.equalsIgnoreCase("false"));
+  }
+
+  static Stream<String> dryRunValues(Map<String, String> properties) {
+    return Stream.ofNullable(properties)
+        .flatMap(all -> all.entrySet().stream())
+        .filter(each -> DRY_RUN.equalsIgnoreCase(each.getKey()) && each.getValue() != null)
+        .map(Map.Entry::getValue);
   }
 
   /** Returns null if the subscription leaves the dialect to the broker. */
@@ -70,7 +76,7 @@ final class Keys {
 
   /** Whether a subscription's key is one of ours in a wrong case, which has no effect. */
   static boolean isMiscased(String key) {
-    return Stream.of(DIALECT, DRY_RUN, EXACT)
+    return Stream.of(DIALECT, EXACT)
         .anyMatch(ours -> ours.equalsIgnoreCase(key) && !ours.equals(key));
   }
 

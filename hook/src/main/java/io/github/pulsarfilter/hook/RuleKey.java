@@ -11,7 +11,7 @@ record RuleKey(Role role, SubscriptionType type, Map<String, String> settings) {
   /** The consumer may be null. */
   static RuleKey ofSubscription(Map<String, String> properties, Consumer consumer) {
     Map<String, String> settings = Keys.forDaemon(properties);
-    settings.remove(Keys.DRY_RUN); // which changes no answer
+    settings.keySet().removeIf(Keys.DRY_RUN::equalsIgnoreCase); // which changes no answer
     // Only where it can matter, so that all consumers usually share the subscription's rule.
     if (consumer != null && settings.getOrDefault(Keys.SELECTOR, "").contains("JMSDestination")) {
       settings.compute(

@@ -21,6 +21,8 @@ record Settings(
     int labelledSubscriptions,
     Map<String, String> forDaemon) {
 
+  private static final String DRY_RUN = "filterdDryRun";
+
   /** Paths of PEM files, each empty if it is not set. */
   record Tls(String certificate, String key, String authority) {
     boolean isWanted() {
@@ -39,8 +41,9 @@ record Settings(
     Map<String, String> all = new TreeMap<>();
     brokerConf.forEach(
         (key, value) -> {
-          if (key.toString().startsWith("filterd") || key.toString().startsWith("jms")) {
-            all.put(key.toString(), value.toString().strip());
+          String name = key.toString();
+          if (name.startsWith("filterd") || name.startsWith("jms") || name.equalsIgnoreCase(DRY_RUN)) {
+            all.put(name, value.toString().strip());
           }
         });
     Reader reader = new Reader(new TreeMap<>(all), complaints);
@@ -68,7 +71,7 @@ record Settings(
             Long.parseLong(
                     reader.take("filterdCacheSizeMB", "32", "\\d{1,5}", "a number from 0 to 99999"))
                 << 20,
-            reader.isOnIfInDoubt("filterdDryRun"),
+            reader.isOnIfInDoubt(DRY_RUN),
             Integer.parseInt(
                 reader.take(
                     "filterdMetricsMaxSubscriptions",
@@ -107,10 +110,14 @@ record Settings(
       return take(key, "", "(?s).*", "a path");
     }
 
-    /** Off by default, and on for a value that cannot be understood. */
+    /** Off by default, and on for a value that cannot be understood. The key has any case. */
     boolean isOnIfInDoubt(String key) {
-      boolean stated = !unread.getOrDefault(key, "").isEmpty();
-      return isOn(key) && stated;
+      boolean on = false;
+      for (String spelling : unread.keySet().stream().filter(key::equalsIgnoreCase).toList()) {
+        boolean stated = !unread.get(spelling).isEmpty();
+        on |= isOn(spelling) && stated;
+      }
+      return on;
     }
 
     boolean isOn(String key) {

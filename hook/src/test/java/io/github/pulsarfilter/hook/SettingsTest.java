@@ -83,8 +83,25 @@ class SettingsTest {
     Settings broker = read(Map.of());
     assertFalse(broker.isDryRun(null));
     assertFalse(broker.isDryRun(Map.of("filterd.dryRun", "false")));
-    for (String value : List.of("true", "ture", "False", "")) {
+    for (String value : List.of("true", "ture", "TRUE", "")) {
       assertTrue(broker.isDryRun(Map.of("filterd.dryRun", value)), value);
+    }
+  }
+
+  @Test
+  void theDryRunsKeyAndValueHaveAnyCase() {
+    for (String key : List.of("filterdDryrun", "FILTERDDRYRUN")) {
+      assertTrue(read(Map.of(key, "true")).dryRun(), key);
+      assertTrue(read(Map.of(key, "true", "filterdDryRun", "false")).dryRun(), key);
+      assertTrue(read(Map.of(key, "false", "filterdDryRun", "true")).dryRun(), key);
+      assertFalse(read(Map.of(key, "FALSE")).dryRun(), key);
+    }
+    assertEquals(List.of(), complaints);
+    Settings broker = read(Map.of());
+    for (String key : List.of("filterd.dryrun", "Filterd.DryRun")) {
+      assertTrue(broker.isDryRun(Map.of(key, "true")), key);
+      assertTrue(broker.isDryRun(Map.of(key, "true", "filterd.dryRun", "false")), key);
+      assertFalse(broker.isDryRun(Map.of(key, "False")), key);
     }
   }
 
