@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -14,6 +16,17 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/listen"
 	"github.com/pulsar-filter/pulsar-filter/internal/monitor"
 )
+
+// announcingListener tells when the daemon first waits for a connection, by when all of it is set up.
+type announcingListener struct {
+	net.Listener
+	announce func()
+}
+
+func (l announcingListener) Accept() (net.Conn, error) {
+	l.announce()
+	return l.Listener.Accept()
+}
 
 func serveCommand() *cobra.Command {
 	var address, logFormat, logLevel string
@@ -44,17 +57,25 @@ On SIGINT or SIGTERM it finishes the requests that it has begun, and exits 0.`,
 			}
 			options := filterd.Options{Logger: log, SpareThread: true}
 			where := []any{"network", listener.Addr().Network(), "address", listener.Addr().String(), "tls", access.TLS.Cert != ""}
+			ready := func() {}
 			if monitoring.Address != "" {
 				monitoring.Version = command.Root().Version
 				server, err := monitor.Start(ctx, monitoring, log)
-				if err != nil {
+				switch {
+				case err == nil:
+					defer server.Close()
+					options.Metrics, ready, where = server.Registry, server.Ready, append(where, "metrics", server.Address.String())
+				case command.Flag("bundled").Changed: // an exit would stop the broker's filtered delivery
+					log.Error("serving without metrics", "error", err)
+				default:
 					return errors.Join(fmt.Errorf("--metrics-address: %w", err), listener.Close())
 				}
-				defer server.Close()
-				options.Metrics, where = server.Registry, append(where, "metrics", server.Address.String())
 			}
-			log.Info("serving", where...)
-			if err := filterd.Serve(ctx, listener, options); err != nil {
+			announce := sync.OnceFunc(func() {
+				ready()
+				log.Info("serving", where...)
+			})
+			if err := filterd.Serve(ctx, announcingListener{listener, announce}, options); err != nil {
 				return exitError{exitFailure, err}
 			}
 			log.Info("stopped")

@@ -68,6 +68,7 @@ func TestServeChecksItsMonitoringFlags(t *testing.T) {
 	defer taken.Close()
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
+	neverClosed, _ := io.Pipe() // the end of a bundled daemon's input ends the process
 	for _, c := range []struct {
 		flags  string
 		status int
@@ -80,10 +81,11 @@ func TestServeChecksItsMonitoringFlags(t *testing.T) {
 		{"--pprof", exitBadInput, "--pprof needs --metrics-address"},
 		{"--metrics-address 9650", exitBadInput, "--metrics-address: listen tcp: address 9650: missing port"},
 		{"--metrics-address " + taken.Addr().String(), exitBadInput, "address already in use"},
+		{"--bundled --metrics-address " + taken.Addr().String(), 0, `level=ERROR msg="serving without metrics" error="listen tcp`},
 	} {
 		var log bytes.Buffer
 		args := append([]string{"serve", "--listen", "unix://" + filepath.Join(t.TempDir(), "s")}, strings.Fields(c.flags)...)
-		if status := run(ended, args, nil, io.Discard, &log); status != c.status || !strings.Contains(log.String(), c.log) || c.log == "" && log.Len() > 0 {
+		if status := run(ended, args, neverClosed, io.Discard, &log); status != c.status || !strings.Contains(log.String(), c.log) || c.log == "" && log.Len() > 0 {
 			t.Errorf("%s gave exit %d and %q, want %d and %q", c.flags, status, &log, c.status, c.log)
 		}
 	}

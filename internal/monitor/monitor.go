@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -35,10 +36,11 @@ type Server struct {
 	Registry *prometheus.Registry
 	Address  net.Addr
 
-	http *http.Server
+	http  *http.Server
+	ready *atomic.Bool
 }
 
-// Start serves until [Server.Close]. The daemon counts as ready until serving ends.
+// Start serves until [Server.Close]. The daemon counts as ready from [Server.Ready] until serving ends.
 func Start(serving context.Context, options Options, log *slog.Logger) (*Server, error) {
 	listener, err := net.Listen("tcp", options.Address)
 	if err != nil {
@@ -52,11 +54,16 @@ func Start(serving context.Context, options Options, log *slog.Logger) (*Server,
 		}, func() float64 { return 1 }),
 	)
 	faults := slog.NewLogLogger(log.Handler(), slog.LevelWarn)
+	ready := new(atomic.Bool)
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorLog: faults, MaxRequestsInFlight: maxScrapes}))
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if serving.Err() != nil {
 			http.Error(w, "stopping", http.StatusServiceUnavailable)
+			return
+		}
+		if !ready.Load() {
+			http.Error(w, "starting", http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ready")
@@ -74,8 +81,11 @@ func Start(serving context.Context, options Options, log *slog.Logger) (*Server,
 			log.Error("metrics are no longer served", "error", err)
 		}
 	}()
-	return &Server{registry, listener.Addr(), server}, nil
+	return &Server{registry, listener.Addr(), server, ready}, nil
 }
+
+// Ready says that the daemon has begun to accept connections.
+func (s *Server) Ready() { s.ready.Store(true) }
 
 // Close ends the server and its connections.
 func (s *Server) Close() error { return s.http.Close() }

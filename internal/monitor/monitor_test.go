@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestReadinessEndsBeforeMetricsDo(t *testing.T) {
+func TestReadinessBeginsLaterAndEndsSoonerThanMetrics(t *testing.T) {
 	serving, stop := context.WithCancel(t.Context())
 	defer stop()
 	server, err := Start(serving, Options{Address: "127.0.0.1:0"}, slog.New(slog.DiscardHandler))
@@ -25,6 +25,8 @@ func TestReadinessEndsBeforeMetricsDo(t *testing.T) {
 			t.Errorf("%s gave %s, want %d", path, response.Status, want)
 		}
 	}
+	expect("/readyz", http.StatusServiceUnavailable)
+	server.Ready()
 	expect("/readyz", http.StatusOK)
 	stop()
 	expect("/readyz", http.StatusServiceUnavailable)
