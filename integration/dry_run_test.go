@@ -42,6 +42,10 @@ func checkNothingIsHeldBack(s *scene, dry ...string) {
 	}
 	s.awaitCount("queue", "dry reschedule", backlog-matches+2)
 	s.awaitCount("no taker", "dry undecided", backlog-matches+2)
+	s.awaitLog("must stay for another")
+	if said, again := s.logLines("must stay for another"), s.logLines("filtering again"); said != 1 || again != 0 {
+		s.Errorf("the lack of a taker was logged %d times, and its end %d times", said, again)
+	}
 	for i, count := range handled {
 		if count() != 0 {
 			s.Errorf("counter %d of swept, parked, handed over and exact has moved by %d", i, count())

@@ -274,7 +274,12 @@ final class SubscriptionFilter {
     if (!current.dryRun() && (cause.reason().equals(NO_TAKER) || mustWait(offered.consumer()))) {
       return withhold(offered, cause, current);
     }
-    notices.trouble(cause, "entries are delivered unfiltered");
+    if (current.dryRun() && !cause.reason().startsWith("daemon_")) {
+      // It concerns one message or consumer, so the next verdict is no sign that it has passed.
+      notices.ifNew(cause.reason(), "entries are delivered unfiltered: " + cause.getMessage());
+    } else {
+      notices.trouble(cause, "entries are delivered unfiltered");
+    }
     return FilterResult.ACCEPT;
   }
 
