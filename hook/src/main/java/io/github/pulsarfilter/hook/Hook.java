@@ -24,6 +24,7 @@ final class Hook {
 
   private final Settings settings;
   private final Upkeep upkeep;
+  private final BundledDaemon bundled; // null if the daemon is run by others
   private final DaemonLink link;
   private final CacheBudget budget;
   private final Watch watch;
@@ -39,28 +40,26 @@ final class Hook {
   private Hook(Settings settings, PulsarService broker) {
     this.upkeep = new Upkeep("filterd-upkeep", broker);
     this.settings = settings;
-    this.link = new DaemonLink(settings, startBundledDaemon(broker));
+    this.bundled = bundledDaemon(broker);
+    this.link = new DaemonLink(settings, bundled);
     this.budget = new CacheBudget(settings.cacheBytes());
     Metrics.memory("cache", budget::used);
     this.watch = new Watch(settings);
-    Metrics.started(settings, broker.getConfiguration(), link::isAnswering);
+    Threads.logFaults(() -> Metrics.started(settings, broker.getConfiguration(), link::isAnswering));
     Metrics.memory(
         "steering",
         () -> filters.values().stream().mapToLong(SubscriptionFilter::steeringBytes).sum());
   }
 
   /** Returns null if the settings speak of another daemon. */
-  private BundledDaemon startBundledDaemon(PulsarService broker) {
+  private BundledDaemon bundledDaemon(PulsarService broker) {
     if (!settings.address().isEmpty() || settings.tls().isWanted()) {
       return null;
     }
-    BundledDaemon daemon =
-        new BundledDaemon(
+    return new BundledDaemon(
             settings.bundled(),
             broker.getConfiguration().getNarExtractionDirectory(),
             upkeep::brokerIsStopping);
-    daemon.start();
-    return daemon;
   }
 
   static Hook of(Subscription subscription) {
@@ -80,6 +79,9 @@ final class Hook {
       new Upkeep("filterd-link", broker).every(DaemonLink.MAINTAIN_MILLIS, hook.link::maintain);
       hook.upkeep.every(TICK_MILLIS, hook::tick);
       instance = hook;
+      if (hook.bundled != null) {
+        hook.bundled.start(); // last, since after a fault above the next entry makes another hook
+      }
     }
     return instance;
   }

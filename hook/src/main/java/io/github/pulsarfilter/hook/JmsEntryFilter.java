@@ -46,10 +46,21 @@ public final class JmsEntryFilter implements EntryFilter {
             count,
             fault);
       }
-      // An entry whose position has been blanked is taken care of, and rejecting it does nothing.
-      return PutBack.isBlanked(entry)
+      return afterFault(subscription, entry);
+    }
+  }
+
+  /** An entry whose position has been blanked is taken care of, and must not be delivered. */
+  private static FilterResult afterFault(Subscription subscription, Entry entry) {
+    boolean blanked = false;
+    try {
+      blanked = PutBack.isBlanked(entry);
+      return blanked
           ? PutBack.forBroker(subscription, entry, FilterResult.REJECT)
           : FilterResult.ACCEPT;
+    } catch (RuntimeException | LinkageError again) {
+      // PutBack may be what failed. Rescheduling loses nothing on any type of subscription.
+      return blanked ? FilterResult.RESCHEDULE : FilterResult.ACCEPT;
     }
   }
 
