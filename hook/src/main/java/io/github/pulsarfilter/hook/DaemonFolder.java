@@ -7,6 +7,7 @@ import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -20,6 +21,9 @@ import org.slf4j.LoggerFactory;
 record DaemonFolder(Path path) implements AutoCloseable {
   private static final String PREFIX = "filterd-daemon-";
   private static final int MAX_SOCKET_BYTES = 103;
+  private static final int ROOT = 0;
+  private static final int WORLD_WRITABLE = 0002;
+  private static final int STICKY = 01000;
 
   /** A folder with no socket may be that of another broker, whose daemon is starting. */
   private static final Duration LONGEST_START = Duration.ofMinutes(1);
@@ -29,13 +33,14 @@ record DaemonFolder(Path path) implements AutoCloseable {
     DaemonFolder folder;
     try {
       if (!Files.isDirectory(parent)) { // older JDKs refuse to create one that is a link
-        Files.createDirectories(parent);
+        Files.createDirectories(parent, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwxr-xr-x")));
       }
       folder = new DaemonFolder(Files.createTempDirectory(parent, PREFIX));
     } catch (IOException e) {
       throw new IOException(parent + " cannot be written (" + e + ")", e);
     }
     try {
+      folder.requireSafeParent();
       folder.removeAbandonedSiblings();
       folder.install(program);
       return folder;
@@ -53,6 +58,19 @@ record DaemonFolder(Path path) implements AutoCloseable {
     return path.resolve("socket");
   }
 
+  /** Whoever may rename our folder can have the broker run a program of theirs. */
+  private void requireSafeParent() throws IOException {
+    Path parent = path.getParent();
+    Object owner = Files.getAttribute(parent, "unix:uid");
+    if (!owner.equals(ROOT) && !owner.equals(Files.getAttribute(path, "unix:uid"))) {
+      throw new IOException(parent + " belongs to neither root nor the broker's user; chown it");
+    }
+    int mode = (Integer) Files.getAttribute(parent, "unix:mode");
+    if ((mode & WORLD_WRITABLE) != 0 && (mode & STICKY) == 0) {
+      throw new IOException(parent + " is world-writable without the sticky bit; chmod +t it");
+    }
+  }
+
   private void install(InputStream program) throws IOException {
     if (socket().toString().getBytes(StandardCharsets.UTF_8).length > MAX_SOCKET_BYTES) {
       throw new IOException(path.getParent() + " is too long a path for a socket");
@@ -65,7 +83,7 @@ record DaemonFolder(Path path) implements AutoCloseable {
   }
 
   /** A daemon removes its own folder, unless it is killed together with its broker. */
-  private void removeAbandonedSiblings() throws IOException {
+  private void removeAbandonedSiblings() {
     try (DirectoryStream<Path> all = Files.newDirectoryStream(path.getParent(), PREFIX + "*")) {
       for (Path sibling : all) {
         DaemonFolder other = new DaemonFolder(sibling);
@@ -73,12 +91,17 @@ record DaemonFolder(Path path) implements AutoCloseable {
           other.close();
         }
       }
+    } catch (IOException | DirectoryIteratorException e) {
+      LoggerFactory.getLogger(DaemonFolder.class)
+          .warn("filterd: {} cannot be searched for old folders: {}", path.getParent(), e.toString());
     }
   }
 
   private boolean isAbandonedByOwnerOf(Path ours) {
     try {
-      if (!Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)
+      if (!path.getFileName().toString().matches(PREFIX + "\\d{1,20}")
+          || !Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)
+          || !Files.getPosixFilePermissions(path).equals(PosixFilePermissions.fromString("rwx------"))
           || !Files.getOwner(path, LinkOption.NOFOLLOW_LINKS).equals(Files.getOwner(ours))) {
         return false;
       }

@@ -3,6 +3,8 @@ package io.github.pulsarfilter.hook;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -56,7 +58,7 @@ class DaemonFolderTest {
     DaemonFolder running = createIn(parent);
     Path other = Files.createDirectory(parent.resolve("other"));
     Path othersFile = Files.createFile(other.resolve("filterd"));
-    Path link = Files.createSymbolicLink(parent.resolve("filterd-daemon-link"), other);
+    Path link = Files.createSymbolicLink(parent.resolve("filterd-daemon-1"), other);
     listenIn(killed).close();
     ServerSocketChannel listener = listenIn(running);
     try (listener) {
@@ -67,6 +69,54 @@ class DaemonFolderTest {
       assertEquals(Set.of(starting.path(), running.path(), other, link, next), list(parent));
       assertTrue(Files.exists(othersFile));
     }
+  }
+
+  private Path oldFolderWithAProgram(String name, int mode) throws IOException {
+    Path folder = Files.createDirectory(parent.resolve(name));
+    Files.createFile(folder.resolve("filterd"));
+    Files.setAttribute(folder, "unix:mode", mode);
+    return Files.setLastModifiedTime(folder, FileTime.fromMillis(0));
+  }
+
+  @Test
+  void leavesFoldersThatItDidNotMake() throws IOException {
+    Path named = oldFolderWithAProgram("filterd-daemon-1.2", 0700);
+    Path open = oldFolderWithAProgram("filterd-daemon-12", 0755);
+    oldFolderWithAProgram("filterd-daemon-13", 0700);
+    createIn(parent).close();
+    assertEquals(Set.of(named, open), list(parent));
+  }
+
+  @Test
+  void startsInAParentThatItCannotList() throws IOException {
+    Files.setAttribute(parent, "unix:mode", 0300);
+    try {
+      assumeFalse(Files.isReadable(parent), "root can list any folder");
+      assertTrue(Files.isExecutable(createIn(parent).program()));
+    } finally {
+      Files.setAttribute(parent, "unix:mode", 0700);
+    }
+  }
+
+  @Test
+  void refusesAParentInWhichAnyoneCanRename() throws IOException {
+    Files.setAttribute(parent, "unix:mode", 0777);
+    assertEquals(
+        parent + " is world-writable without the sticky bit; chmod +t it",
+        assertThrows(IOException.class, () -> createIn(parent)).getMessage());
+    assertEquals(Set.of(), list(parent));
+    assertTrue(Files.isExecutable(createIn(parent.resolve("own")).program()));
+    Files.setAttribute(parent, "unix:mode", 01777);
+    assertTrue(Files.isExecutable(createIn(parent).program()));
+  }
+
+  @Test
+  void refusesAnotherUsersParent() throws IOException {
+    assumeTrue(Files.getAttribute(parent, "unix:uid").equals(0), "only root can give one away");
+    Files.setAttribute(parent, "unix:uid", 65532);
+    assertEquals(
+        parent + " belongs to neither root nor the broker's user; chown it",
+        assertThrows(IOException.class, () -> createIn(parent)).getMessage());
   }
 
   @Test
