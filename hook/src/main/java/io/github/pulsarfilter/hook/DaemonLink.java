@@ -41,7 +41,8 @@ final class DaemonLink {
   private final BundledDaemon bundled; // null if the daemon is run by others
   private final String name;
   private final CompletableFuture<Void> firstAttempt = new CompletableFuture<>();
-  private final long firstDeadline = System.nanoTime() + FIRST_CONNECTION_NANOS;
+  private final long startedAt = System.nanoTime();
+  private final long firstDeadline = startedAt + FIRST_CONNECTION_NANOS;
   private long silentMillis;
   private Channels channels;
   private volatile Connection connection;
@@ -63,9 +64,16 @@ final class DaemonLink {
    * Fails at once if the daemon is away, or has been silent since it missed a deadline.
    *
    * @param mayPause the caller can put its entry back until the first connection is made
+   * @param persistent if not, the caller is one of the broker's network threads
    */
-  void requireAnswering(boolean mayPause) throws Undecided {
-    if (!firstAttempt.isDone()) {
+  void requireAnswering(boolean mayPause, boolean persistent) throws Undecided {
+    if (!firstAttempt.isDone() && !persistent) {
+      // One ordinary deadline for all such entries together. A copy, since the others wait on.
+      long left = startedAt + Math.min(timeoutNanos, FIRST_CONNECTION_NANOS) - System.nanoTime();
+      if (left > 0) {
+        firstAttempt.copy().completeOnTimeout(null, left, TimeUnit.NANOSECONDS).join();
+      }
+    } else if (!firstAttempt.isDone()) {
       long left = firstDeadline - System.nanoTime();
       if (mayPause && left > 0) {
         throw Undecided.onItsWay(firstAttempt, firstDeadline);

@@ -38,7 +38,7 @@ final class Decider {
   }
 
   Offers offersTo(Audience audience, boolean mayPause) throws Undecided {
-    Session session = topic.tenant.session(mayPause);
+    Session session = topic.tenant.session(mayPause, subscription.getTopic().isPersistent());
     Offers current = offers;
     if (current == null
         || current.audience != audience

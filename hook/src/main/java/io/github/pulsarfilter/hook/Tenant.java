@@ -25,8 +25,8 @@ final class Tenant {
   }
 
   /** Returns the session, unless the daemon is away. */
-  Session session(boolean mayPause) throws Undecided {
-    link.requireAnswering(mayPause);
+  Session session(boolean mayPause, boolean persistent) throws Undecided {
+    link.requireAnswering(mayPause, persistent);
     Session current = session;
     return current != null && !current.hasEnded() ? current : reopen();
   }
