@@ -18,11 +18,20 @@ groups:
         annotations:
           summary: Delivery is paused for {{ $labels.subscription }} on {{ $labels.topic }}.
 
+      # A new series counts in full, since increase() misses a backlog that was swept before the first scrape.
       - alert: FilterdDropsEverything
         expr: |
-          sum by (topic, subscription) (increase(filterd_hook_dropped_messages_total{dry_run="false", cause="selector"}[15m])) > 100
+          sum by (topic, subscription) (
+            (filterd_hook_dropped_messages_total{dry_run="false", cause="selector"}
+              unless filterd_hook_dropped_messages_total{dry_run="false", cause="selector"} offset 15m)
+            or increase(filterd_hook_dropped_messages_total{dry_run="false", cause="selector"}[15m])
+          ) > 100
           unless
-          sum by (topic, subscription) (increase(filterd_hook_selected_messages_total{dry_run="false"}[15m])) > 0
+          sum by (topic, subscription) (
+            (filterd_hook_selected_messages_total{dry_run="false"}
+              unless filterd_hook_selected_messages_total{dry_run="false"} offset 15m)
+            or increase(filterd_hook_selected_messages_total{dry_run="false"}[15m])
+          ) > 0
         for: 5m
         labels:
           severity: warning
