@@ -33,7 +33,9 @@ record DaemonFolder(Path path) implements AutoCloseable {
     DaemonFolder folder;
     try {
       if (!Files.isDirectory(parent)) { // older JDKs refuse to create one that is a link
-        Files.createDirectories(parent, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwxr-xr-x")));
+        Files.createDirectories(
+            parent,
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwxr-xr-x")));
       }
       folder = new DaemonFolder(Files.createTempDirectory(parent, PREFIX));
     } catch (IOException e) {
@@ -93,7 +95,8 @@ record DaemonFolder(Path path) implements AutoCloseable {
       }
     } catch (IOException | DirectoryIteratorException e) {
       LoggerFactory.getLogger(DaemonFolder.class)
-          .warn("filterd: {} cannot be searched for old folders: {}", path.getParent(), e.toString());
+          .warn(
+              "filterd: {} cannot be searched for old folders: {}", path.getParent(), e.toString());
     }
   }
 
@@ -101,7 +104,8 @@ record DaemonFolder(Path path) implements AutoCloseable {
     try {
       if (!path.getFileName().toString().matches(PREFIX + "\\d{1,20}")
           || !Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)
-          || !Files.getPosixFilePermissions(path).equals(PosixFilePermissions.fromString("rwx------"))
+          || !Files.getPosixFilePermissions(path)
+              .equals(PosixFilePermissions.fromString("rwx------"))
           || !Files.getOwner(path, LinkOption.NOFOLLOW_LINKS).equals(Files.getOwner(ours))) {
         return false;
       }

@@ -45,7 +45,8 @@ final class Hook {
     this.budget = new CacheBudget(settings.cacheBytes());
     Metrics.memory("cache", budget::used);
     this.watch = new Watch(settings);
-    Threads.logFaults(() -> Metrics.started(settings, broker.getConfiguration(), link::isAnswering));
+    Threads.logFaults(
+        () -> Metrics.started(settings, broker.getConfiguration(), link::isAnswering));
     Metrics.memory(
         "steering",
         () -> filters.values().stream().mapToLong(SubscriptionFilter::steeringBytes).sum());
@@ -57,9 +58,9 @@ final class Hook {
       return null;
     }
     return new BundledDaemon(
-            settings.bundled(),
-            broker.getConfiguration().getNarExtractionDirectory(),
-            upkeep::brokerIsStopping);
+        settings.bundled(),
+        broker.getConfiguration().getNarExtractionDirectory(),
+        upkeep::brokerIsStopping);
   }
 
   static Hook of(Subscription subscription) {

@@ -42,7 +42,9 @@ record Settings(
     brokerConf.forEach(
         (key, value) -> {
           String name = key.toString();
-          if (name.startsWith("filterd") || name.startsWith("jms") || name.equalsIgnoreCase(DRY_RUN)) {
+          if (name.startsWith("filterd")
+              || name.startsWith("jms")
+              || name.equalsIgnoreCase(DRY_RUN)) {
             all.put(name, value.toString().strip());
           }
         });
