@@ -129,7 +129,12 @@ func writeReport(command *cobra.Command, report operator.Report) error {
 
 // subscriptionFlag adds --subscription, which completes from the topic in the first argument.
 func subscriptionFlag(command *cobra.Command, name *string, usage string) {
-	command.Flags().StringVarP(name, "subscription", "s", "", usage)
+	command.Flags().FuncP("subscription", "s", usage, func(value string) error {
+		if *name = value; value == "" { // as from an unset shell variable
+			return errors.New("the name is empty")
+		}
+		return nil
+	})
 	_ = command.RegisterFlagCompletionFunc("subscription", completeSubscription) // it fails only for a flag that is missing
 }
 
@@ -186,10 +191,15 @@ func withSelector[R any](command *cobra.Command, args []string, work func(source
 		return result, operator.BadInput(err)
 	}
 	result, err = work(&source)
+	return result, inFile(name, err)
+}
+
+// inFile has a selector's fault name the file that it came from. Other errors stay as they are.
+func inFile(name string, err error) error {
 	if fault, ok := errors.AsType[*selector.Error](err); ok {
-		err = operator.BadInput(fileFault{name, fault})
+		return operator.BadInput(fileFault{name, fault})
 	}
-	return result, err
+	return err
 }
 
 // optionalDialect adds --dialect, and returns its reader: nil if the flag is not given, and empty for no dialect.

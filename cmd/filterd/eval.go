@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,6 +36,9 @@ It exits 0 if a line was selected, 1 if none was, and 2 if the selector, a file 
 		Example: `  echo '{"properties": {"total": 250}}' | filterd eval "total > 100"`,
 		Args:    arguments(1, math.MaxInt),
 		RunE: func(command *cobra.Command, args []string) (err error) {
+			if args[0] == "@-" && (len(args) == 1 || slices.Contains(args[1:], "-")) {
+				return errors.New("standard input cannot hold both the selector and the messages: name a FILE")
+			}
 			if g.filter, err = newFilter(args[0], command.InOrStdin(), policy); err != nil {
 				return err
 			}

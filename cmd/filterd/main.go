@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/access"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -55,6 +56,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	refuseUnknownTopics(root)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%s\nSee %s --help. Put -- before a selector that starts with a minus sign",
 			escaped(fmt.Sprintf("%.100v", err)), command.CommandPath())
@@ -68,14 +70,34 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		status, err = exit.status, exit.cause
 	}
 	if fault, ok := errors.AsType[*selector.Error](err); ok {
-		fmt.Fprintf(stderr, "%s\n%s\n", escaped(err.Error()), fault.Report())
+		fmt.Fprintf(stderr, "%s\n%s\n", escaped(access.Redact(err.Error())), access.Redact(fault.Report()))
 	} else if err != nil {
 		fmt.Fprint(stderr, "filterd: ")
-		for line := range strings.SplitSeq(err.Error(), "\n") {
+		for line := range strings.SplitSeq(access.Redact(err.Error()), "\n") {
 			fmt.Fprintln(stderr, escaped(line))
 		}
 	}
 	return status
+}
+
+// refuseUnknownTopics makes "help bogus" and "completion bogus" errors, for which cobra would print help and succeed.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "completion": // its arguments are checked only if it can run
+			command.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
+		case "help":
+			command.Args = func(_ *cobra.Command, args []string) error {
+				found, rest, err := root.Find(args)
+				if err != nil {
+					return err
+				}
+				return cobra.NoArgs(found, rest)
+			}
+		}
+	}
 }
 
 // escaped spells out what a terminal would obey or hide. Libraries repeat arguments in their errors as they came.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/operator"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
 // defaultEntries keeps a first try quick, and light on a broker with terabytes retained.
@@ -49,15 +50,37 @@ When interrupted it reports on what it has read, and exits 1.`,
 		}
 		meter := newMeter(command.ErrOrStderr())
 		options.Topic, options.Dialect, options.Progress = args[0], dialect(), meter.show
+		var name string
+		if len(args) == 2 {
+			source, file, err := readSelector(args[1], command.InOrStdin())
+			if err == nil {
+				err = inFile(file, compileEarly(source, options.Dialect))
+			}
+			if err != nil {
+				return err
+			}
+			options.Selector, name = &source, file
+		}
 		return onCluster(command, func(ctx context.Context, cluster *operator.Cluster) (*operator.Trial, error) {
 			defer meter.clear()
-			return withSelector(command, args[1:], func(source *string) (*operator.Trial, error) {
-				options.Selector = source
-				return cluster.Try(ctx, options)
-			})
+			trial, err := cluster.Try(ctx, options)
+			return trial, inFile(name, err)
 		}, func(trial *operator.Trial) bool { return !trial.CutShort })
 	}
 	return addClusterFlags(command)
+}
+
+// compileEarly finds the faults that need no cluster. Unless a dialect is stated, either may turn out to apply.
+func compileEarly(source string, stated *string) error {
+	var dialect selector.Dialect
+	isStated := stated != nil && *stated != "" && dialect.UnmarshalText([]byte(*stated)) == nil
+	_, err := dialect.Compile(source)
+	if err != nil && !isStated {
+		if _, other := selector.Starlight.Compile(source); other == nil {
+			return nil
+		}
+	}
+	return err
 }
 
 // meter shows progress: on a terminal in one line that it rewrites, and in a log now and then.

@@ -84,6 +84,9 @@ func (s Settings) token() (string, error) {
 	token := s.Token
 	if s.TokenFile != "" {
 		content, err := os.ReadFile(s.TokenFile)
+		if failure, ok := errors.AsType[*os.PathError](err); ok {
+			failure.Path = Redact(failure.Path)
+		}
 		if err != nil {
 			return "", fmt.Errorf("read the token: %w", err)
 		}

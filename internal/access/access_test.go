@@ -2,6 +2,7 @@ package access
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -86,6 +87,14 @@ func TestWhomToTrust(t *testing.T) {
 	} {
 		if got := call(t, Settings{Token: "t", TLS: c.tls}, c.address); !strings.Contains(got, c.want) {
 			t.Errorf("%+v gave %q, want %q", c.tls, got, c.want)
+		}
+	}
+}
+
+func TestATokenGivenAsAFileIsNotRepeated(t *testing.T) {
+	for path, want := range map[string]string{"eyJhbGciOiJub25lIn0.e30.secret": "[JWT]", "keyJson.txt": "keyJson.txt"} {
+		if _, err := (Settings{TokenFile: path}).token(); !errors.Is(err, os.ErrNotExist) || !strings.Contains(err.Error(), "open "+want+":") {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

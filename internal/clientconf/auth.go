@@ -34,7 +34,7 @@ func (s *Settings) authenticate(plugin, params string) error {
 		}
 	default:
 		return fmt.Errorf("the authentication plugin %.100q is not supported: use a token or a TLS certificate. "+
-			"With OAuth 2, give the access token to --token-file", plugin)
+			"With OAuth 2, save the access token in a file, and name that file with --token-file", plugin)
 	}
 	if s.Token != "" && s.TokenFile != "" {
 		return errors.New("give --token or --token-file, not both")

@@ -62,7 +62,10 @@ auth-info: {test: {token: wrong}, live: {token: kept, tls_trust_certs_file_path:
 
 func TestRefusals(t *testing.T) {
 	fromEnv := func(key, value string) Values { return Values{"PULSAR_CLIENT_FROM_ENV": "true", key: value} }
+	home := t.TempDir()
+	write(t, filepath.Join(home, ".config/pulsar/config"), "current-context: gone\nauth-info: {gone: {token: secret}}")
 	for want, c := range map[string]struct{ flags, env Values }{
+		"no such context":     {env: Values{"HOME": home}},
 		"absent.conf":         {env: Values{"PULSAR_CLIENT_CONF": "absent.conf"}},
 		"not true or false":   {env: fromEnv(AllowInsecure, "yes")},
 		"no Java key store":   {env: fromEnv(useKeyStore, "true")},

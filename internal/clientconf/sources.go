@@ -86,6 +86,9 @@ func readContext(path string) (Values, error) {
 	if err := yaml.Unmarshal(content, &file); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	if _, exists := file.Contexts[file.Current]; !exists && file.Current != "" { // or the command would go to the default cluster
+		return nil, fmt.Errorf("%s: current-context is %.80q, and there is no such context", path, file.Current)
+	}
 	credentials := file.Credentials[file.Current]
 	values := Values{
 		AdminURL: file.Contexts[file.Current].AdminURL, Token: credentials.Token, TokenFile: credentials.TokenFile,

@@ -135,7 +135,7 @@ func (b broker) examinePlugin(f findings) {
 	case b.noMetrics != nil:
 		f.add("plugin", Unknown, "the metrics that would show it cannot be read (%s); --probe tests it", brief(b.noMetrics))
 	default:
-		f.add("plugin", Failed, "filterd is not among the loaded filters (%s): put filterd.nar in entryFiltersDirectory, and restart", strings.Join(names, ", "))
+		f.add("plugin", Failed, "filterd is not among the loaded filters (%s): put filterd.nar in entryFiltersDirectory, and restart; --probe tests what is loaded", strings.Join(names, ", "))
 	}
 }
 

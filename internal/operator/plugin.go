@@ -13,7 +13,7 @@ import (
 
 // plugin is what a broker's metrics show of the filters in it. The admin API shows no plugin's settings.
 type plugin struct {
-	version  string // empty until a topic has loaded it
+	version  string // empty until it is loaded: as the broker starts, or by a policy with a topic
 	started  bool   // it has been offered an entry; only then are the next four known
 	daemonUp bool
 	dryRun   bool

@@ -56,7 +56,7 @@ func (r Reader) Read(ctx context.Context, log *Log, span Span, visit func(Messag
 		return nil
 	}
 	first, last, name := log.At(span.Start), log.At(span.End-1), "filterd-"+rand.Text()
-	reader, err := r.Client.CreateReader(pulsar.ReaderOptions{
+	reader, err := r.open(ctx, pulsar.ReaderOptions{
 		Topic:                   log.Topic,
 		SubscriptionName:        name,
 		StartMessageID:          pulsar.NewMessageID(first.Ledger, first.Entry, -1, -1),
@@ -66,7 +66,7 @@ func (r Reader) Read(ctx context.Context, log *Log, span Span, visit func(Messag
 		Decryption:              &pulsar.MessageDecryptionInfo{KeyReader: r.Keys, ConsumerCryptoFailureAction: crypto.ConsumerCryptoFailureActionConsume},
 	})
 	if err != nil {
-		return fmt.Errorf("%w on %s: %w", ErrNoReader, log.Topic, err)
+		return err
 	}
 	defer reader.Close()
 	for {
@@ -81,6 +81,34 @@ func (r Reader) Read(ctx context.Context, log *Log, span Span, visit func(Messag
 		if m.ID.Compare(last) >= 0 && m.Index+1 >= m.BatchSize {
 			return nil
 		}
+	}
+}
+
+// open gives up when ctx ends, which the client cannot. A reader that comes too late is closed.
+func (r Reader) open(ctx context.Context, options pulsar.ReaderOptions) (pulsar.Reader, error) {
+	type outcome struct {
+		reader pulsar.Reader
+		err    error
+	}
+	opened := make(chan outcome)
+	go func() {
+		reader, err := r.Client.CreateReader(options)
+		select {
+		case opened <- outcome{reader, err}:
+		case <-ctx.Done():
+			if err == nil {
+				reader.Close()
+			}
+		}
+	}()
+	select {
+	case o := <-opened:
+		if o.err != nil {
+			return nil, fmt.Errorf("%w on %s: %w", ErrNoReader, options.Topic, o.err)
+		}
+		return o.reader, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 }
 
