@@ -14,8 +14,8 @@ const maxListedPaths = 2000
 
 // comesFromPayload reports whether an identifier's value is looked for in the loaded message's payload.
 func (v *view) comesFromPayload(use *slotUse) bool {
-	return use.input.Kind == selector.ExtensionInput ||
-		slices.ContainsFunc(v.layout.fields, func(f boundField) bool { return f.slot == use.slot && v.isField(&f) })
+	at, isField := v.layout.fieldAt[use.slot]
+	return use.input.Kind == selector.ExtensionInput || isField && v.isField(&v.layout.fields[at])
 }
 
 // whyMissing words why an identifier is NULL or unavailable in the loaded message, or returns "".

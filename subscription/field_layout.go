@@ -12,6 +12,7 @@ import (
 // fieldLayout says what a set of rules may read of a payload. One plan serves every format.
 type fieldLayout struct {
 	fields     []boundField
+	fieldAt    map[int]int // by slot
 	extensions []boundExtension
 	paths      []string
 
@@ -48,6 +49,7 @@ func parserNamed(name string) parser {
 }
 
 func (l *fieldLayout) addField(use *slotUse, property int) {
+	l.fieldAt[use.slot] = len(l.fields)
 	l.fields = append(l.fields, boundField{use.slot, property, len(l.paths), !strings.ContainsAny(use.input.Name, ".[`")})
 	l.paths = append(l.paths, use.input.Path)
 }

@@ -56,6 +56,7 @@ const (
 
 func newLayout(topic string, slots map[identifier]*slotUse, slotCount int) *layout {
 	l := &layout{topic: topic, partition: jms.Partition(topic), slots: slotCount, numbers: map[string]int{}}
+	l.fieldAt = map[int]int{}
 	number := func(name string) int {
 		n, known := l.numbers[name]
 		if !known {
