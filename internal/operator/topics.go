@@ -36,14 +36,6 @@ func fullName(topic string) (string, error) {
 	return persistent + path, nil
 }
 
-// wholeTopic gives the topic that a partition is of.
-func wholeTopic(partition string) string {
-	if jms.Partition(partition) < 0 {
-		return partition
-	}
-	return partition[:strings.LastIndex(partition, "-partition-")]
-}
-
 // topic is what the broker says of a topic's subscriptions.
 type topic struct {
 	name       string
@@ -153,7 +145,7 @@ func (c *Cluster) topicsOf(ctx context.Context, namespace string) ([]string, err
 		return nil, badInput("there is no namespace %s", namespace)
 	}
 	for i := range names {
-		names[i] = wholeTopic(names[i])
+		names[i] = jms.WithoutPartition(names[i])
 	}
 	slices.Sort(names)
 	return slices.Compact(names), err
