@@ -97,6 +97,9 @@ func (l libraryLog) Handle(ctx context.Context, record slog.Record) error {
 	if refusal := refusalIn(record.Message, l.cause); refusal != nil {
 		l.refusals.report(refusal)
 	}
+	if strings.HasPrefix(record.Message, "Got unexpected message") { // one for each that was under way at a Close
+		record.Level = slog.LevelDebug
+	}
 	if !l.next.Enabled(ctx, record.Level) {
 		return nil
 	}

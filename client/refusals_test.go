@@ -32,3 +32,12 @@ func TestOnlyALastingRefusalEndsAWait(t *testing.T) {
 		t.Errorf("the application's logger got:\n%s", lines)
 	}
 }
+
+func TestMessagesUnderWayAtACloseBringNoWarning(t *testing.T) {
+	var written strings.Builder
+	library := log.NewLoggerWithSlog(slog.New(libraryLog{next: slog.NewTextHandler(&written, nil), refusals: new(refusals)}))
+	library.Warn("Got unexpected message: ", "ledgerId:3 entryId:106")
+	if written.Len() > 0 {
+		t.Errorf("the application's logger got %s", &written)
+	}
+}
