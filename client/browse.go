@@ -105,6 +105,7 @@ func (b *browser) partition(ctx context.Context, partition string) error {
 	c := b.connection
 	reader := stored.Reader{Admin: c.admin, Client: c.pulsar, Patience: c.config.OperationTimeout, Keys: b.plan.keys}
 	var ended error
+	schemas := b.schemas(ctx, partition, func(err error) { ended = err })
 	for _, stretch := range backlog.Stretches() {
 		err := reader.Read(ctx, log, stretch, func(m stored.Message) bool {
 			if place, _ := log.Place(m.ID.Position); !backlog.Has(place) {
@@ -112,7 +113,7 @@ func (b *browser) partition(ctx context.Context, partition string) error {
 			}
 			if m.Received.GetEncryptionContext() != nil {
 				ended = fmt.Errorf("client: browse %s: message %v is encrypted; pass Decryption with its key", partition, m.ID)
-			} else if result, _ := r.judge(m.Received, time.Now().UnixMilli()); result == deliver &&
+			} else if result, _ := r.judge(m.Received, schemas, time.Now().UnixMilli()); result == deliver && ended == nil &&
 				!b.visit(decode(m.Received, Queue(jms.WithoutPartition(partition)), m.ID.Partition)) {
 				ended = errEnough
 			}

@@ -24,7 +24,8 @@ type Consumer struct {
 	deadLetters *graveyard // nil without a policy
 
 	// noTransactions says that a member missing from a batch has been acknowledged for good.
-	noTransactions atomic.Bool
+	noTransactions  atomic.Bool
+	warnedOfSchemas atomic.Bool
 
 	life    context.Context // its cause says why the consumer has ended
 	end     context.CancelCauseFunc

@@ -43,6 +43,7 @@ type feed struct {
 
 	// The rest belongs to the goroutine in run.
 	screen   screen
+	schemas  schemaFetcher
 	passed   []*delivery
 	batch    *arrival // of the latest member
 	finished []fate   // what is recalled of that batch
@@ -68,7 +69,7 @@ func (c *Consumer) openFeed(ctx context.Context, topic string, when occasion) (*
 	connection, p := c.session.connection, c.plan
 	f := &feed{consumer: c, topic: topic, partition: jms.Partition(topic), prefetch: p.prefetch, room: make(chan struct{}, 1)}
 	f.destination = Destination{jms.WithoutPartition(topic), p.destination.queue}
-	f.screen = screen{fixed: !p.fetches(topic), maxAge: connection.config.SelectorRefresh, emit: f.emit}
+	f.screen = screen{fixed: !p.fetches(topic), maxAge: connection.config.SelectorRefresh, schemas: f.schemaSource(), emit: f.emit}
 	f.arrivals.closed = func(cause error) { c.lose(f, cause) }
 
 	var err error
@@ -157,6 +158,7 @@ func (f *feed) run(ctx context.Context) {
 				}
 			})
 		}
+		f.fetchWantedSchema(ctx)
 		incoming := f.pulsar.Chan()
 		if !f.hasRoom() {
 			incoming = nil
@@ -169,6 +171,8 @@ func (f *feed) run(ctx context.Context) {
 				f.take((<-incoming).Message, now)
 			}
 		case <-f.room:
+		case schema := <-f.schemas.fetched:
+			f.adoptSchema(ctx, schema)
 		case <-overdue:
 			f.screen.impatient = true
 		case latest := <-fetched:

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/stored"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
@@ -17,6 +18,8 @@ const (
 	drop
 	// miss is a drop for the sake of the subscription's selector, which may have changed.
 	miss
+	// postpone is for a message whose schema is not there yet.
+	postpone
 )
 
 // rules judges one partition's messages by one copy of the subscription's properties. One goroutine uses it.
@@ -48,22 +51,18 @@ func (p *plan) rules(topic string, properties map[string]string) (r *rules, err 
 }
 
 // judge takes and gives times in Unix milliseconds. expiresAt is 0 for never.
-func (r *rules) judge(m pulsar.Message, now int64) (result outcome, expiresAt int64) {
+func (r *rules) judge(m pulsar.Message, schemas subscription.Schemas, now int64) (result outcome, expiresAt int64) {
 	id := m.ID()
 	r.position = subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}
-	message := subscription.Message{
-		Properties: m.Properties(),
-		Key:        m.Key(),
-		EventTime:  m.EventTime().UnixMilli(),
-		Position:   &r.position,
-		Index:      int(id.BatchIdx()),
-		BatchSize:  int(id.BatchSize()),
-	}
+	message := stored.View(m, &r.position)
+	message.Index, message.BatchSize, message.Schemas = int(id.BatchIdx()), int(id.BatchSize()), schemas
 	answer, decision := r.all.Message(message, now)
 	if len(answer.ExpiresAt) > 0 {
 		expiresAt = answer.ExpiresAt[0]
 	}
 	switch {
+	case decision.ForNow:
+		return postpone, expiresAt
 	case decision.Leave.Has(0):
 		return leave, expiresAt
 	case !decision.Drop.Has(0):

@@ -19,12 +19,13 @@ type screen struct {
 	askedAt time.Time // when the copy's fetch began
 	fixed   bool      // nobody can have changed the selector
 	maxAge  time.Duration
+	schemas schemaSource
 	emit    func(*delivery, outcome)
 
 	// impatient lets matches overtake the misses, when the admin API is slow or away.
 	impatient     bool
 	line, aside   []candidate
-	matches       int // in line
+	matches       int // in line, with those that wait for a schema
 	bytes         int
 	newestArrival time.Time
 }
@@ -49,19 +50,22 @@ func (s *screen) add(d *delivery, now time.Time) {
 
 func (s *screen) judge(c *candidate, now time.Time) {
 	if c.outcome = deliver; s.rules != nil {
-		c.outcome, c.delivery.expiresAt = s.rules.judge(c.delivery.received, now.UnixMilli())
+		m := c.delivery.received
+		c.outcome, c.delivery.expiresAt = s.rules.judge(m, s.schemas(m.ProducerName(), c.arrived), now.UnixMilli())
 	}
 }
 
 func (s *screen) tally(c *candidate, sign int) {
 	s.bytes += sign * len(c.delivery.received.Payload())
-	if c.outcome == deliver {
+	if c.outcome == deliver || c.outcome == postpone {
 		s.matches += sign
 	}
 }
 
 func (s *screen) isVouchedFor(c *candidate) bool {
 	switch {
+	case c.outcome == postpone:
+		return false
 	case s.fixed, c.outcome == drop:
 		return true
 	case c.outcome == miss:
@@ -87,7 +91,7 @@ func (s *screen) release() {
 			s.pass(c)
 			continue
 		}
-		if !s.impatient {
+		if !s.impatient || c.outcome == postpone {
 			break
 		}
 		s.aside = append(s.aside, *c)
@@ -111,7 +115,8 @@ func (s *screen) adopt(r *rules, askedAt, now time.Time) {
 
 // wantsCopy asks early while messages flow, so that a match seldom waits.
 func (s *screen) wantsCopy() bool {
-	return !s.fixed && (len(s.line)+len(s.aside) > 0 || s.newestArrival.Sub(s.askedAt) > s.maxAge/2)
+	awaitsSchema := len(s.line) > 0 && s.line[0].outcome == postpone
+	return !s.fixed && (len(s.line) > 0 && !awaitsSchema || len(s.aside) > 0 || s.newestArrival.Sub(s.askedAt) > s.maxAge/2)
 }
 
 func (s *screen) isFull() bool { return len(s.line)+len(s.aside) >= maxHeld || s.bytes >= maxHeldBytes }

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/registry"
 )
 
 type numbered struct {
@@ -22,9 +23,15 @@ func (m numbered) ID() pulsar.MessageID { return pulsar.NewMessageID(1, int64(m.
 func (m numbered) Properties() map[string]string {
 	return map[string]string{"size": strconv.Itoa(m.size)}
 }
-func (numbered) Key() string          { return "" }
-func (numbered) EventTime() time.Time { return time.Time{} }
-func (numbered) Payload() []byte      { return []byte("x") }
+func (numbered) Key() string                                     { return "" }
+func (numbered) EventTime() time.Time                            { return time.Time{} }
+func (numbered) OrderingKey() string                             { return "" }
+func (numbered) ProducerName() string                            { return "" }
+func (numbered) PublishTime() time.Time                          { return time.Time{} }
+func (numbered) IsNullValue() bool                               { return false }
+func (numbered) SchemaVersion() []byte                           { return nil }
+func (numbered) GetEncryptionContext() *pulsar.EncryptionContext { return nil }
+func (numbered) Payload() []byte                                 { return []byte("x") }
 
 // TestAStaleCopyDropsNothing changes the selector, "size < limit", at random among arrivals and slow fetches.
 func TestAStaleCopyDropsNothing(t *testing.T) {
@@ -43,7 +50,7 @@ func TestAStaleCopyDropsNothing(t *testing.T) {
 		now, limit := time.Unix(1000, 0), 5
 		var lowestSince, delivered []int // the narrowest limit since each message arrived
 		emitted := map[int]int{}
-		s := screen{rules: byLimit[limit], askedAt: now, maxAge: time.Hour, emit: func(d *delivery, result outcome) {
+		s := screen{rules: byLimit[limit], askedAt: now, maxAge: time.Hour, schemas: new(registry.Cache).For, emit: func(d *delivery, result outcome) {
 			m := d.received.(numbered)
 			if emitted[m.serial]++; result == deliver {
 				delivered = append(delivered, m.serial)

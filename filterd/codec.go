@@ -14,15 +14,17 @@ import (
 
 // Field numbers in filterd.proto.
 const (
-	requestAddRule   = 2
-	addRuleID        = 1
-	requestJudge     = 4
-	judgeEntries     = 3
-	entryData        = 1
-	entryPosition    = 2
-	entryVerified    = 3
-	positionLedgerID = 1
-	positionEntryID  = 2
+	requestAddRule    = 2
+	addRuleID         = 1
+	requestJudge      = 4
+	judgeEntries      = 3
+	entryData         = 1
+	entryPosition     = 2
+	entryVerified     = 3
+	entrySchemaID     = 5
+	entryAssumeSchema = 7
+	positionLedgerID  = 1
+	positionEntryID   = 2
 )
 
 // incomingCall is a DecideRequest, which is empty if it is oversized.
@@ -120,7 +122,7 @@ func (r *request) decodeInPlace() bool {
 }
 
 func decodeEntry(data []byte, entry *pb.Entry, position *pb.Position) bool {
-	entry.Data, entry.Position, entry.Verified = nil, nil, false
+	entry.Data, entry.Position, entry.Verified, entry.SchemaId, entry.AssumeSchema = nil, nil, false, 0, false
 	position.LedgerId, position.EntryId = 0, 0
 	return eachField(data, func(f wireField) bool {
 		switch {
@@ -128,6 +130,10 @@ func decodeEntry(data []byte, entry *pb.Entry, position *pb.Position) bool {
 			entry.Data = f.bytes
 		case f.number == entryVerified && f.bytes == nil:
 			entry.Verified = f.value != 0
+		case f.number == entrySchemaID && f.bytes == nil:
+			entry.SchemaId = f.value
+		case f.number == entryAssumeSchema && f.bytes == nil:
+			entry.AssumeSchema = f.value != 0
 		case f.number == entryPosition && f.bytes != nil:
 			entry.Position = position
 			return decodePosition(f.bytes, position)

@@ -2,15 +2,21 @@ package filterd
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // The numbers of these fields in Pulsar's MessageMetadata.
 const (
-	keyField       = 6
-	eventTimeField = 12
+	producerNameField = 1
+	publishTimeField  = 3
+	keyField          = 6
+	eventTimeField    = 12
+	keyIsBase64Field  = 17
+	orderingKeyField  = 18
 )
 
 var (
@@ -47,7 +53,7 @@ func typeOf(t pb.SubscriptionType) subscription.Type {
 
 // entryOf keeps the position in storage, which saves an allocation for each entry.
 func entryOf(message *pb.Entry, storage *subscription.Position) subscription.Entry {
-	entry := subscription.Entry{Data: message.GetData(), Verified: message.GetVerified()}
+	entry := subscription.Entry{Data: message.GetData(), Verified: message.GetVerified(), AssumeSchema: message.GetAssumeSchema()}
 	if at := message.GetPosition(); at != nil {
 		*storage = subscription.Position{Ledger: at.GetLedgerId(), Entry: at.GetEntryId()}
 		entry.Position = storage
@@ -56,34 +62,50 @@ func entryOf(message *pb.Entry, storage *subscription.Position) subscription.Ent
 }
 
 func statusOf(id uint64, rule *subscription.Rule, role pb.Role) *pb.RuleStatus {
-	terms := rule.Terms()
+	terms, reads := rule.Terms(), rule.Reads()
 	s := &pb.RuleStatus{
-		Id:         id,
-		SelectsAll: terms.SelectsAll,
-		AppliesTtl: terms.AppliesTTL,
-		OnMiss:     misses[terms.OnMiss],
-		OnLeave:    actions[terms.OnLeave],
-		OnMixed:    actions[terms.OnMixed],
-		// The language reads neither the clock nor the payload.
-		Cacheable:      true,
-		MissesAreFinal: role == pb.Role_ROLE_SUBSCRIPTION,
-		IgnoresPayload: true,
+		Id:             id,
+		SelectsAll:     terms.SelectsAll,
+		AppliesTtl:     terms.AppliesTTL,
+		OnMiss:         misses[terms.OnMiss],
+		OnLeave:        actions[terms.OnLeave],
+		OnMixed:        actions[terms.OnMixed],
+		Cacheable:      !reads.Clock,
+		MissesAreFinal: role == pb.Role_ROLE_SUBSCRIPTION && !reads.Clock,
+		IgnoresPayload: !reads.Payload,
+		PayloadFields:  payloadFields(reads),
 	}
 	if role == pb.Role_ROLE_SUBSCRIPTION {
 		if difference := rule.StarlightDifference(); difference != nil {
 			s.StarlightDiffers = difference.Error.Error()
 		}
 	}
-	if reads := rule.Reads(); !reads.Position {
-		s.Reads = &pb.Reads{Properties: reads.Properties}
-		if reads.Key {
-			s.Reads.MetadataFields = append(s.Reads.MetadataFields, keyField)
-		}
-		if reads.EventTime {
-			s.Reads.MetadataFields = append(s.Reads.MetadataFields, eventTimeField)
-		}
+	if !reads.Position && !reads.Clock && !reads.Payload {
+		s.Reads = &pb.Reads{Properties: reads.Properties, MetadataFields: metadataFields(reads)}
 	}
 	return s
+}
+
+func metadataFields(reads subscription.Reads) (numbers []uint32) {
+	for number, isRead := range [...]bool{
+		producerNameField: reads.ProducerName, publishTimeField: reads.PublishTime, eventTimeField: reads.EventTime,
+		keyField: reads.Key, keyIsBase64Field: reads.Key, orderingKeyField: reads.OrderingKey,
+	} {
+		if isRead {
+			numbers = append(numbers, uint32(number))
+		}
+	}
+	return numbers
+}
+
+// payloadFields tells the names in a selector from the other properties read: each is read with its type.
+func payloadFields(reads subscription.Reads) (names []string) {
+	for _, property := range reads.Properties {
+		if name, isType := strings.CutSuffix(property, jms.TypeSuffix); isType && reads.Fields {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func unreadable(answer *subscription.Answer) string {
@@ -112,6 +134,7 @@ func answerMessage(answer *subscription.Answer) *pb.Answer {
 	for _, match := range answer.Matches {
 		message.Matches = append(message.Matches, &pb.Match{
 			Rule: match.Rule, Selected: copyOf(match.Selected), Undecided: copyOf(match.Undecided), Local: copyOf(match.Local),
+			LacksSchema: match.ForNow,
 		})
 	}
 	if len(answer.Doubts) > 0 {
@@ -121,6 +144,9 @@ func answerMessage(answer *subscription.Answer) *pb.Answer {
 }
 
 func decisionMessage(d *subscription.Decision) *pb.Decision {
+	if d.ForNow {
+		return undecided()
+	}
 	return &pb.Decision{
 		Verdict: verdicts[d.Verdict], Action: actions[d.Action],
 		Deliver: d.Deliver, Leave: d.Leave, Drop: d.Drop, Undecided: d.Undecided,

@@ -52,6 +52,7 @@ func (s *service) decideInTurn(ctx context.Context, request *pb.DecideRequest) (
 	for _, rival := range settings.Rivals {
 		rules = rules.plus(ruleUsage("", rival))
 	}
+	rules.bytes += schemaUsage(request.GetSchema()).bytes
 	job := s.scheduler.begin(ctx, tenant)
 	if job == nil {
 		return nil, status.FromContextError(ctx.Err()).Err()
@@ -69,6 +70,10 @@ func (s *service) decideInTurn(ctx context.Context, request *pb.DecideRequest) (
 		return nil, status.Error(codes.InvalidArgument, describe(err))
 	}
 	entry := entryOf(request.GetEntry(), new(subscription.Position))
+	if schema := request.GetSchema(); schema != nil {
+		compiled, err := s.compileSchema(schema)
+		entry.Schemas, entry.AssumeSchema = givenSchema{compiled, err}, true
+	}
 	answer, decision := filter.Entry(entry, clock(request.GetNowUnixMs()), request.GetEntry().GetAckSet())
 	work.add(entry.Data, answer)
 	s.metrics.answered(&work, s.metrics.deciding)

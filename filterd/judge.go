@@ -1,6 +1,7 @@
 package filterd
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
@@ -25,6 +26,7 @@ type judging struct {
 	job     *job
 	judge   *subscription.Judge
 	tally   tally
+	schema  namedSchema // of the entry in hand
 	// reading says that its goroutine is the one that reads the stream.
 	reading   bool
 	sizing    bool // see entry
@@ -83,6 +85,7 @@ func (j *judging) entries() *judgement {
 	j.judge.Yield = j.yield
 	answers := newJudgement(j.request, j.topic.offer(j.request.GetOffer()))
 	var position subscription.Position
+	now := clock(cmp.Or(j.request.GetNowUnixMs(), j.request.GetOffer().GetNowUnixMs()))
 	for i, entry := range j.request.GetEntries() {
 		if i > 0 && (j.reading || j.scheduler.contested.Load()) && time.Since(j.yieldedAt) > yieldSpacing {
 			j.yield()
@@ -90,7 +93,11 @@ func (j *judging) entries() *judgement {
 		if j.ctx.Err() != nil {
 			break
 		}
-		answer := j.entry(entryOf(entry, &position))
+		stored := entryOf(entry, &position)
+		if stored.Now = now; j.sendsSchemas {
+			j.schema, stored.Schemas = namedSchema{j.schemas, entry}, &j.schema
+		}
+		answer := j.entry(stored)
 		j.tally.add(entry.GetData(), answer)
 		if !answers.add(answer, entry.GetAckSet()) {
 			break

@@ -36,22 +36,25 @@ const (
 
 // limits holds those that tests lower.
 type limits struct {
-	cores                   int
-	connections, streams    int
-	tenantRules, totalRules usage
-	tenantCalls, totalCalls int // of Decide
-	briefRequest            int // the most bytes that are judged on the goroutine that reads the stream
+	cores                       int
+	connections, streams        int
+	tenantRules, totalRules     usage
+	tenantSchemas, totalSchemas usage
+	tenantCalls, totalCalls     int // of Decide
+	briefRequest                int // the most bytes that are judged on the goroutine that reads the stream
 }
 
 func defaultLimits() limits {
 	return limits{
-		cores:        runtime.GOMAXPROCS(0),
-		connections:  256,
-		streams:      8192,
-		tenantRules:  usage{count: 50_000, bytes: 16 << 20},
-		totalRules:   usage{count: 500_000, bytes: 128 << 20},
-		tenantCalls:  64,
-		totalCalls:   256,
-		briefRequest: smallRequest,
+		cores:         runtime.GOMAXPROCS(0),
+		connections:   256,
+		streams:       8192,
+		tenantRules:   usage{count: 50_000, bytes: 16 << 20},
+		totalRules:    usage{count: 500_000, bytes: 128 << 20},
+		tenantSchemas: usage{count: 10_000, bytes: 16 << 20},
+		totalSchemas:  usage{count: 100_000, bytes: 128 << 20},
+		tenantCalls:   64,
+		totalCalls:    256,
+		briefRequest:  smallRequest,
 	}
 }

@@ -18,6 +18,7 @@ type metrics struct {
 
 	unreadable, badValue, badSelector, ruleLimit    prometheus.Counter
 	sessionLimit, callLimit, connectionLimit, panic prometheus.Counter
+	badSchema, schemaLimit                          prometheus.Counter
 }
 
 func newMetrics(s *service) *metrics {
@@ -47,11 +48,12 @@ func newMetrics(s *service) *metrics {
 	m.judging, m.deciding = durations.WithLabelValues("judge"), durations.WithLabelValues("decide")
 
 	failures := prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: prefix + "failures_total", Help: "Entries that could not be decided, and rules, calls and connections that were refused, by reason.",
+		Name: prefix + "failures_total", Help: "Entries that could not be decided, and rules, schemas, calls and connections that were refused, by reason.",
 	}, []string{"reason"})
 	reason := failures.WithLabelValues
 	m.unreadable, m.badValue, m.badSelector, m.ruleLimit = reason("unreadable"), reason("bad_value"), reason("bad_selector"), reason("rule_limit")
 	m.sessionLimit, m.callLimit, m.connectionLimit, m.panic = reason("session_limit"), reason("call_limit"), reason("connection_limit"), reason("panic")
+	m.badSchema, m.schemaLimit = reason("bad_schema"), reason("schema_limit")
 	m.collectors = append(m.collectors, durations, failures)
 	return m
 }
@@ -79,7 +81,7 @@ func (t *tally) add(entry []byte, answer *subscription.Answer) {
 	if answer.Unreadable != nil {
 		t.unreadable++
 		t.messages -= answer.Size // which it only claims
-	} else if len(answer.Doubts) > 0 {
+	} else if len(answer.Doubts) > 0 && len(answer.MissingSchema) == 0 {
 		t.doubted++
 	}
 }

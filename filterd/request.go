@@ -51,7 +51,7 @@ func newRequest(size int) *request {
 func (r *request) footprint() int {
 	size := cap(r.buffer) + decodedItem*(1+len(r.entries))
 	if r.copied {
-		size += len(r.buffer) + decodedItem*(len(r.message.GetJudge().GetEntries())+len(r.message.GetAddRule().GetSettings()))
+		size += len(r.buffer) + decodedItem*(len(r.message.GetJudge().GetEntries())+len(r.message.GetAddRule().GetSettings())+len(r.message.GetAddSchema().GetSchema().GetProperties()))
 	}
 	return size
 }

@@ -65,6 +65,7 @@ type service struct {
 	faults               faultLog
 	scheduler            *scheduler
 	ruleQuota, callQuota *quota
+	schemaQuota          *quota
 	streams, calls       atomic.Int64
 	totalBacklog         atomic.Int64
 }
@@ -72,10 +73,11 @@ type service struct {
 func newService(log *slog.Logger, l limits) *service {
 	s := &service{
 		log: log, limits: l, judgeEntry: (*subscription.Judge).Entry,
-		judges:    sync.Pool{New: func() any { return new(subscription.Judge) }},
-		scheduler: newScheduler(l.cores),
-		ruleQuota: newQuota("rules", l.tenantRules, l.totalRules),
-		callQuota: newQuota("calls at once", usage{count: l.tenantCalls}, usage{count: l.totalCalls}),
+		judges:      sync.Pool{New: func() any { return new(subscription.Judge) }},
+		scheduler:   newScheduler(l.cores),
+		ruleQuota:   newQuota("rules", l.tenantRules, l.totalRules),
+		schemaQuota: newQuota("schemas", l.tenantSchemas, l.totalSchemas),
+		callQuota:   newQuota("calls at once", usage{count: l.tenantCalls}, usage{count: l.totalCalls}),
 	}
 	s.metrics = newMetrics(s)
 	s.faults.log, s.faults.count = log, s.metrics.panic

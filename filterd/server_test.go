@@ -21,12 +21,12 @@ func TestOneRequestAnswersManyEntriesForAllRules(t *testing.T) {
 		connection, _ := start(t, network)
 		h, _ := connect(t, connection, nil)
 		expectEqual(t, h.call(addRule(1, pb.Role_ROLE_SUBSCRIPTION, "JMSXGroupID = '' AND region = 'eu'")).GetRuleStatus(), &pb.RuleStatus{
-			Id: 1, AppliesTtl: true, Cacheable: true, MissesAreFinal: true, IgnoresPayload: true,
+			Id: 1, AppliesTtl: true, Cacheable: true, MissesAreFinal: true, IgnoresPayload: true, PayloadFields: []string{"region"},
 			OnLeave: pb.Action_ACTION_ACCEPT, OnMixed: pb.Action_ACTION_ACCEPT,
 			StarlightDiffers: "selector:1:1: in Starlight's filter JMSXGroupID is only the key, never the property of that name",
 			Reads: &pb.Reads{
 				Properties:     []string{"JMSExpiration", "JMSPulsarMessageType", "JMSXGroupID", "REAL_TOPIC", "region", "region_jsmtype"},
-				MetadataFields: []uint32{6},
+				MetadataFields: []uint32{6, 17},
 			},
 		})
 		if byID := h.call(addRule(2, pb.Role_ROLE_CONSUMER, "JMSMessageID = 'ID:3:1:-1'")).GetRuleStatus(); byID.GetReads() != nil || byID.GetMissesAreFinal() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -29,13 +30,15 @@ type session struct {
 	fail    context.CancelCauseFunc
 	ended   chan error // why nothing more will be read
 	rules   *ruleBook
+	schemas *schemaBook
 	backlog *backlog
 	sending chan struct{} // holds a token during each send
 
 	// The goroutine that reads the stream sets these.
-	greeted  bool
-	policy   subscription.Policy
-	prepared chan struct{} // see change
+	greeted      bool
+	sendsSchemas bool
+	policy       subscription.Policy
+	prepared     chan struct{} // see change
 }
 
 // session implements the bulk protocol.
@@ -49,6 +52,7 @@ func (s *service) session(_ any, stream grpc.ServerStream) error {
 	ss := &session{
 		service: s, stream: stream, ended: make(chan error, 1), sending: make(chan struct{}, 1),
 		rules: newRuleBook(s.ruleQuota), backlog: newBacklog(&s.totalBacklog),
+		schemas: &schemaBook{quota: s.schemaQuota, ids: map[uint64]*bookedSchema{}},
 	}
 	ss.ctx, ss.fail = context.WithCancelCause(stream.Context())
 	err := ss.run()
@@ -73,6 +77,7 @@ func (s *session) run() (err error) {
 	}
 	s.backlog.close()
 	s.rules.close()
+	s.schemas.close()
 	if s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
 	}
@@ -117,6 +122,10 @@ func (s *session) handle(r *request) error {
 	case *pb.Request_RemoveRule:
 		s.removeRule(kind.RemoveRule.GetId(), done)
 		return nil
+	case *pb.Request_AddSchema:
+		return s.addSchema(kind.AddSchema, done)
+	case *pb.Request_RemoveSchema:
+		s.schemas.remove(kind.RemoveSchema.GetId())
 	case *pb.Request_Judge:
 		if !isPing {
 			return s.judge(kind.Judge, len(r.buffer), done)
@@ -131,11 +140,15 @@ func (s *session) handle(r *request) error {
 
 func (s *session) greet(hello *pb.Hello) *pb.Welcome {
 	s.greeted = true
+	welcome := new(pb.Welcome)
+	if s.sendsSchemas = slices.Contains(hello.GetFeatures(), schemasFeature); s.sendsSchemas {
+		welcome.Features = []string{schemasFeature}
+	}
 	var err error
 	if s.policy, err = subscription.ReadPolicy(hello.GetBrokerSettings()); err != nil {
-		return &pb.Welcome{Warnings: []string{err.Error()}}
+		welcome.Warnings = []string{err.Error()}
 	}
-	return &pb.Welcome{}
+	return welcome
 }
 
 // orFail ends the session if the work panics, since its rules may be half changed.

@@ -96,16 +96,26 @@ func (s *scene) built(name string) string {
 // javaClient runs the library on a class path: the broker's own, or a newer one.
 func (s *scene) javaClient(classPathFile, url string, flags ...string) *program {
 	s.Helper()
+	return s.javaProgram("clients.PlainConsumer", classPathFile, url, flags...)
+}
+
+func (s *scene) javaProgram(class, classPathFile, url string, flags ...string) *program {
+	s.Helper()
 	jars, err := os.ReadFile(s.built(classPathFile))
 	s.check(err)
 	classPath := s.built("clients/classes") + string(os.PathListSeparator) + string(jars)
-	return s.runProgram("java", append(flags, "-Xmx128m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classPath, "clients.PlainConsumer", url)...)
+	return s.runProgram("java", append(flags, "-Xmx128m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classPath, class, url)...)
 }
 
 func (s *scene) pythonClient() plainClient {
 	s.Helper()
+	return s.pythonProgram("plain_consumer.py")
+}
+
+func (s *scene) pythonProgram(script string) *program {
+	s.Helper()
 	python := filepath.Join(filepath.Dir(s.built("clients/venv/installed")), "bin/python")
-	return s.runProgram(python, filepath.Join(cluster.Root, "integration/clients/plain_consumer.py"), cluster.ServiceURL)
+	return s.runProgram(python, filepath.Join(cluster.Root, "integration/clients", script), cluster.ServiceURL)
 }
 
 func (s *scene) runProgram(name string, args ...string) *program {

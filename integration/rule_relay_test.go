@@ -21,6 +21,8 @@ type ruleRelay struct {
 	daemon      filterdpb.FilterClient
 	text        string
 	added, held atomic.Int64
+	// see, if set, may alter each request, or end its session.
+	see atomic.Pointer[func(*filterdpb.Request) error]
 }
 
 // relayRules moves the daemon, and puts a relay at its address until the test ends.
@@ -64,6 +66,9 @@ func (r *ruleRelay) Session(plugin filterdpb.Filter_SessionServer) error {
 	defer func() { r.held.Add(-int64(len(held))) }()
 	for {
 		request, err := plugin.Recv()
+		if see := r.see.Load(); err == nil && see != nil {
+			err = (*see)(request)
+		}
 		if err != nil {
 			return errors.Join(err, daemon.CloseSend())
 		}

@@ -65,7 +65,7 @@ groups:
           summary: filterd has met a bug of its own on {{ $labels.instance }}.
 
       - alert: FilterdDaemonAtALimit
-        expr: increase(filterd_daemon_failures_total{reason=~"rule_limit|session_limit|call_limit|connection_limit"}[10m]) > 0
+        expr: increase(filterd_daemon_failures_total{reason=~"rule_limit|schema_limit|session_limit|call_limit|connection_limit"}[10m]) > 0
         labels:
           severity: warning
         annotations:

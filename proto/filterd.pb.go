@@ -320,6 +320,8 @@ type Request struct {
 	//	*Request_AddRule
 	//	*Request_RemoveRule
 	//	*Request_Judge
+	//	*Request_AddSchema
+	//	*Request_RemoveSchema
 	Kind          isRequest_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -398,6 +400,24 @@ func (x *Request) GetJudge() *Judge {
 	return nil
 }
 
+func (x *Request) GetAddSchema() *AddSchema {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_AddSchema); ok {
+			return x.AddSchema
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetRemoveSchema() *RemoveSchema {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_RemoveSchema); ok {
+			return x.RemoveSchema
+		}
+	}
+	return nil
+}
+
 type isRequest_Kind interface {
 	isRequest_Kind()
 }
@@ -422,6 +442,16 @@ type Request_Judge struct {
 	Judge *Judge `protobuf:"bytes,4,opt,name=judge,proto3,oneof"`
 }
 
+type Request_AddSchema struct {
+	// Answered by SchemaStatus. It needs the feature "schemas".
+	AddSchema *AddSchema `protobuf:"bytes,5,opt,name=add_schema,json=addSchema,proto3,oneof"`
+}
+
+type Request_RemoveSchema struct {
+	// Not answered.
+	RemoveSchema *RemoveSchema `protobuf:"bytes,6,opt,name=remove_schema,json=removeSchema,proto3,oneof"`
+}
+
 func (*Request_Hello) isRequest_Kind() {}
 
 func (*Request_AddRule) isRequest_Kind() {}
@@ -429,6 +459,10 @@ func (*Request_AddRule) isRequest_Kind() {}
 func (*Request_RemoveRule) isRequest_Kind() {}
 
 func (*Request_Judge) isRequest_Kind() {}
+
+func (*Request_AddSchema) isRequest_Kind() {}
+
+func (*Request_RemoveSchema) isRequest_Kind() {}
 
 // Response is one message from the daemon. The hook skips a kind that it does not know.
 type Response struct {
@@ -438,6 +472,7 @@ type Response struct {
 	//	*Response_Welcome
 	//	*Response_RuleStatus
 	//	*Response_Judgement
+	//	*Response_SchemaStatus
 	Kind          isResponse_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -507,6 +542,15 @@ func (x *Response) GetJudgement() *Judgement {
 	return nil
 }
 
+func (x *Response) GetSchemaStatus() *SchemaStatus {
+	if x != nil {
+		if x, ok := x.Kind.(*Response_SchemaStatus); ok {
+			return x.SchemaStatus
+		}
+	}
+	return nil
+}
+
 type isResponse_Kind interface {
 	isResponse_Kind()
 }
@@ -526,18 +570,28 @@ type Response_Judgement struct {
 	Judgement *Judgement `protobuf:"bytes,3,opt,name=judgement,proto3,oneof"`
 }
 
+type Response_SchemaStatus struct {
+	// Answers AddSchema.
+	SchemaStatus *SchemaStatus `protobuf:"bytes,4,opt,name=schema_status,json=schemaStatus,proto3,oneof"`
+}
+
 func (*Response_Welcome) isResponse_Kind() {}
 
 func (*Response_RuleStatus) isResponse_Kind() {}
 
 func (*Response_Judgement) isResponse_Kind() {}
 
+func (*Response_SchemaStatus) isResponse_Kind() {}
+
 // Hello opens a session.
 type Hello struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The broker.conf keys that start with "jms" or "filterd". If absent, TTL and noLocal apply.
 	BrokerSettings map[string]string `protobuf:"bytes,1,rep,name=broker_settings,json=brokerSettings,proto3" json:"broker_settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The optional parts of the protocol that the hook understands. None is defined yet.
+	// The optional parts of the protocol that the hook understands. There is one:
+	//
+	// "schemas": the hook sends a schema when an answer lacks it. Without that, a
+	// message whose answer depends on a field under its schema is undecided for good.
 	Features      []string `protobuf:"bytes,2,rep,name=features,proto3" json:"features,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -773,6 +827,236 @@ func (x *RemoveRule) GetId() uint64 {
 	return 0
 }
 
+// Schema is one version of a topic's schema, as the broker's registry stores it.
+type Schema struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of Pulsar's SchemaType, such as AVRO, PROTOBUF_NATIVE or KEY_VALUE.
+	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
+	// Its definition. Empty for a primitive type.
+	Data []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	// They say how to read a PROTOBUF or a KEY_VALUE schema.
+	Properties    map[string]string `protobuf:"bytes,3,rep,name=properties,proto3" json:"properties,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Schema) Reset() {
+	*x = Schema{}
+	mi := &file_filterd_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Schema) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Schema) ProtoMessage() {}
+
+func (x *Schema) ProtoReflect() protoreflect.Message {
+	mi := &file_filterd_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Schema.ProtoReflect.Descriptor instead.
+func (*Schema) Descriptor() ([]byte, []int) {
+	return file_filterd_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Schema) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *Schema) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *Schema) GetProperties() map[string]string {
+	if x != nil {
+		return x.Properties
+	}
+	return nil
+}
+
+// AddSchema gives the daemon a schema, which any entry of the stream may then name.
+type AddSchema struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Chosen by the hook. It must not be 0, nor name another schema on this stream. An id
+	// is free again after its RemoveSchema, or once its SchemaStatus has given an error.
+	Id uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// A topic that has it. The schema counts against that tenant's limit.
+	Topic string `protobuf:"bytes,2,opt,name=topic,proto3" json:"topic,omitempty"`
+	// Required.
+	Schema        *Schema `protobuf:"bytes,3,opt,name=schema,proto3" json:"schema,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddSchema) Reset() {
+	*x = AddSchema{}
+	mi := &file_filterd_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddSchema) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddSchema) ProtoMessage() {}
+
+func (x *AddSchema) ProtoReflect() protoreflect.Message {
+	mi := &file_filterd_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddSchema.ProtoReflect.Descriptor instead.
+func (*AddSchema) Descriptor() ([]byte, []int) {
+	return file_filterd_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *AddSchema) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *AddSchema) GetTopic() string {
+	if x != nil {
+		return x.Topic
+	}
+	return ""
+}
+
+func (x *AddSchema) GetSchema() *Schema {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
+// RemoveSchema forgets a schema. An entry that still names it may be answered as lacking it.
+type RemoveSchema struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An unknown id is ignored.
+	Id            uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveSchema) Reset() {
+	*x = RemoveSchema{}
+	mi := &file_filterd_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveSchema) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveSchema) ProtoMessage() {}
+
+func (x *RemoveSchema) ProtoReflect() protoreflect.Message {
+	mi := &file_filterd_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveSchema.ProtoReflect.Descriptor instead.
+func (*RemoveSchema) Descriptor() ([]byte, []int) {
+	return file_filterd_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *RemoveSchema) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+// SchemaStatus says whether a schema can be used. Name it in an entry only after this has come.
+type SchemaStatus struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The schema's id.
+	Id uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Why it cannot be read, or was refused for want of room. Pass it on as Entry.schema_fault.
+	Error         string `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SchemaStatus) Reset() {
+	*x = SchemaStatus{}
+	mi := &file_filterd_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SchemaStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SchemaStatus) ProtoMessage() {}
+
+func (x *SchemaStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_filterd_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SchemaStatus.ProtoReflect.Descriptor instead.
+func (*SchemaStatus) Descriptor() ([]byte, []int) {
+	return file_filterd_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *SchemaStatus) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *SchemaStatus) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
 // RuleStatus says how to read a rule's answers.
 type RuleStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -800,7 +1084,8 @@ type RuleStatus struct {
 	// If present, unbatched, unchunked entries of the topic that agree in all of
 	// this get the same answer. If absent, one entry says nothing of another.
 	Reads *Reads `protobuf:"bytes,10,opt,name=reads,proto3" json:"reads,omitempty"`
-	// The rule needs no payload, so an unbatched entry may end with its metadata.
+	// The rule needs no payload but for its payload_fields, so an unbatched entry
+	// that names no schema_id may end with its metadata.
 	IgnoresPayload bool `protobuf:"varint,11,opt,name=ignores_payload,json=ignoresPayload,proto3" json:"ignores_payload,omitempty"`
 	// With an error: the rule was refused for want of room, so adding it again may
 	// pass once other rules are removed. If false, the same rule is always refused.
@@ -808,13 +1093,16 @@ type RuleStatus struct {
 	// Of a subscription's rule: why Starlight's engine could answer its selector differently
 	// from this rule. Empty if it could not, as in the starlight dialect.
 	StarlightDiffers string `protobuf:"bytes,13,opt,name=starlight_differs,json=starlightDiffers,proto3" json:"starlight_differs,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// The names that are looked up in the payload if the entry has a schema and the message has
+	// no such property. Where that is so of any of them, reads does not hold for the message.
+	PayloadFields []string `protobuf:"bytes,14,rep,name=payload_fields,json=payloadFields,proto3" json:"payload_fields,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RuleStatus) Reset() {
 	*x = RuleStatus{}
-	mi := &file_filterd_proto_msgTypes[6]
+	mi := &file_filterd_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -826,7 +1114,7 @@ func (x *RuleStatus) String() string {
 func (*RuleStatus) ProtoMessage() {}
 
 func (x *RuleStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[6]
+	mi := &file_filterd_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -839,7 +1127,7 @@ func (x *RuleStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RuleStatus.ProtoReflect.Descriptor instead.
 func (*RuleStatus) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{6}
+	return file_filterd_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RuleStatus) GetId() uint64 {
@@ -933,6 +1221,13 @@ func (x *RuleStatus) GetStarlightDiffers() string {
 	return ""
 }
 
+func (x *RuleStatus) GetPayloadFields() []string {
+	if x != nil {
+		return x.PayloadFields
+	}
+	return nil
+}
+
 // Reads names what a rule's answer depends on, apart from whether the entry has a schema.
 type Reads struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -946,7 +1241,7 @@ type Reads struct {
 
 func (x *Reads) Reset() {
 	*x = Reads{}
-	mi := &file_filterd_proto_msgTypes[7]
+	mi := &file_filterd_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -958,7 +1253,7 @@ func (x *Reads) String() string {
 func (*Reads) ProtoMessage() {}
 
 func (x *Reads) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[7]
+	mi := &file_filterd_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -971,7 +1266,7 @@ func (x *Reads) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reads.ProtoReflect.Descriptor instead.
 func (*Reads) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{7}
+	return file_filterd_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Reads) GetProperties() []string {
@@ -998,14 +1293,17 @@ type Judge struct {
 	// With none, the request only shows that the daemon is answering, and waits for no other.
 	Entries []*Entry `protobuf:"bytes,3,rep,name=entries,proto3" json:"entries,omitempty"`
 	// If present, each answer also has its Decision, for a hook that would rather not work them out.
-	Offer         *Offer `protobuf:"bytes,4,opt,name=offer,proto3" json:"offer,omitempty"`
+	Offer *Offer `protobuf:"bytes,4,opt,name=offer,proto3" json:"offer,omitempty"`
+	// The broker's clock, in milliseconds since the Unix epoch, for {time}. If 0, the
+	// Offer's is used, or else the daemon's own.
+	NowUnixMs     int64 `protobuf:"varint,5,opt,name=now_unix_ms,json=nowUnixMs,proto3" json:"now_unix_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Judge) Reset() {
 	*x = Judge{}
-	mi := &file_filterd_proto_msgTypes[8]
+	mi := &file_filterd_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1017,7 +1315,7 @@ func (x *Judge) String() string {
 func (*Judge) ProtoMessage() {}
 
 func (x *Judge) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[8]
+	mi := &file_filterd_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1030,7 +1328,7 @@ func (x *Judge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Judge.ProtoReflect.Descriptor instead.
 func (*Judge) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{8}
+	return file_filterd_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Judge) GetId() uint64 {
@@ -1061,6 +1359,13 @@ func (x *Judge) GetOffer() *Offer {
 	return nil
 }
 
+func (x *Judge) GetNowUnixMs() int64 {
+	if x != nil {
+		return x.NowUnixMs
+	}
+	return 0
+}
+
 // Entry is one stored entry.
 type Entry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1071,14 +1376,22 @@ type Entry struct {
 	// The broker has checked the checksum, so the daemon does not. It must be set if the payload is left out.
 	Verified bool `protobuf:"varint,3,opt,name=verified,proto3" json:"verified,omitempty"`
 	// A bitmap of the indexes not yet acknowledged, for a Decision. If empty, none is acknowledged.
-	AckSet        []uint64 `protobuf:"fixed64,4,rep,packed,name=ack_set,json=ackSet,proto3" json:"ack_set,omitempty"`
+	AckSet []uint64 `protobuf:"fixed64,4,rep,packed,name=ack_set,json=ackSet,proto3" json:"ack_set,omitempty"`
+	// The schema that the entry was written with, from AddSchema. If set, the payload must
+	// not be left out. If 0 or unknown, a rule that needs the schema says that it lacks it.
+	SchemaId uint64 `protobuf:"varint,5,opt,name=schema_id,json=schemaId,proto3" json:"schema_id,omitempty"`
+	// Why the entry's schema cannot be had for good. A rule that needs it is undecided, with this as the doubt.
+	SchemaFault string `protobuf:"bytes,6,opt,name=schema_fault,json=schemaFault,proto3" json:"schema_fault,omitempty"`
+	// Treat the entry as having a schema though it names no version, as
+	// pulsar-client-go's unbatched messages do not. The hook chooses which.
+	AssumeSchema  bool `protobuf:"varint,7,opt,name=assume_schema,json=assumeSchema,proto3" json:"assume_schema,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_filterd_proto_msgTypes[9]
+	mi := &file_filterd_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1090,7 +1403,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[9]
+	mi := &file_filterd_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1103,7 +1416,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{9}
+	return file_filterd_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Entry) GetData() []byte {
@@ -1134,6 +1447,27 @@ func (x *Entry) GetAckSet() []uint64 {
 	return nil
 }
 
+func (x *Entry) GetSchemaId() uint64 {
+	if x != nil {
+		return x.SchemaId
+	}
+	return 0
+}
+
+func (x *Entry) GetSchemaFault() string {
+	if x != nil {
+		return x.SchemaFault
+	}
+	return ""
+}
+
+func (x *Entry) GetAssumeSchema() bool {
+	if x != nil {
+		return x.AssumeSchema
+	}
+	return false
+}
+
 // Position is a place in a managed ledger.
 type Position struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1147,7 +1481,7 @@ type Position struct {
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_filterd_proto_msgTypes[10]
+	mi := &file_filterd_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1159,7 +1493,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[10]
+	mi := &file_filterd_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1172,7 +1506,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{10}
+	return file_filterd_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Position) GetLedgerId() int64 {
@@ -1207,7 +1541,7 @@ type Offer struct {
 
 func (x *Offer) Reset() {
 	*x = Offer{}
-	mi := &file_filterd_proto_msgTypes[11]
+	mi := &file_filterd_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1219,7 +1553,7 @@ func (x *Offer) String() string {
 func (*Offer) ProtoMessage() {}
 
 func (x *Offer) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[11]
+	mi := &file_filterd_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1232,7 +1566,7 @@ func (x *Offer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Offer.ProtoReflect.Descriptor instead.
 func (*Offer) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{11}
+	return file_filterd_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Offer) GetSubscriptionRule() uint64 {
@@ -1276,7 +1610,7 @@ type Judgement struct {
 
 func (x *Judgement) Reset() {
 	*x = Judgement{}
-	mi := &file_filterd_proto_msgTypes[12]
+	mi := &file_filterd_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1288,7 +1622,7 @@ func (x *Judgement) String() string {
 func (*Judgement) ProtoMessage() {}
 
 func (x *Judgement) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[12]
+	mi := &file_filterd_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1301,7 +1635,7 @@ func (x *Judgement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Judgement.ProtoReflect.Descriptor instead.
 func (*Judgement) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{12}
+	return file_filterd_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Judgement) GetId() uint64 {
@@ -1318,8 +1652,8 @@ func (x *Judgement) GetAnswers() []*Answer {
 	return nil
 }
 
-// Answer is what a topic's rules make of one entry. It depends on neither the
-// clock nor the ack set: the hook applies those when the entry is offered.
+// Answer is what a topic's rules make of one entry. It depends on neither the ack set nor,
+// for a cacheable rule, the clock: the hook applies those when the entry is offered.
 type Answer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The entry's indexes, compacted-out ones too. If 0, as for a marker, deliver it.
@@ -1347,7 +1681,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_filterd_proto_msgTypes[13]
+	mi := &file_filterd_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1359,7 +1693,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[13]
+	mi := &file_filterd_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1372,7 +1706,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{13}
+	return file_filterd_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Answer) GetSize() uint32 {
@@ -1449,14 +1783,17 @@ type Match struct {
 	Undecided []uint64 `protobuf:"fixed64,3,rep,packed,name=undecided,proto3" json:"undecided,omitempty"`
 	// A bitmap of the messages that it misses only because of noLocal. It serves to count
 	// drops by their cause, and changes no verdict. A rule may be listed for this alone.
-	Local         []uint64 `protobuf:"fixed64,4,rep,packed,name=local,proto3" json:"local,omitempty"`
+	Local []uint64 `protobuf:"fixed64,4,rep,packed,name=local,proto3" json:"local,omitempty"`
+	// Those in undecided may be so only for now: send the entry's schema, and ask again.
+	// It is set only with the feature "schemas", and a Decision for this rule is then undecided.
+	LacksSchema   bool `protobuf:"varint,5,opt,name=lacks_schema,json=lacksSchema,proto3" json:"lacks_schema,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Match) Reset() {
 	*x = Match{}
-	mi := &file_filterd_proto_msgTypes[14]
+	mi := &file_filterd_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1468,7 +1805,7 @@ func (x *Match) String() string {
 func (*Match) ProtoMessage() {}
 
 func (x *Match) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[14]
+	mi := &file_filterd_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1481,7 +1818,7 @@ func (x *Match) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Match.ProtoReflect.Descriptor instead.
 func (*Match) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{14}
+	return file_filterd_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Match) GetRule() uint64 {
@@ -1512,6 +1849,13 @@ func (x *Match) GetLocal() []uint64 {
 	return nil
 }
 
+func (x *Match) GetLacksSchema() bool {
+	if x != nil {
+		return x.LacksSchema
+	}
+	return false
+}
+
 // Decision says what becomes of an entry that is offered to one consumer.
 // The bitmaps are empty for an entry that was not judged, such as an unreadable one.
 type Decision struct {
@@ -1534,7 +1878,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_filterd_proto_msgTypes[15]
+	mi := &file_filterd_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1546,7 +1890,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[15]
+	mi := &file_filterd_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1559,7 +1903,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{15}
+	return file_filterd_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Decision) GetVerdict() Verdict {
@@ -1623,14 +1967,17 @@ type DecideRequest struct {
 	// As in Hello, but a bad value gives INVALID_ARGUMENT.
 	BrokerSettings map[string]string `protobuf:"bytes,7,rep,name=broker_settings,json=brokerSettings,proto3" json:"broker_settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// As in Offer.
-	NowUnixMs     int64 `protobuf:"varint,8,opt,name=now_unix_ms,json=nowUnixMs,proto3" json:"now_unix_ms,omitempty"`
+	NowUnixMs int64 `protobuf:"varint,8,opt,name=now_unix_ms,json=nowUnixMs,proto3" json:"now_unix_ms,omitempty"`
+	// The schema that the entry was written with. If absent or unreadable,
+	// a message whose answer depends on a field under it is undecided, and so delivered.
+	Schema        *Schema `protobuf:"bytes,9,opt,name=schema,proto3" json:"schema,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DecideRequest) Reset() {
 	*x = DecideRequest{}
-	mi := &file_filterd_proto_msgTypes[16]
+	mi := &file_filterd_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1642,7 +1989,7 @@ func (x *DecideRequest) String() string {
 func (*DecideRequest) ProtoMessage() {}
 
 func (x *DecideRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[16]
+	mi := &file_filterd_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1655,7 +2002,7 @@ func (x *DecideRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideRequest.ProtoReflect.Descriptor instead.
 func (*DecideRequest) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{16}
+	return file_filterd_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DecideRequest) GetEntry() *Entry {
@@ -1714,6 +2061,13 @@ func (x *DecideRequest) GetNowUnixMs() int64 {
 	return 0
 }
 
+func (x *DecideRequest) GetSchema() *Schema {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
 // Rival is another consumer of the same subscription.
 type Rival struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1725,7 +2079,7 @@ type Rival struct {
 
 func (x *Rival) Reset() {
 	*x = Rival{}
-	mi := &file_filterd_proto_msgTypes[17]
+	mi := &file_filterd_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1737,7 +2091,7 @@ func (x *Rival) String() string {
 func (*Rival) ProtoMessage() {}
 
 func (x *Rival) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[17]
+	mi := &file_filterd_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1750,7 +2104,7 @@ func (x *Rival) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rival.ProtoReflect.Descriptor instead.
 func (*Rival) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{17}
+	return file_filterd_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Rival) GetMetadata() map[string]string {
@@ -1775,7 +2129,7 @@ type DecideResponse struct {
 
 func (x *DecideResponse) Reset() {
 	*x = DecideResponse{}
-	mi := &file_filterd_proto_msgTypes[18]
+	mi := &file_filterd_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1787,7 +2141,7 @@ func (x *DecideResponse) String() string {
 func (*DecideResponse) ProtoMessage() {}
 
 func (x *DecideResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[18]
+	mi := &file_filterd_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1800,7 +2154,7 @@ func (x *DecideResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideResponse.ProtoReflect.Descriptor instead.
 func (*DecideResponse) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{18}
+	return file_filterd_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *DecideResponse) GetDecision() *Decision {
@@ -1829,19 +2183,23 @@ var File_filterd_proto protoreflect.FileDescriptor
 const file_filterd_proto_rawDesc = "" +
 	"\n" +
 	"\rfilterd.proto\x12\n" +
-	"filterd.v1\"\xd4\x01\n" +
+	"filterd.v1\"\xcd\x02\n" +
 	"\aRequest\x12)\n" +
 	"\x05hello\x18\x01 \x01(\v2\x11.filterd.v1.HelloH\x00R\x05hello\x120\n" +
 	"\badd_rule\x18\x02 \x01(\v2\x13.filterd.v1.AddRuleH\x00R\aaddRule\x129\n" +
 	"\vremove_rule\x18\x03 \x01(\v2\x16.filterd.v1.RemoveRuleH\x00R\n" +
 	"removeRule\x12)\n" +
-	"\x05judge\x18\x04 \x01(\v2\x11.filterd.v1.JudgeH\x00R\x05judgeB\x06\n" +
-	"\x04kind\"\xb5\x01\n" +
+	"\x05judge\x18\x04 \x01(\v2\x11.filterd.v1.JudgeH\x00R\x05judge\x126\n" +
+	"\n" +
+	"add_schema\x18\x05 \x01(\v2\x15.filterd.v1.AddSchemaH\x00R\taddSchema\x12?\n" +
+	"\rremove_schema\x18\x06 \x01(\v2\x18.filterd.v1.RemoveSchemaH\x00R\fremoveSchemaB\x06\n" +
+	"\x04kind\"\xf6\x01\n" +
 	"\bResponse\x12/\n" +
 	"\awelcome\x18\x01 \x01(\v2\x13.filterd.v1.WelcomeH\x00R\awelcome\x129\n" +
 	"\vrule_status\x18\x02 \x01(\v2\x16.filterd.v1.RuleStatusH\x00R\n" +
 	"ruleStatus\x125\n" +
-	"\tjudgement\x18\x03 \x01(\v2\x15.filterd.v1.JudgementH\x00R\tjudgementB\x06\n" +
+	"\tjudgement\x18\x03 \x01(\v2\x15.filterd.v1.JudgementH\x00R\tjudgement\x12?\n" +
+	"\rschema_status\x18\x04 \x01(\v2\x18.filterd.v1.SchemaStatusH\x00R\fschemaStatusB\x06\n" +
 	"\x04kind\"\xb6\x01\n" +
 	"\x05Hello\x12N\n" +
 	"\x0fbroker_settings\x18\x01 \x03(\v2%.filterd.v1.Hello.BrokerSettingsEntryR\x0ebrokerSettings\x12\x1a\n" +
@@ -1863,7 +2221,25 @@ const file_filterd_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x1c\n" +
 	"\n" +
 	"RemoveRule\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x04R\x02id\"\xe2\x03\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\"\xb3\x01\n" +
+	"\x06Schema\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\tR\x04type\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\x12B\n" +
+	"\n" +
+	"properties\x18\x03 \x03(\v2\".filterd.v1.Schema.PropertiesEntryR\n" +
+	"properties\x1a=\n" +
+	"\x0fPropertiesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"]\n" +
+	"\tAddSchema\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
+	"\x05topic\x18\x02 \x01(\tR\x05topic\x12*\n" +
+	"\x06schema\x18\x03 \x01(\v2\x12.filterd.v1.SchemaR\x06schema\"\x1e\n" +
+	"\fRemoveSchema\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\"4\n" +
+	"\fSchemaStatus\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
+	"\x05error\x18\x02 \x01(\tR\x05error\"\x89\x04\n" +
 	"\n" +
 	"RuleStatus\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
@@ -1881,22 +2257,27 @@ const file_filterd_proto_rawDesc = "" +
 	" \x01(\v2\x11.filterd.v1.ReadsR\x05reads\x12'\n" +
 	"\x0fignores_payload\x18\v \x01(\bR\x0eignoresPayload\x12\x1c\n" +
 	"\tretryable\x18\f \x01(\bR\tretryable\x12+\n" +
-	"\x11starlight_differs\x18\r \x01(\tR\x10starlightDiffers\"P\n" +
+	"\x11starlight_differs\x18\r \x01(\tR\x10starlightDiffers\x12%\n" +
+	"\x0epayload_fields\x18\x0e \x03(\tR\rpayloadFields\"P\n" +
 	"\x05Reads\x12\x1e\n" +
 	"\n" +
 	"properties\x18\x01 \x03(\tR\n" +
 	"properties\x12'\n" +
-	"\x0fmetadata_fields\x18\x02 \x03(\rR\x0emetadataFields\"\x83\x01\n" +
+	"\x0fmetadata_fields\x18\x02 \x03(\rR\x0emetadataFields\"\xa3\x01\n" +
 	"\x05Judge\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
 	"\x05topic\x18\x02 \x01(\tR\x05topic\x12+\n" +
 	"\aentries\x18\x03 \x03(\v2\x11.filterd.v1.EntryR\aentries\x12'\n" +
-	"\x05offer\x18\x04 \x01(\v2\x11.filterd.v1.OfferR\x05offer\"\x82\x01\n" +
+	"\x05offer\x18\x04 \x01(\v2\x11.filterd.v1.OfferR\x05offer\x12\x1e\n" +
+	"\vnow_unix_ms\x18\x05 \x01(\x03R\tnowUnixMs\"\xe7\x01\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x120\n" +
 	"\bposition\x18\x02 \x01(\v2\x14.filterd.v1.PositionR\bposition\x12\x1a\n" +
 	"\bverified\x18\x03 \x01(\bR\bverified\x12\x17\n" +
-	"\aack_set\x18\x04 \x03(\x06R\x06ackSet\"B\n" +
+	"\aack_set\x18\x04 \x03(\x06R\x06ackSet\x12\x1b\n" +
+	"\tschema_id\x18\x05 \x01(\x04R\bschemaId\x12!\n" +
+	"\fschema_fault\x18\x06 \x01(\tR\vschemaFault\x12#\n" +
+	"\rassume_schema\x18\a \x01(\bR\fassumeSchema\"B\n" +
 	"\bPosition\x12\x1b\n" +
 	"\tledger_id\x18\x01 \x01(\x03R\bledgerId\x12\x19\n" +
 	"\bentry_id\x18\x02 \x01(\x03R\aentryId\"\x9a\x01\n" +
@@ -1921,19 +2302,20 @@ const file_filterd_proto_rawDesc = "" +
 	"\amatches\x18\x06 \x03(\v2\x11.filterd.v1.MatchR\amatches\x120\n" +
 	"\bdecision\x18\a \x01(\v2\x14.filterd.v1.DecisionR\bdecision\x12\x14\n" +
 	"\x05doubt\x18\b \x01(\tR\x05doubt\x12\x1c\n" +
-	"\tretryable\x18\t \x01(\bR\tretryable\"k\n" +
+	"\tretryable\x18\t \x01(\bR\tretryable\"\x8e\x01\n" +
 	"\x05Match\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\x04R\x04rule\x12\x1a\n" +
 	"\bselected\x18\x02 \x03(\x06R\bselected\x12\x1c\n" +
 	"\tundecided\x18\x03 \x03(\x06R\tundecided\x12\x14\n" +
-	"\x05local\x18\x04 \x03(\x06R\x05local\"\xc7\x01\n" +
+	"\x05local\x18\x04 \x03(\x06R\x05local\x12!\n" +
+	"\flacks_schema\x18\x05 \x01(\bR\vlacksSchema\"\xc7\x01\n" +
 	"\bDecision\x12-\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x13.filterd.v1.VerdictR\averdict\x12*\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x12.filterd.v1.ActionR\x06action\x12\x18\n" +
 	"\adeliver\x18\x03 \x03(\x06R\adeliver\x12\x14\n" +
 	"\x05leave\x18\x04 \x03(\x06R\x05leave\x12\x12\n" +
 	"\x04drop\x18\x05 \x03(\x06R\x04drop\x12\x1c\n" +
-	"\tundecided\x18\x06 \x03(\x06R\tundecided\"\xdd\x05\n" +
+	"\tundecided\x18\x06 \x03(\x06R\tundecided\"\x89\x06\n" +
 	"\rDecideRequest\x12'\n" +
 	"\x05entry\x18\x01 \x01(\v2\x11.filterd.v1.EntryR\x05entry\x12\x14\n" +
 	"\x05topic\x18\x02 \x01(\tR\x05topic\x12I\n" +
@@ -1942,7 +2324,8 @@ const file_filterd_proto_rawDesc = "" +
 	"\x11consumer_metadata\x18\x05 \x03(\v2/.filterd.v1.DecideRequest.ConsumerMetadataEntryR\x10consumerMetadata\x12)\n" +
 	"\x06rivals\x18\x06 \x03(\v2\x11.filterd.v1.RivalR\x06rivals\x12V\n" +
 	"\x0fbroker_settings\x18\a \x03(\v2-.filterd.v1.DecideRequest.BrokerSettingsEntryR\x0ebrokerSettings\x12\x1e\n" +
-	"\vnow_unix_ms\x18\b \x01(\x03R\tnowUnixMs\x1aI\n" +
+	"\vnow_unix_ms\x18\b \x01(\x03R\tnowUnixMs\x12*\n" +
+	"\x06schema\x18\t \x01(\v2\x12.filterd.v1.SchemaR\x06schema\x1aI\n" +
 	"\x1bSubscriptionPropertiesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aC\n" +
@@ -2007,7 +2390,7 @@ func file_filterd_proto_rawDescGZIP() []byte {
 }
 
 var file_filterd_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_filterd_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_filterd_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_filterd_proto_goTypes = []any{
 	(Role)(0),              // 0: filterd.v1.Role
 	(SubscriptionType)(0),  // 1: filterd.v1.SubscriptionType
@@ -2020,67 +2403,78 @@ var file_filterd_proto_goTypes = []any{
 	(*Welcome)(nil),        // 8: filterd.v1.Welcome
 	(*AddRule)(nil),        // 9: filterd.v1.AddRule
 	(*RemoveRule)(nil),     // 10: filterd.v1.RemoveRule
-	(*RuleStatus)(nil),     // 11: filterd.v1.RuleStatus
-	(*Reads)(nil),          // 12: filterd.v1.Reads
-	(*Judge)(nil),          // 13: filterd.v1.Judge
-	(*Entry)(nil),          // 14: filterd.v1.Entry
-	(*Position)(nil),       // 15: filterd.v1.Position
-	(*Offer)(nil),          // 16: filterd.v1.Offer
-	(*Judgement)(nil),      // 17: filterd.v1.Judgement
-	(*Answer)(nil),         // 18: filterd.v1.Answer
-	(*Match)(nil),          // 19: filterd.v1.Match
-	(*Decision)(nil),       // 20: filterd.v1.Decision
-	(*DecideRequest)(nil),  // 21: filterd.v1.DecideRequest
-	(*Rival)(nil),          // 22: filterd.v1.Rival
-	(*DecideResponse)(nil), // 23: filterd.v1.DecideResponse
-	nil,                    // 24: filterd.v1.Hello.BrokerSettingsEntry
-	nil,                    // 25: filterd.v1.AddRule.SettingsEntry
-	nil,                    // 26: filterd.v1.DecideRequest.SubscriptionPropertiesEntry
-	nil,                    // 27: filterd.v1.DecideRequest.ConsumerMetadataEntry
-	nil,                    // 28: filterd.v1.DecideRequest.BrokerSettingsEntry
-	nil,                    // 29: filterd.v1.Rival.MetadataEntry
+	(*Schema)(nil),         // 11: filterd.v1.Schema
+	(*AddSchema)(nil),      // 12: filterd.v1.AddSchema
+	(*RemoveSchema)(nil),   // 13: filterd.v1.RemoveSchema
+	(*SchemaStatus)(nil),   // 14: filterd.v1.SchemaStatus
+	(*RuleStatus)(nil),     // 15: filterd.v1.RuleStatus
+	(*Reads)(nil),          // 16: filterd.v1.Reads
+	(*Judge)(nil),          // 17: filterd.v1.Judge
+	(*Entry)(nil),          // 18: filterd.v1.Entry
+	(*Position)(nil),       // 19: filterd.v1.Position
+	(*Offer)(nil),          // 20: filterd.v1.Offer
+	(*Judgement)(nil),      // 21: filterd.v1.Judgement
+	(*Answer)(nil),         // 22: filterd.v1.Answer
+	(*Match)(nil),          // 23: filterd.v1.Match
+	(*Decision)(nil),       // 24: filterd.v1.Decision
+	(*DecideRequest)(nil),  // 25: filterd.v1.DecideRequest
+	(*Rival)(nil),          // 26: filterd.v1.Rival
+	(*DecideResponse)(nil), // 27: filterd.v1.DecideResponse
+	nil,                    // 28: filterd.v1.Hello.BrokerSettingsEntry
+	nil,                    // 29: filterd.v1.AddRule.SettingsEntry
+	nil,                    // 30: filterd.v1.Schema.PropertiesEntry
+	nil,                    // 31: filterd.v1.DecideRequest.SubscriptionPropertiesEntry
+	nil,                    // 32: filterd.v1.DecideRequest.ConsumerMetadataEntry
+	nil,                    // 33: filterd.v1.DecideRequest.BrokerSettingsEntry
+	nil,                    // 34: filterd.v1.Rival.MetadataEntry
 }
 var file_filterd_proto_depIdxs = []int32{
 	7,  // 0: filterd.v1.Request.hello:type_name -> filterd.v1.Hello
 	9,  // 1: filterd.v1.Request.add_rule:type_name -> filterd.v1.AddRule
 	10, // 2: filterd.v1.Request.remove_rule:type_name -> filterd.v1.RemoveRule
-	13, // 3: filterd.v1.Request.judge:type_name -> filterd.v1.Judge
-	8,  // 4: filterd.v1.Response.welcome:type_name -> filterd.v1.Welcome
-	11, // 5: filterd.v1.Response.rule_status:type_name -> filterd.v1.RuleStatus
-	17, // 6: filterd.v1.Response.judgement:type_name -> filterd.v1.Judgement
-	24, // 7: filterd.v1.Hello.broker_settings:type_name -> filterd.v1.Hello.BrokerSettingsEntry
-	0,  // 8: filterd.v1.AddRule.role:type_name -> filterd.v1.Role
-	25, // 9: filterd.v1.AddRule.settings:type_name -> filterd.v1.AddRule.SettingsEntry
-	1,  // 10: filterd.v1.AddRule.subscription_type:type_name -> filterd.v1.SubscriptionType
-	2,  // 11: filterd.v1.RuleStatus.on_miss:type_name -> filterd.v1.Miss
-	3,  // 12: filterd.v1.RuleStatus.on_leave:type_name -> filterd.v1.Action
-	3,  // 13: filterd.v1.RuleStatus.on_mixed:type_name -> filterd.v1.Action
-	12, // 14: filterd.v1.RuleStatus.reads:type_name -> filterd.v1.Reads
-	14, // 15: filterd.v1.Judge.entries:type_name -> filterd.v1.Entry
-	16, // 16: filterd.v1.Judge.offer:type_name -> filterd.v1.Offer
-	15, // 17: filterd.v1.Entry.position:type_name -> filterd.v1.Position
-	18, // 18: filterd.v1.Judgement.answers:type_name -> filterd.v1.Answer
-	19, // 19: filterd.v1.Answer.matches:type_name -> filterd.v1.Match
-	20, // 20: filterd.v1.Answer.decision:type_name -> filterd.v1.Decision
-	4,  // 21: filterd.v1.Decision.verdict:type_name -> filterd.v1.Verdict
-	3,  // 22: filterd.v1.Decision.action:type_name -> filterd.v1.Action
-	14, // 23: filterd.v1.DecideRequest.entry:type_name -> filterd.v1.Entry
-	1,  // 24: filterd.v1.DecideRequest.subscription_type:type_name -> filterd.v1.SubscriptionType
-	26, // 25: filterd.v1.DecideRequest.subscription_properties:type_name -> filterd.v1.DecideRequest.SubscriptionPropertiesEntry
-	27, // 26: filterd.v1.DecideRequest.consumer_metadata:type_name -> filterd.v1.DecideRequest.ConsumerMetadataEntry
-	22, // 27: filterd.v1.DecideRequest.rivals:type_name -> filterd.v1.Rival
-	28, // 28: filterd.v1.DecideRequest.broker_settings:type_name -> filterd.v1.DecideRequest.BrokerSettingsEntry
-	29, // 29: filterd.v1.Rival.metadata:type_name -> filterd.v1.Rival.MetadataEntry
-	20, // 30: filterd.v1.DecideResponse.decision:type_name -> filterd.v1.Decision
-	5,  // 31: filterd.v1.Filter.Session:input_type -> filterd.v1.Request
-	21, // 32: filterd.v1.Filter.Decide:input_type -> filterd.v1.DecideRequest
-	6,  // 33: filterd.v1.Filter.Session:output_type -> filterd.v1.Response
-	23, // 34: filterd.v1.Filter.Decide:output_type -> filterd.v1.DecideResponse
-	33, // [33:35] is the sub-list for method output_type
-	31, // [31:33] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	17, // 3: filterd.v1.Request.judge:type_name -> filterd.v1.Judge
+	12, // 4: filterd.v1.Request.add_schema:type_name -> filterd.v1.AddSchema
+	13, // 5: filterd.v1.Request.remove_schema:type_name -> filterd.v1.RemoveSchema
+	8,  // 6: filterd.v1.Response.welcome:type_name -> filterd.v1.Welcome
+	15, // 7: filterd.v1.Response.rule_status:type_name -> filterd.v1.RuleStatus
+	21, // 8: filterd.v1.Response.judgement:type_name -> filterd.v1.Judgement
+	14, // 9: filterd.v1.Response.schema_status:type_name -> filterd.v1.SchemaStatus
+	28, // 10: filterd.v1.Hello.broker_settings:type_name -> filterd.v1.Hello.BrokerSettingsEntry
+	0,  // 11: filterd.v1.AddRule.role:type_name -> filterd.v1.Role
+	29, // 12: filterd.v1.AddRule.settings:type_name -> filterd.v1.AddRule.SettingsEntry
+	1,  // 13: filterd.v1.AddRule.subscription_type:type_name -> filterd.v1.SubscriptionType
+	30, // 14: filterd.v1.Schema.properties:type_name -> filterd.v1.Schema.PropertiesEntry
+	11, // 15: filterd.v1.AddSchema.schema:type_name -> filterd.v1.Schema
+	2,  // 16: filterd.v1.RuleStatus.on_miss:type_name -> filterd.v1.Miss
+	3,  // 17: filterd.v1.RuleStatus.on_leave:type_name -> filterd.v1.Action
+	3,  // 18: filterd.v1.RuleStatus.on_mixed:type_name -> filterd.v1.Action
+	16, // 19: filterd.v1.RuleStatus.reads:type_name -> filterd.v1.Reads
+	18, // 20: filterd.v1.Judge.entries:type_name -> filterd.v1.Entry
+	20, // 21: filterd.v1.Judge.offer:type_name -> filterd.v1.Offer
+	19, // 22: filterd.v1.Entry.position:type_name -> filterd.v1.Position
+	22, // 23: filterd.v1.Judgement.answers:type_name -> filterd.v1.Answer
+	23, // 24: filterd.v1.Answer.matches:type_name -> filterd.v1.Match
+	24, // 25: filterd.v1.Answer.decision:type_name -> filterd.v1.Decision
+	4,  // 26: filterd.v1.Decision.verdict:type_name -> filterd.v1.Verdict
+	3,  // 27: filterd.v1.Decision.action:type_name -> filterd.v1.Action
+	18, // 28: filterd.v1.DecideRequest.entry:type_name -> filterd.v1.Entry
+	1,  // 29: filterd.v1.DecideRequest.subscription_type:type_name -> filterd.v1.SubscriptionType
+	31, // 30: filterd.v1.DecideRequest.subscription_properties:type_name -> filterd.v1.DecideRequest.SubscriptionPropertiesEntry
+	32, // 31: filterd.v1.DecideRequest.consumer_metadata:type_name -> filterd.v1.DecideRequest.ConsumerMetadataEntry
+	26, // 32: filterd.v1.DecideRequest.rivals:type_name -> filterd.v1.Rival
+	33, // 33: filterd.v1.DecideRequest.broker_settings:type_name -> filterd.v1.DecideRequest.BrokerSettingsEntry
+	11, // 34: filterd.v1.DecideRequest.schema:type_name -> filterd.v1.Schema
+	34, // 35: filterd.v1.Rival.metadata:type_name -> filterd.v1.Rival.MetadataEntry
+	24, // 36: filterd.v1.DecideResponse.decision:type_name -> filterd.v1.Decision
+	5,  // 37: filterd.v1.Filter.Session:input_type -> filterd.v1.Request
+	25, // 38: filterd.v1.Filter.Decide:input_type -> filterd.v1.DecideRequest
+	6,  // 39: filterd.v1.Filter.Session:output_type -> filterd.v1.Response
+	27, // 40: filterd.v1.Filter.Decide:output_type -> filterd.v1.DecideResponse
+	39, // [39:41] is the sub-list for method output_type
+	37, // [37:39] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_filterd_proto_init() }
@@ -2093,11 +2487,14 @@ func file_filterd_proto_init() {
 		(*Request_AddRule)(nil),
 		(*Request_RemoveRule)(nil),
 		(*Request_Judge)(nil),
+		(*Request_AddSchema)(nil),
+		(*Request_RemoveSchema)(nil),
 	}
 	file_filterd_proto_msgTypes[1].OneofWrappers = []any{
 		(*Response_Welcome)(nil),
 		(*Response_RuleStatus)(nil),
 		(*Response_Judgement)(nil),
+		(*Response_SchemaStatus)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2105,7 +2502,7 @@ func file_filterd_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_filterd_proto_rawDesc), len(file_filterd_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   25,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

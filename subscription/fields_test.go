@@ -209,7 +209,7 @@ func TestReadsTellOfPayloadAndClock(t *testing.T) {
 		"{key} = 'k' AND {eventTime} IS NULL": {Key: true, EventTime: true},
 	} {
 		got := subscribed(t, source).parties[0].Reads()
-		if want.Properties, want.Position = got.Properties, got.Position; fmt.Sprint(got) != fmt.Sprint(want) || want.Payload != slices.Contains(got.Properties, "format") {
+		if want.Properties = got.Properties; fmt.Sprint(got) != fmt.Sprint(want) || want.Payload != slices.Contains(got.Properties, "format") {
 			t.Errorf("%s reads %+v", source, got)
 		}
 	}

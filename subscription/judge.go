@@ -3,7 +3,6 @@ package subscription
 import (
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
@@ -38,6 +37,8 @@ type Entry struct {
 
 	// Schemas may be nil. Then the fields of an entry that has a schema version are undecided for good.
 	Schemas Schemas
+	// AssumeSchema has Schemas asked, for [UnnamedVersion], though the entry names no version.
+	AssumeSchema bool
 	// Now is the clock for {time}, in Unix milliseconds. If 0, the system's is read. A [Filter] sets it.
 	Now int64
 }
@@ -189,24 +190,8 @@ func (j *Judge) Message(rules *RuleSet, m Message) *Answer {
 	j.view.openMessage(&m)
 	j.view.begin(layout, m.Position, m.BatchSize)
 	j.view.stored, j.view.chunked, j.view.batched = false, false, false
-	if m.Position != nil && m.PublishTime == 0 && m.Schemas == nil { // a client that tells only of properties
-		for _, use := range rules.slots {
-			if strings.ContainsAny(use.input.Name, ".[`{(") {
-				j.judgeNothing(rules)
-				return &j.answer
-			}
-		}
-	}
 	j.message(rules, &j.decoded, 0)
 	return &j.answer
-}
-
-func (j *Judge) judgeNothing(rules *RuleSet) {
-	for id, handle := range rules.handles {
-		j.addMatch(handle, id)
-		j.answer.Matches[len(j.answer.Matches)-1].Undecided.add(0)
-	}
-	j.answer.Doubts = append(j.answer.Doubts, Doubt{0, "the client did not supply the payload"})
 }
 
 func (j *Judge) reset(rules *RuleSet) {

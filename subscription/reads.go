@@ -52,7 +52,6 @@ func (r *Rule) Reads() Reads {
 			reads.Fields = reads.Fields || !id.starlight
 		}
 	}
-	reads.Position = reads.Position || reads.Clock || reads.Payload || reads.OrderingKey || reads.PublishTime || reads.ProducerName
 	slices.Sort(reads.Properties)
 	reads.Properties = slices.Compact(reads.Properties)
 	return reads

@@ -31,5 +31,11 @@ type Schemas interface {
 	Schema(version []byte) (*Schema, error)
 }
 
+// UnnamedVersion stands for the version of a message that may have a schema and names none,
+// as pulsar-client-go's unbatched messages do not.
+const UnnamedVersion = "unnamed"
+
+var unnamedVersion = []byte(UnnamedVersion)
+
 // ErrSchemaPending says that a schema is not there yet, and that to ask again later may help.
 var ErrSchemaPending = errors.New("the schema is not there yet")

@@ -37,6 +37,9 @@ type source struct {
 func (s *source) openEntry(entry *Entry, reader *batch.Reader) {
 	s.reader, s.bodyError, s.now, s.hasEnvelope = reader, nil, entry.Now, false
 	s.schemas, s.version, s.hasSchema = entry.Schemas, reader.SchemaVersion(), false
+	if entry.AssumeSchema && len(s.version) == 0 {
+		s.version = unnamedVersion
+	}
 	switch header := reader.Header(); {
 	case header.Encrypted:
 		s.bodyError = batch.ErrEncrypted

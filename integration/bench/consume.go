@@ -63,7 +63,10 @@ func (r *reader) read(ctx context.Context, p *publisher) error {
 			return fmt.Errorf("%s got message %d, want %d: %w", r.name, number, want, err)
 		}
 		// This is all the filtering that the client-side contestant is charged for.
-		value := message.Properties()["lane"]
+		value, err := r.laneOf(message)
+		if err != nil {
+			return err
+		}
 		selected := value[strings.LastIndexByte(value, '-')+1:] == lane
 		if selected != (number == r.match(entry) && entry%r.period == r.lane) {
 			return fmt.Errorf("message %d is in lane %s", number, value)

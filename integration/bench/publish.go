@@ -50,7 +50,7 @@ func (b *bench) newPublisher(w workload, topic string) (*publisher, error) {
 	}
 	var err error
 	p.producer, err = b.library.CreateProducer(pulsar.ProducerOptions{
-		Topic: topic, CompressionType: w.codec, DisableBatching: w.batch == 1, MaxPendingMessages: max(1000, 20*w.batch),
+		Topic: topic, Schema: w.schema(), CompressionType: w.codec, DisableBatching: w.batch == 1, MaxPendingMessages: max(1000, 20*w.batch),
 		BatchingMaxMessages: uint(w.batch), BatchingMaxSize: 1 << 20, BatchingMaxPublishDelay: time.Hour,
 	})
 	return p, err
@@ -69,6 +69,9 @@ func (p *publisher) publish(ctx context.Context) error {
 			p.sentAt[number].Store(int64(time.Since(p.began)))
 		}
 		message := &pulsar.ProducerMessage{Payload: payload, Properties: p.properties(number), SequenceID: new(int64(number))}
+		if p.inPayload {
+			moveLaneIntoPayload(message)
+		}
 		p.producer.SendAsync(ctx, message, func(_ pulsar.MessageID, _ *pulsar.ProducerMessage, err error) {
 			if err != nil {
 				fail(err)

@@ -42,6 +42,9 @@ func (b *bench) race(ctx context.Context, w workload, field []contestant) (r res
 	if w.mode == queue { // the others have no notion of a consumer's selector
 		field = slices.DeleteFunc(slices.Clone(field), func(c contestant) bool { return c.name != ours && c.name != peer })
 	}
+	if w.inPayload { // the others read no payload
+		field = slices.DeleteFunc(slices.Clone(field), func(c contestant) bool { return c.name != ours && c.name != clientSide })
+	}
 	if b.smoke {
 		first, rounds, w = 1, 1, w.tiny()
 	}

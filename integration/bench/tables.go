@@ -105,6 +105,7 @@ func printTables(out io.Writer, results []result, field []contestant) {
 	for _, t := range tables {
 		t.print(out, results, field)
 	}
+	printPayloads(out, results)
 	printQueues(out, results)
 	heading := "\nMegabytes of memory:\n\n| Workload | Daemon, peak resident | Hook |\n| --- | --- | --- |\n"
 	for _, r := range results {
@@ -124,7 +125,7 @@ func (t table) print(out io.Writer, results []result, field []contestant) {
 	columns += t.lastColumns + " |"
 	heading := fmt.Sprintf("\n%s:\n\n%s\n%s|\n", t.title, columns, strings.Repeat("| --- ", strings.Count(columns, "|")-1))
 	for _, r := range results {
-		if !t.shows(r.workload) {
+		if !t.shows(r.workload) || r.inPayload {
 			continue
 		}
 		fmt.Fprintf(out, "%s| %s | ", heading, r.name)

@@ -28,6 +28,7 @@ type workload struct {
 	period, subscriptions int
 	neverRepeats          bool // no two messages have the same value of the property
 	exact                 bool
+	inPayload             bool    // the lane is a field under a JSON schema, and no property
 	target                float64 // times the peer's rate; 0 if there is none
 }
 
@@ -44,6 +45,8 @@ var workloads = []workload{
 	fanOut("fan-out-10", drain, 4000, 10, 0),
 	fanOut("fan-out", drain, 4000, 100, 10),
 	{name: "needle", entries: 10_000, batch: 1000, bytes: 12, period: 1000, subscriptions: 1, target: 10},
+	{name: "payload", entries: 50_000, batch: 1, bytes: 1024, period: 100, subscriptions: 1, inPayload: true},
+	{name: "payload-batched", entries: 5000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 100, subscriptions: 1, inPayload: true},
 	{name: "live", mode: live, entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, target: 1},
 	{name: "live-unique", mode: live, entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, neverRepeats: true, target: 1},
 	fanOut("live-fan-out", live, 1000, 100, 5),
@@ -90,6 +93,9 @@ func (w workload) properties(number int) map[string]string {
 }
 
 func (w workload) selector(lane int) string {
+	if w.inPayload {
+		return fmt.Sprintf("route.lane = '%d'", lane)
+	}
 	if w.neverRepeats {
 		return fmt.Sprintf("lane LIKE '%%-%d'", lane)
 	}
@@ -99,6 +105,6 @@ func (w workload) selector(lane int) string {
 // contestant is a way to filter. filter is its name in the broker, or empty if the consumer filters.
 type contestant struct{ name, filter string }
 
-const ours, peer = "filterd", "Starlight"
+const ours, peer, clientSide = "filterd", "Starlight", "client-side"
 
-var contestants = []contestant{{ours, "jms"}, {peer, "peer"}, {"oracle", "oracle"}, {"client-side", ""}}
+var contestants = []contestant{{ours, "jms"}, {peer, "peer"}, {"oracle", "oracle"}, {clientSide, ""}}

@@ -1,5 +1,5 @@
-# Plain Java and Python consumers for the integration tests, and the Python linters. The Makefile includes this.
-CLIENTS := build/clients/classes/clients/PlainConsumer.class build/clients/new-java.classpath build/clients/venv/installed
+# Plain Java and Python consumers and producers for the integration tests, and the Python linters. The Makefile includes this.
+CLIENTS := build/clients/classes/clients/SchemaProducer.class build/clients/classes/clients/PlainConsumer.class build/clients/new-java.classpath build/clients/venv/installed
 VENV := build/clients/venv/bin
 
 .PHONY: clients lint-python format-python
@@ -8,6 +8,11 @@ clients: $(CLIENTS)
 
 build/clients/classes/clients/PlainConsumer.class: integration/clients/PlainConsumer.java build/broker.classpath
 	@javac --release 17 -proc:none -Xlint:all,-path -Werror -d build/clients/classes -cp "$$(cat build/broker.classpath)" $<
+
+build/clients/classes/clients/SchemaProducer.class: integration/clients/SchemaProducer.java integration/clients/reading.proto build/broker.classpath $(PROTOC)
+	mkdir -p build/clients/generated
+	$(PROTOC) -I integration/clients reading.proto --java_out=build/clients/generated --descriptor_set_out=build/clients/reading.descriptors
+	@javac --release 17 -proc:none -Xlint:all,-path,-classfile -Werror -d build/clients/classes -cp "$$(cat build/broker.classpath)" $< build/clients/generated/clients/*.java
 
 build/clients/new-java.classpath: integration/clients/pom.xml
 	$(MVN) -f $< dependency:build-classpath -Dmdep.includeScope=runtime -Dmdep.outputFile="$(CURDIR)/$@"

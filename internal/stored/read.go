@@ -13,6 +13,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/registry"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
@@ -35,7 +36,6 @@ type Message struct {
 	ID        ID
 	First     Position // of its first chunk, or else its own
 	Published time.Time
-	Payload   []byte
 	Received  pulsar.Message
 	// Sealed counts the messages of an encrypted batch, which this one then stands for.
 	Sealed int
@@ -69,12 +69,14 @@ func (r Reader) Read(ctx context.Context, log *Log, span Span, visit func(Messag
 		return err
 	}
 	defer reader.Close()
+	schemas := registry.OnDemand(func(version string) registry.Copy { return registry.Fetch(ctx, r.Admin, log.Topic, version) })
 	for {
 		received, err := r.next(ctx, reader, name, last)
 		if received == nil {
 			return err
 		}
 		m := newMessage(received, jms.Partition(log.Topic))
+		m.Schemas = schemas
 		if m.First.Compare(last) > 0 || !visit(m) {
 			return nil
 		}
@@ -133,16 +135,43 @@ func (r Reader) next(ctx context.Context, reader pulsar.Reader, name string, las
 	return nil, fmt.Errorf("read %s: %w", reader.Topic(), ErrStalled)
 }
 
+// View shows a received message to the rules, but for its place in a batch and its schemas.
+func View(received pulsar.Message, position *subscription.Position) subscription.Message {
+	return subscription.Message{
+		Properties:    received.Properties(),
+		Key:           received.Key(),
+		OrderingKey:   received.OrderingKey(),
+		ProducerName:  received.ProducerName(),
+		EventTime:     received.EventTime().UnixMilli(),
+		PublishTime:   received.PublishTime().UnixMilli(),
+		Position:      position,
+		Payload:       received.Payload(),
+		NullValue:     received.IsNullValue(),
+		Encrypted:     received.GetEncryptionContext() != nil,
+		SchemaVersion: schemaVersion(received),
+	}
+}
+
+var unnamedVersion = []byte(subscription.UnnamedVersion)
+
+// schemaVersion allows for pulsar-client-go, which names it only in batches. JMS producers use no schema.
+func schemaVersion(received pulsar.Message) []byte {
+	version := received.SchemaVersion()
+	if _, fromJMS := received.Properties()[jms.MessageType]; len(version) == 0 && !fromJMS && received.ID().BatchSize() <= 1 {
+		return unnamedVersion
+	}
+	return version
+}
+
 func newMessage(received pulsar.Message, partition int) Message {
 	id := received.ID()
 	m := Message{
 		ID:        ID{Position{id.LedgerID(), id.EntryID()}, partition, -1},
 		Published: received.PublishTime(),
-		Payload:   received.Payload(),
+		Message:   View(received, &subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}),
 		Received:  received,
 	}
-	m.First, m.Position = m.ID.Position, &subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}
-	m.Properties, m.Key, m.EventTime = received.Properties(), received.Key(), received.EventTime().UnixMilli()
+	m.First = m.ID.Position
 	if id.BatchSize() > 1 {
 		m.ID.Index, m.Index, m.BatchSize = int(id.BatchIdx()), int(id.BatchIdx()), int(id.BatchSize())
 	} else if text := id.String(); strings.Contains(text, ";") { // the client shows a first chunk in no other way

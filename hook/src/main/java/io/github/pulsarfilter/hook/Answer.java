@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntToLongFunction;
+import java.util.function.Predicate;
 
 /** The daemon's answer for one entry, in a form that is small to keep and quick to search. */
 final class Answer {
@@ -14,7 +15,7 @@ final class Answer {
   private static final Answer PLAIN_MISS =
       new Answer(io.github.pulsarfilter.proto.Answer.newBuilder().setSize(1).build());
 
-  private static final int OBJECT_BYTES = 56;
+  private static final int OBJECT_BYTES = 64;
   private static final int ARRAY_BYTES = 24;
 
   final int size;
@@ -30,6 +31,11 @@ final class Answer {
   private final long[] rules;
   private final long[][] possible;
   private final long[][] local; // null where noLocal excludes nothing, as is usual
+
+  /** The rules that leave some message undecided, and those of them that lack the schema. */
+  private final long[] doubting;
+
+  private final long[] lacking;
 
   private Answer(io.github.pulsarfilter.proto.Answer message) {
     size = message.getSize();
@@ -61,6 +67,16 @@ final class Answer {
                       | (w < match.getUndecidedCount() ? match.getUndecided(w) : 0));
     }
     local = locals;
+    boolean doubted = false;
+    for (Match match : matches) {
+      doubted |= match.getUndecidedCount() > 0;
+    }
+    doubting = doubted ? rulesOf(matches, match -> match.getUndecidedCount() > 0) : NONE;
+    lacking = doubted ? rulesOf(matches, Match::getLacksSchema) : NONE;
+  }
+
+  private static long[] rulesOf(List<Match> matches, Predicate<Match> test) {
+    return matches.stream().filter(test).mapToLong(Match::getRule).toArray();
   }
 
   static Answer of(io.github.pulsarfilter.proto.Answer message) {
@@ -88,6 +104,19 @@ final class Answer {
   /** False for an entry that is delivered whatever the rules say. */
   boolean isJudged() {
     return size > 0 && unreadable.isEmpty() && !laterChunk;
+  }
+
+  boolean isDoubtedBy(long rule) {
+    return Arrays.binarySearch(doubting, rule) >= 0;
+  }
+
+  /** Whether some rule is undecided only until the daemon has the entry's schema. */
+  boolean lacksSchema() {
+    return lacking.length > 0;
+  }
+
+  boolean lacksSchemaFor(long rule) {
+    return Arrays.binarySearch(lacking, rule) >= 0;
   }
 
   boolean isMissedByAll() {
@@ -118,8 +147,8 @@ final class Answer {
     }
     long bytes =
         OBJECT_BYTES
-            + 6 * ARRAY_BYTES
-            + 8L * (absent.length + expiresAt.length)
+            + 8 * ARRAY_BYTES
+            + 8L * (absent.length + expiresAt.length + doubting.length + lacking.length)
             + 2L * (unreadable.length() + doubt.length());
     for (int i = 0; i < rules.length; i++) {
       bytes += 2 * 8 + ARRAY_BYTES + 8L * possible[i].length;

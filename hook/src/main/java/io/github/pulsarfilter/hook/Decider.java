@@ -19,6 +19,8 @@ final class Decider {
     }
   }
 
+  private static final int SCHEMA_TRIES = 3;
+
   private record Kept(Offers offers, Place place, Ticket ticket) {}
 
   private final Subscription subscription;
@@ -91,13 +93,21 @@ final class Decider {
   Judged judge(Offers current, Offered offered, boolean mayPause) throws Undecided {
     Kept earlier = offered.dispatching() ? kept : null;
     boolean again =
-        earlier != null && earlier.offers == current && earlier.place.equals(offered.place());
+        earlier != null
+            && earlier.offers == current
+            && earlier.place.equals(offered.place())
+            && (current.areCacheable() || isRecent(earlier.ticket));
     Ticket ticket = again ? earlier.ticket : current.answers.find(current, offered, waiter);
     if (again) {
       kept = null;
     }
     Answer answer = await(current, offered, ticket, mayPause);
     if (answer.crowdedOut) {
+      answer = await(current, offered, current.answers.askAlone(offered), mayPause);
+    }
+    // The schema can change between two steps. Past a few tries the entry is delivered undecided.
+    for (int tries = 0; tries < SCHEMA_TRIES && current.lackSchemaIn(answer); tries++) {
+      current.answers.schemas.require(offered.frame().schemaVersion(), mayPause);
       answer = await(current, offered, current.answers.askAlone(offered), mayPause);
     }
     if (!current.areLive()) {
@@ -107,6 +117,11 @@ final class Decider {
     long[] pending =
         offered.frame().isBatched() ? Cursors.pendingMembers(subscription, offered.entry()) : null;
     return new Judged(current, answer, System.currentTimeMillis(), pending, ticket.askedAlone());
+  }
+
+  /** An answer that read the clock may outlast a pause for it, but no longer wait. */
+  private boolean isRecent(Ticket ticket) {
+    return System.nanoTime() - ticket.sentAt() < 2 * topic.tenant.link.timeoutNanos;
   }
 
   private Answer await(Offers current, Offered offered, Ticket ticket, boolean mayPause)

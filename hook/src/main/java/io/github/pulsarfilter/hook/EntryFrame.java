@@ -2,9 +2,13 @@ package io.github.pulsarfilter.hook;
 
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.WireFormat;
+import io.github.pulsarfilter.hook.internals.SchemaRegistry;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.HashSet;
+import java.util.Set;
 
 /**
  * The little that the hook reads of an entry: what kind it is, and where its payload starts. It
@@ -17,7 +21,11 @@ final class EntryFrame {
   private static final int PRODUCER_NAME = 1 << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
   private static final int SEQUENCE_ID = 2 << 3;
   private static final int PUBLISH_TIME = 3 << 3;
+  static final int PROPERTY = 4 << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
+  private static final int PROPERTY_NAME = 1 << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
+  private static final int PROPERTY_VALUE = 2 << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
   private static final int BATCH_SIZE = 11 << 3;
+  private static final int SCHEMA_VERSION = 16 << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
   private static final int MARKER_TYPE = 20 << 3;
   private static final int UUID = 26 << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
   private static final int CHUNK_COUNT = 27 << 3;
@@ -33,6 +41,7 @@ final class EntryFrame {
   private int chunk;
   private String uuid = "";
   private long publishTime;
+  private byte[] schemaVersion;
 
   private EntryFrame() {}
 
@@ -70,6 +79,7 @@ final class EntryFrame {
       switch (tag) {
         case PUBLISH_TIME -> publishTime = in.readUInt64();
         case BATCH_SIZE -> messages = in.readInt32();
+        case SCHEMA_VERSION -> schemaVersion = in.readByteArray();
         case UUID -> uuid = new String(in.readByteArray(), StandardCharsets.ISO_8859_1);
         case CHUNK_COUNT -> chunkCount = in.readInt32();
         case CHUNK_ID -> chunk = in.readInt32();
@@ -84,6 +94,66 @@ final class EntryFrame {
       marker |= tag == MARKER_TYPE;
     }
     return seen == REQUIRED_FIELDS;
+  }
+
+  /** Spells a property's name as it is stored: UTF-8, a byte to a char. */
+  static String stored(String name) {
+    return new String(name.getBytes(StandardCharsets.UTF_8), StandardCharsets.ISO_8859_1);
+  }
+
+  /** Whether the metadata is known to hold all of these properties. */
+  boolean hasProperties(Set<String> names) {
+    Set<String> found = new HashSet<>();
+    CodedInputStream in = CodedInputStream.newInstance(metadata);
+    try {
+      for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
+        if (tag == PROPERTY) {
+          String name = readPropertyName(in);
+          if (names.contains(name) && found.add(name) && found.size() == names.size()) {
+            return true;
+          }
+        } else {
+          in.skipField(tag);
+        }
+      }
+    } catch (IOException e) {
+      return false;
+    }
+    return names.isEmpty();
+  }
+
+  /** Reads past a property, whose tag has been read. */
+  String readPropertyName(CodedInputStream in) throws IOException {
+    long end = (long) in.readRawVarint32() + in.getTotalBytesRead();
+    int nameLength = skipBytesField(in, PROPERTY_NAME);
+    int nameStart = in.getTotalBytesRead() - nameLength;
+    skipBytesField(in, PROPERTY_VALUE);
+    if (in.getTotalBytesRead() != end) {
+      throw new IOException("a property holds more than a name and a value");
+    }
+    return new String(metadata, nameStart, nameLength, StandardCharsets.ISO_8859_1);
+  }
+
+  private static int skipBytesField(CodedInputStream in, int tag) throws IOException {
+    in.readTag();
+    in.checkLastTagWas(tag);
+    int length = in.readRawVarint32();
+    in.skipRawBytes(length);
+    return length;
+  }
+
+  boolean hasSchema() {
+    return schemaVersion != null && schemaVersion.length > 0;
+  }
+
+  /** Returns -1, which no registry has, if the entry names one wrongly. */
+  long schemaVersion() {
+    if (!hasSchema()) {
+      return SchemaRegistry.UNNAMED;
+    }
+    return schemaVersion.length >= Long.BYTES
+        ? Math.max(-1, ByteBuffer.wrap(schemaVersion).getLong())
+        : -1;
   }
 
   byte[] metadata() {

@@ -2,6 +2,7 @@ package io.github.pulsarfilter.hook;
 
 import io.github.pulsarfilter.hook.internals.Ledgers;
 import io.github.pulsarfilter.hook.internals.PutBack;
+import io.github.pulsarfilter.hook.internals.SchemaRegistry;
 import io.github.pulsarfilter.hook.internals.StuckReplays;
 import java.util.Map;
 import java.util.Set;
@@ -28,6 +29,7 @@ final class Hook {
   private final DaemonLink link;
   private final CacheBudget budget;
   private final Watch watch;
+  private final TopicSchemas.Source schemaSource;
   private final SweepThreads sweepThreads = new SweepThreads();
 
   private final Map<String, Tenant> tenants = new ConcurrentHashMap<>();
@@ -45,6 +47,11 @@ final class Hook {
     this.budget = new CacheBudget(settings.cacheBytes());
     Metrics.memory("cache", budget::used);
     this.watch = new Watch(settings);
+    this.schemaSource =
+        new TopicSchemas.Source(new SchemaRegistry(broker), task -> upkeep.after(0, task));
+    schemaSource
+        .registry()
+        .watch(name -> topics.values().forEach(topic -> topic.schemaChanged(name)));
     Threads.logFaults(
         () -> Metrics.started(settings, broker.getConfiguration(), link::isAnswering));
     Metrics.memory(
@@ -133,7 +140,8 @@ final class Hook {
             tenantOf(topic),
             (name, known) -> (known != null ? known : new Tenant(link, budget)).addTopic());
     boolean sweeps = settings.sweep() && tenant.cache.isEnabled();
-    return new TopicState(topic, tenant, sweeps ? Ledgers.of(topic) : null, sweepThreads);
+    return new TopicState(
+        topic, tenant, sweeps ? Ledgers.of(topic) : null, sweepThreads, schemaSource);
   }
 
   private TopicState withoutUser(Topic topic, TopicState state) {

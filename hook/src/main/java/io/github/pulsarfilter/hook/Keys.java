@@ -19,6 +19,7 @@ final class Keys {
   private static final String NO_LOCAL = "jms.filter.JMSConnectionID";
   private static final String ACKNOWLEDGE_MODE = "jms.acknowledgeMode";
   private static final String CHECKS = "filterd.checks";
+  private static final String SCHEMAS = "filterd.schemas";
   private static final String COMPACTION = "__compaction";
 
   private Keys() {}
@@ -81,14 +82,16 @@ final class Keys {
   }
 
   /** Whether an entry that was not judged can go to this consumer with no harm done. */
-  static boolean toleratesUnjudged(Subscription subscription, Consumer consumer) {
+  static boolean toleratesUnjudged(
+      Subscription subscription, Consumer consumer, boolean hasSchema) {
     Map<String, String> metadata = consumer.getMetadata();
     boolean onlyTtl =
         !hasActiveSelector(subscription)
             && isBlank(metadata.get(SELECTOR))
             && isBlank(metadata.get(NO_LOCAL));
     return onlyTtl
-        || "true".equals(metadata.get(CHECKS))
+        || ("true".equals(metadata.get(CHECKS))
+            && !(hasSchema && "false".equals(metadata.get(SCHEMAS))))
         || !subscription.getTopic().isPersistent();
   }
 

@@ -45,6 +45,7 @@ final class Metrics {
               "bad_value",
               "daemon_away",
               "daemon_late",
+              "schema_late",
               "bad_selector",
               "rule_limit",
               "no_taker",

@@ -56,7 +56,8 @@ final class Notices {
    *
    * @param refusedAsMixed the consumer wants some of a batch, but may not have it
    */
-  void decided(Offered offered, Answer answer, FilterResult result, boolean refusedAsMixed) {
+  void decided(
+      Offered offered, Answer answer, Offer offer, FilterResult result, boolean refusedAsMixed) {
     if (trouble != null) {
       trouble = null;
       LOG.info("filterd: {} filtering again", subject);
@@ -69,7 +70,7 @@ final class Notices {
               + offered.place()
               + ": "
               + answer.unreadable);
-    } else if (result == FilterResult.ACCEPT && !answer.doubt.isEmpty()) {
+    } else if (result == FilterResult.ACCEPT && offer.doubts(answer)) {
       Metrics.undecided("bad_value");
       once(
           "doubt",

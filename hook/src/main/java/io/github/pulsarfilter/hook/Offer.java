@@ -67,6 +67,11 @@ final class Offer {
     return lastRule == 0 && !subscription.getAppliesTtl();
   }
 
+  /** Whether some message is undecided for this subscription or this consumer. */
+  boolean doubts(Answer answer) {
+    return answer.isDoubtedBy(subscription.getId()) || answer.isDoubtedBy(consumer.getId());
+  }
+
   /** Whether this consumer drops its misses while a rival has another selector. */
   boolean dropsBesideDifferentRival() {
     return rivals.stream().anyMatch(rival -> rival.getId() != consumer.getId());

@@ -163,6 +163,11 @@ final class Offers {
     return lastRule;
   }
 
+  /** Whether any of these rules, and not only another subscription's, waits for the schema. */
+  boolean lackSchemaIn(Answer answer) {
+    return answer.lacksSchema() && rules.stream().anyMatch(rule -> answer.lacksSchemaFor(rule.id));
+  }
+
   boolean dropsBesideDifferentRival() {
     return offers.values().stream().anyMatch(Offer::dropsBesideDifferentRival);
   }

@@ -1,13 +1,16 @@
 package io.github.pulsarfilter.hook;
 
 import io.github.pulsarfilter.proto.AddRule;
+import io.github.pulsarfilter.proto.AddSchema;
 import io.github.pulsarfilter.proto.Hello;
 import io.github.pulsarfilter.proto.Judge;
 import io.github.pulsarfilter.proto.Judgement;
 import io.github.pulsarfilter.proto.RemoveRule;
+import io.github.pulsarfilter.proto.RemoveSchema;
 import io.github.pulsarfilter.proto.Request;
 import io.github.pulsarfilter.proto.Response;
 import io.github.pulsarfilter.proto.RuleStatus;
+import io.github.pulsarfilter.proto.SchemaStatus;
 import io.github.pulsarfilter.proto.Welcome;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -35,6 +38,9 @@ final class Session {
           .setFullMethodName("filterd.v1.Filter/Session")
           .build();
 
+  private static final String SCHEMAS = "schemas";
+
+  final SentSchemas schemas = new SentSchemas(this);
   final CompletableFuture<Welcome> welcome = new CompletableFuture<>();
 
   /** Says why the stream closed. */
@@ -54,7 +60,8 @@ final class Session {
     Session session = new Session(channel);
     session.call.start(session.new Listener(), new Metadata());
     session.call.request(64);
-    Hello hello = Hello.newBuilder().putAllBrokerSettings(brokerSettings).build();
+    Hello hello =
+        Hello.newBuilder().putAllBrokerSettings(brokerSettings).addFeatures(SCHEMAS).build();
     session.send(Request.newBuilder().setHello(hello).build());
     return session;
   }
@@ -66,6 +73,7 @@ final class Session {
         case WELCOME -> welcome.complete(response.getWelcome());
         case RULE_STATUS -> complete(response.getRuleStatus().getId(), response);
         case JUDGEMENT -> complete(response.getJudgement().getId(), response);
+        case SCHEMA_STATUS -> complete(response.getSchemaStatus().getId(), response);
         default -> {}
       }
       call.request(1);
@@ -92,6 +100,11 @@ final class Session {
     return welcome.isDone() && !ended;
   }
 
+  /** False too until the daemon has spoken. */
+  boolean knowsSchemas() {
+    return welcome.getNow(Welcome.getDefaultInstance()).getFeaturesList().contains(SCHEMAS);
+  }
+
   boolean hasEnded() {
     return ended;
   }
@@ -103,7 +116,7 @@ final class Session {
         () -> true);
   }
 
-  /** Returns an id for a rule or a request, greater than any before it. */
+  /** Returns an id for a rule, a schema or a request, greater than any before it. */
   long nextId() {
     return lastId.incrementAndGet();
   }
@@ -111,6 +124,15 @@ final class Session {
   CompletableFuture<RuleStatus> addRule(AddRule rule) {
     return ask(rule.getId(), Request.newBuilder().setAddRule(rule))
         .thenApply(Response::getRuleStatus);
+  }
+
+  CompletableFuture<SchemaStatus> addSchema(AddSchema schema) {
+    return ask(schema.getId(), Request.newBuilder().setAddSchema(schema))
+        .thenApply(Response::getSchemaStatus);
+  }
+
+  void removeSchema(long id) {
+    send(Request.newBuilder().setRemoveSchema(RemoveSchema.newBuilder().setId(id)).build());
   }
 
   void removeRule(long id) {

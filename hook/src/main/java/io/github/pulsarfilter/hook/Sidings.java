@@ -158,8 +158,8 @@ final class Sidings {
     long now = judged.nowMillis();
     long soonest = now + broker.getDispatcherEntryFilterRescheduledMessageDelay();
     long expiry = judged.offers().appliesTtl() ? judged.answer().nextExpiry(now) : 0;
-    long due =
-        !judged.offers().areCacheable() ? soonest : expiry > 0 ? Math.max(soonest, expiry) : 0;
+    boolean changes = !judged.offers().areCacheable();
+    long due = changes ? soonest : expiry > 0 ? Math.max(soonest, expiry) : 0;
     return () -> {
       if (audience != judgedFor) {
         parking.addStale(place);
@@ -167,6 +167,9 @@ final class Sidings {
         parking.addUnwanted(place, now, due);
       } else {
         parking.addFor(place, takers);
+        if (changes) { // a consumer that has room may want it later
+          parking.addUnwanted(place, now, due);
+        }
         pollSoon(1);
       }
     };

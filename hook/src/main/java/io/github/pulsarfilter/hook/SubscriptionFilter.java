@@ -171,7 +171,7 @@ final class SubscriptionFilter {
     Offers offers = decider.offersTo(current, mayPause);
     boolean steers =
         offered.dispatching() && settings.steering() && isShared() && !current.dryRun();
-    Offer offer = offerTo(offers, offered.consumer(), steers);
+    Offer offer = offerTo(offers, offered, steers);
     if (offer != null && offer.acceptsEverything()) {
       counting.acceptedUnseen(offered, current);
       return FilterResult.ACCEPT;
@@ -200,7 +200,7 @@ final class SubscriptionFilter {
       result = takes ? FilterResult.ACCEPT : FilterResult.RESCHEDULE;
     }
     counting.decided(offered, judged, applied, result);
-    notices.decided(offered, judged.answer(), result, mixed && !takes);
+    notices.decided(offered, judged.answer(), applied, result, mixed && !takes);
     if (current.dryRun()) {
       result = FilterResult.ACCEPT;
     }
@@ -234,12 +234,12 @@ final class SubscriptionFilter {
   }
 
   /** Returns null for a consumer that must wait for its own selector's sake, while others go on. */
-  private Offer offerTo(Offers offers, Consumer consumer, boolean steers) throws Undecided {
+  private Offer offerTo(Offers offers, Offered offered, boolean steers) throws Undecided {
     try {
-      return offers.to(consumer);
+      return offers.to(offered.consumer());
     } catch (Undecided cause) {
       if (!steers
-          || !mustWait(consumer)
+          || !mustWait(offered)
           || SharedQueue.of(subscription) == null
           || offers.audience.consumers().stream()
               .allMatch(each -> offers.usableFor(each) == null)) {
@@ -262,16 +262,16 @@ final class SubscriptionFilter {
         () -> System.nanoTime() - retryAt > 0);
   }
 
-  private boolean mustWait(Consumer consumer) {
-    return consumer != null
+  private boolean mustWait(Offered offered) {
+    return offered.consumer() != null
         && !settings.acceptOnFailure()
-        && !Keys.toleratesUnjudged(subscription, consumer);
+        && !Keys.toleratesUnjudged(subscription, offered.consumer(), offered.frame().hasSchema());
   }
 
   private FilterResult withoutAnswer(Offered offered, Undecided cause, Audience current) {
     Metrics.undecided(cause.reason());
     counting.undecided(offered, current);
-    if (!current.dryRun() && (cause.reason().equals(NO_TAKER) || mustWait(offered.consumer()))) {
+    if (!current.dryRun() && (cause.reason().equals(NO_TAKER) || mustWait(offered))) {
       return withhold(offered, cause, current);
     }
     if (current.dryRun() && !cause.reason().startsWith("daemon_")) {

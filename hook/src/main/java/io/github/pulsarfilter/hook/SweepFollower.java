@@ -6,6 +6,7 @@ import io.github.pulsarfilter.hook.internals.Permits;
 import io.github.pulsarfilter.hook.internals.Place;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import org.apache.pulsar.broker.service.Subscription;
@@ -197,6 +198,10 @@ final class SweepFollower {
     List<Place> kept = new ArrayList<>();
     List<Cursors.Drop> drops = new ArrayList<>();
     Answer[] answers = window.answers.join();
+    if (window.lackedSchemas != null
+        && Arrays.stream(answers).anyMatch(current.offers::lackSchemaIn)) {
+      return false; // it is read again once they have come
+    }
     Offer finalDrops = current.offers.finalDrops();
     Place readPosition = Cursors.readPosition(subscription);
     long now = System.currentTimeMillis();

@@ -9,6 +9,7 @@ import io.github.pulsarfilter.proto.Judgement;
 import io.github.pulsarfilter.proto.Position;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -39,8 +40,16 @@ final class TopicAnswers {
   /** Under the daemon's limit for a request, which would end the session. */
   private static final int MAX_ENTRY_BYTES = 55 << 20;
 
+  /** The most schemas that one request's answers have fetched. */
+  private static final int MAX_FETCHES = 8;
+
+  private static final Answer DAEMON_TOO_OLD =
+      Answer.unreadable(
+          "a selector may name a field of its payload, and the daemon is too old to read one");
+
   final Session session;
   final TopicRules rules;
+  final TopicSchemas schemas;
   private final String topic;
   private final boolean persistent;
   private final CacheBudget.Share budget;
@@ -54,7 +63,9 @@ final class TopicAnswers {
       String topic,
       boolean persistent,
       CacheBudget.Share budget,
-      Arrivals arrivals) {
+      Arrivals arrivals,
+      TopicSchemas.Source schemaSource) {
+    this.schemas = new TopicSchemas(session, topic, schemaSource);
     this.session = session;
     this.rules = new TopicRules(session, topic, budget);
     this.topic = topic;
@@ -73,7 +84,9 @@ final class TopicAnswers {
     }
     Coverage coverage = rules.coverage();
     String key =
-        offers.areRepeatable() && budget.isEnabled()
+        offers.areRepeatable()
+                && budget.isEnabled()
+                && !mayReadUnderSchema(coverage, offered.frame())
             ? coverage.memo().keyOf(offered.frame())
             : null;
     Answer remembered = key != null ? coverage.memo().get(key) : null;
@@ -151,7 +164,7 @@ final class TopicAnswers {
   /** Counts the entries from a place to the next swept window that covers the rules. */
   long gapAfter(Place place, long neededRule) {
     Map.Entry<Place, Window> next = swept.higherEntry(place);
-    return next != null && next.getValue().lastRule >= neededRule
+    return next != null && next.getValue().covers(neededRule)
         ? place.distanceTo(next.getKey())
         : Long.MAX_VALUE;
   }
@@ -166,13 +179,25 @@ final class TopicAnswers {
     return window;
   }
 
+  private boolean mayReadUnderSchema(Coverage coverage, EntryFrame frame) {
+    return coverage.payload().mayReadUnderSchema(frame)
+        || (!schemas.isKnownToHaveNone()
+            && coverage.payload().mayReadUnderUnnamedSchema(frame)
+            && session.knowsSchemas());
+  }
+
   private static int lengthToSend(ByteBuf data, EntryFrame frame, Coverage coverage) {
-    boolean headOnly = frame != null && !frame.isBatched() && coverage.ignoresPayload();
+    boolean headOnly = frame != null && !frame.isBatched() && !coverage.payload().always;
     return headOnly ? frame.headLength() : data.readableBytes();
   }
 
   private Entry entry(Place place, ByteBuf data, EntryFrame frame, Coverage coverage) {
-    int length = lengthToSend(data, frame, coverage);
+    boolean underSchema = mayReadUnderSchema(coverage, frame);
+    TopicSchemas.Known schema = underSchema ? schemas.known(frame.schemaVersion()) : null;
+    int length =
+        schema != null && schema.id() != 0
+            ? data.readableBytes()
+            : lengthToSend(data, frame, coverage);
     if (length > MAX_ENTRY_BYTES) {
       length = 0; // which is unreadable, and so delivered
     }
@@ -180,6 +205,10 @@ final class TopicAnswers {
         Entry.newBuilder()
             .setVerified(true)
             .setData(UnsafeByteOperations.unsafeWrap(data.nioBuffer(data.readerIndex(), length)));
+    entry.setAssumeSchema(underSchema && !frame.hasSchema());
+    if (schema != null) {
+      entry.setSchemaId(schema.id()).setSchemaFault(schema.fault());
+    }
     if (persistent) {
       entry.setPosition(
           Position.newBuilder().setLedgerId(place.ledger()).setEntryId(place.entry()));
@@ -201,6 +230,7 @@ final class TopicAnswers {
     CompletableFuture.completedFuture(null)
         .thenCompose(unused -> session.judge(request(window, entries, frames, coverage)))
         .thenApply(judgement -> unpack(judgement, window.count))
+        .thenApply(answers -> attendToSchemas(window, answers))
         .whenComplete(
             (answers, failure) -> {
               if (failure == null) {
@@ -216,14 +246,41 @@ final class TopicAnswers {
 
   private Judge.Builder request(
       Window window, List<ByteBuf> entries, IntFunction<EntryFrame> frames, Coverage coverage) {
-    Judge.Builder request = Judge.newBuilder().setTopic(topic);
+    Judge.Builder request =
+        Judge.newBuilder().setTopic(topic).setNowUnixMs(System.currentTimeMillis());
     for (int i = 0; i < entries.size(); i++) {
       EntryFrame frame = frames.apply(i);
       window.chunks.set(i, frame != null && frame.isChunk());
       window.lengths[i] = entries.get(i).readableBytes();
-      request.addEntries(entry(window.first.plus(i), entries.get(i), frame, coverage));
+      Entry entry = entry(window.first.plus(i), entries.get(i), frame, coverage);
+      if (entry.getAssumeSchema() || coverage.payload().mayReadUnderSchema(frame)) {
+        window.mayNeedSchema(i, frame.schemaVersion());
+      }
+      request.addEntries(entry);
     }
     return request;
+  }
+
+  /** Fetches the schemas that answers lack. A daemon that knows none took every field for NULL. */
+  private Answer[] attendToSchemas(Window window, Answer[] answers) {
+    long[] versions = window.takeSchemaVersions();
+    Map<Long, CompletableFuture<Void>> lacked = new HashMap<>();
+    boolean knowsSchemas = session.knowsSchemas();
+    for (int i = 0; versions != null && i < answers.length; i++) {
+      if (versions[i] == Window.NO_SCHEMA) {
+        continue;
+      }
+      if (!knowsSchemas) {
+        answers[i] = DAEMON_TOO_OLD;
+      } else if (answers[i].lacksSchema() && lacked.size() < MAX_FETCHES) {
+        lacked.computeIfAbsent(versions[i], schemas::want);
+      }
+    }
+    if (!lacked.isEmpty()) {
+      window.lackedSchemas =
+          CompletableFuture.allOf(lacked.values().toArray(CompletableFuture<?>[]::new));
+    }
+    return answers;
   }
 
   private void keep(Window window, Answer[] answers, Map<Place, Window> home) {

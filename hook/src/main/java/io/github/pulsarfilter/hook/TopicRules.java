@@ -20,9 +20,9 @@ final class TopicRules {
    * What holds for a request that is sent from now on.
    *
    * @param lastRule its answers cover every live rule up to this id
-   * @param ignoresPayload none of those rules needs a single message's payload
+   * @param payload when those rules need a single message's payload
    */
-  record Coverage(long lastRule, boolean ignoresPayload, Memo memo) {}
+  record Coverage(long lastRule, PayloadNeeds payload, Memo memo) {}
 
   private final Session session;
   private final String topic;
@@ -98,9 +98,7 @@ final class TopicRules {
       }
       coverage =
           new Coverage(
-              lastRule,
-              usable.stream().allMatch(RuleStatus::getIgnoresPayload),
-              new Memo(usable, budget));
+              lastRule, new PayloadNeeds(usable, session.knowsSchemas()), new Memo(usable, budget));
     }
     return coverage;
   }

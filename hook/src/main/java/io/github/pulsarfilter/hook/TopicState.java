@@ -12,10 +12,17 @@ final class TopicState {
 
   private final Arrivals arrivals; // null with the sweep
   private final Topic topic;
+  private final TopicSchemas.Source schemaSource;
   private volatile TopicAnswers answers;
   private int users;
 
-  TopicState(Topic topic, Tenant tenant, Ledgers ledgers, SweepThreads threads) {
+  TopicState(
+      Topic topic,
+      Tenant tenant,
+      Ledgers ledgers,
+      SweepThreads threads,
+      TopicSchemas.Source schemaSource) {
+    this.schemaSource = schemaSource;
     this.topic = topic;
     this.tenant = tenant;
     this.arrivals = ledgers != null ? new Arrivals(ledgers, threads.arrivedBytes) : null;
@@ -25,7 +32,8 @@ final class TopicState {
   synchronized TopicAnswers answersIn(Session session) {
     if (answers == null || answers.session != session) {
       answers =
-          new TopicAnswers(session, topic.getName(), topic.isPersistent(), tenant.cache, arrivals);
+          new TopicAnswers(
+              session, topic.getName(), topic.isPersistent(), tenant.cache, arrivals, schemaSource);
     }
     return answers;
   }
@@ -39,6 +47,7 @@ final class TopicState {
   synchronized boolean removeUser() {
     if (--users == 0 && answers != null) {
       answers.rules.retireAll();
+      answers.schemas.forgetAll();
     }
     if (users == 0 && arrivals != null) {
       arrivals.stop();
@@ -53,6 +62,14 @@ final class TopicState {
     TopicAnswers current = answers;
     if (current != null) {
       current.rules.retireUnused();
+      current.schemas.tick();
+    }
+  }
+
+  void schemaChanged(String name) {
+    TopicAnswers current = answers;
+    if (current != null) {
+      current.schemas.changed(name);
     }
   }
 }

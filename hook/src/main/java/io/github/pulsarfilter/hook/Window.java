@@ -1,11 +1,14 @@
 package io.github.pulsarfilter.hook;
 
 import io.github.pulsarfilter.hook.internals.Place;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.concurrent.CompletableFuture;
 
 /** A run of entries in one ledger whose bytes have been sent, so that waiting for it is safe. */
 final class Window {
+  static final long NO_SCHEMA = Long.MIN_VALUE;
+
   final Place first;
   final int count;
 
@@ -23,11 +26,32 @@ final class Window {
   /** The heap that the answers take. It is set before they are. */
   volatile long bytes;
 
+  /** Null unless some answer lacks a schema. Once this is done, the window is out of date. */
+  volatile CompletableFuture<?> lackedSchemas;
+
+  private volatile long[] schemaVersions;
+
   Window(Place first, int count, long lastRule) {
     this.first = first;
     this.count = count;
     this.lengths = new int[count];
     this.lastRule = lastRule;
+  }
+
+  /** Call before the request is sent. */
+  void mayNeedSchema(int index, long version) {
+    if (schemaVersions == null) {
+      schemaVersions = new long[count];
+      Arrays.fill(schemaVersions, NO_SCHEMA);
+    }
+    schemaVersions[index] = version;
+  }
+
+  /** Returns each entry's version, or null if none may need a schema. */
+  long[] takeSchemaVersions() {
+    long[] versions = schemaVersions;
+    schemaVersions = null;
+    return versions;
   }
 
   /** The place after the last entry. */
@@ -36,7 +60,11 @@ final class Window {
   }
 
   boolean serves(Place place, long neededRule) {
-    return lastRule >= neededRule && !place.isBefore(first) && place.isBefore(end());
+    return covers(neededRule) && !place.isBefore(first) && place.isBefore(end());
+  }
+
+  boolean covers(long neededRule) {
+    return lastRule >= neededRule && (lackedSchemas == null || !lackedSchemas.isDone());
   }
 
   int indexOf(Place place) {

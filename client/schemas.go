@@ -1,0 +1,124 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/registry"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+const schemaWarning = "messages whose schema cannot be had are delivered undecided"
+
+var errSchemasNeedAdmin = errors.New("it takes the admin API to fetch a schema; set Config.AdminURL, and not Config.NoAdmin")
+
+// schemaSource gives a message's schemas, by its producer and when it arrived.
+type schemaSource func(producer string, arrived time.Time) subscription.Schemas
+
+// noSchemas is for a connection without the admin API.
+type noSchemas struct {
+	warn func(error)
+	// suspectsOne keeps a message that names no version from being taken to have no schema.
+	suspectsOne bool
+}
+
+func (n *noSchemas) Schema(version []byte) (*subscription.Schema, error) {
+	if !n.suspectsOne && string(version) == subscription.UnnamedVersion {
+		return nil, nil
+	}
+	n.warn(errSchemasNeedAdmin)
+	return nil, errSchemasNeedAdmin
+}
+
+// schemaFetcher fetches a feed's schemas beside it, one at a time. It belongs to the feed's goroutine.
+type schemaFetcher struct {
+	cache    registry.Cache
+	fetched  chan registry.Copy // nil unless a fetch is under way
+	notUntil time.Time
+	retry    time.Duration
+}
+
+func (f *feed) schemaSource() schemaSource {
+	c := f.consumer
+	warn := func(err error) {
+		if !c.warnedOfSchemas.Swap(true) {
+			c.session.connection.config.Logger.Warn(schemaWarning, "topic", f.topic, "subscription", c.plan.name, "error", err)
+		}
+	}
+	if !c.plan.hasAdmin {
+		none := &noSchemas{warn, c.plan.namesPath()}
+		return func(string, time.Time) subscription.Schemas { return none }
+	}
+	f.schemas.cache.OnFault = warn
+	return f.schemas.cache.For
+}
+
+func (f *feed) fetchWantedSchema(ctx context.Context) {
+	s := &f.schemas
+	version := s.cache.Wanted()
+	if s.fetched != nil || version == "" {
+		return
+	}
+	answer, wait := make(chan registry.Copy, 1), time.Until(s.notUntil)
+	s.fetched = answer
+	f.consumer.running.Go(func() {
+		if pause(ctx, wait) == nil {
+			answer <- registry.Fetch(ctx, f.consumer.session.connection.admin, f.topic, version)
+		}
+	})
+}
+
+func (f *feed) adoptSchema(ctx context.Context, fetched registry.Copy) {
+	s := &f.schemas
+	if s.cache.Add(fetched) {
+		s.retry = 0
+		f.screen.judgeWaiting(time.Now())
+	} else {
+		if s.retry == 0 && ctx.Err() == nil {
+			f.consumer.session.connection.config.Logger.Warn("messages that need a schema wait until it can be fetched",
+				"topic", f.topic, "subscription", f.consumer.plan.name, "error", fetched.Err)
+		}
+		s.retry = nextRetry(s.retry)
+	}
+	s.fetched, s.notUntil = nil, time.Now().Add(max(s.retry, fetchSpacing))
+}
+
+// judgeWaiting is for when a schema has come.
+func (s *screen) judgeWaiting(now time.Time) {
+	for i := range s.line {
+		if c := &s.line[i]; c.outcome == postpone {
+			s.tally(c, -1)
+			s.judge(c, now)
+			s.tally(c, +1)
+		}
+	}
+}
+
+// schemas waits for each fetch, and reports one that fails for now but does not stop failing.
+func (b *browser) schemas(ctx context.Context, partition string, failed func(error)) subscription.Schemas {
+	c := b.connection
+	return registry.OnDemand(func(version string) (fetched registry.Copy) {
+		if err := c.administer(ctx, "browse "+partition, func() error {
+			if fetched = registry.Fetch(ctx, c.admin, partition, version); fetched.Lasting {
+				return nil
+			}
+			return fetched.Err
+		}); err != nil {
+			failed(err)
+		} else if fetched.Err != nil {
+			c.config.Logger.Warn(schemaWarning, "topic", partition, "error", fetched.Err)
+		}
+		return fetched
+	})
+}
+
+// namesPath reports whether the consumer's own selector is plainly about the payload, as engine.temp is.
+func (p *plan) namesPath() bool {
+	compiled, err := p.dialect.Compile(p.selector)
+	return err == nil && slices.ContainsFunc(compiled.Names(), func(name string) bool {
+		return strings.ContainsAny(name, ".[") && !strings.ContainsAny(name, "`(")
+	})
+}

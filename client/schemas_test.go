@@ -1,0 +1,106 @@
+package client
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/registry"
+)
+
+// sized has its size in the payload, under a schema, if it has a producer.
+type sized struct {
+	numbered
+	producer string
+}
+
+func (m sized) ProducerName() string { return m.producer }
+func (sized) SchemaVersion() []byte  { return make([]byte, 8) }
+func (m sized) Payload() []byte      { return fmt.Appendf(nil, `{"size": %d}`, m.size) }
+func (m sized) Properties() map[string]string {
+	if m.producer != "" {
+		return nil
+	}
+	return m.numbered.Properties()
+}
+
+func TestAMessageWaitsForItsSchema(t *testing.T) {
+	var status atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/admin/v2/schemas/public/default/q/schema/0" {
+			t.Errorf("asked for %s", r.URL.Path)
+		}
+		w.WriteHeader(int(status.Load()))
+		fmt.Fprint(w, `{"type": "JSON", "data": "{}"}`)
+	}))
+	defer server.Close()
+	p, err := offline(Config{AdminURL: server.URL}).plan(Topic("q"), []SubscribeOption{Selector("size > 5")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var delivered, dropped []int
+	faults := 0
+	cache := registry.Cache{OnFault: func(error) { faults++ }}
+	s := screen{fixed: true, impatient: true, schemas: cache.For, emit: func(d *delivery, result outcome) {
+		if serial := d.received.(sized).serial; result == deliver {
+			delivered = append(delivered, serial)
+		} else {
+			dropped = append(dropped, serial)
+		}
+	}}
+	if s.rules, err = p.rules(p.topics[0], nil); err != nil {
+		t.Fatal(err)
+	}
+	add := func(serial, size int, producer string) {
+		s.add(&delivery{received: sized{numbered{serial: serial, size: size}, producer}}, time.Now())
+	}
+	fetch := func(code int) {
+		status.Store(int64(code))
+		if cache.Add(registry.Fetch(t.Context(), admin.Client{URL: server.URL}, p.topics[0]+"-partition-1", cache.Wanted())) {
+			s.judgeWaiting(time.Now())
+		}
+	}
+	expect := func(step string, wantDelivered, wantDropped []int) {
+		t.Helper()
+		if s.release(); !slices.Equal(delivered, wantDelivered) || !slices.Equal(dropped, wantDropped) {
+			t.Fatalf("%s: delivered %v and dropped %v", step, delivered, dropped)
+		}
+		delivered, dropped = nil, nil
+	}
+
+	if add(0, 9, ""); cache.Wanted() != "" {
+		t.Error("a schema is wanted, though a property settles the selector")
+	}
+	add(1, 9, "a")
+	add(2, 1, "a")
+	add(3, 9, "")
+	fetch(http.StatusServiceUnavailable)
+	expect("while the fetch fails", []int{0}, nil)
+	fetch(http.StatusOK)
+	expect("with the schema", []int{1, 3}, []int{2})
+	add(4, 1, "a")
+	add(5, 1, "b")
+	expect("a new producer may mean another schema", nil, []int{4})
+	fetch(http.StatusForbidden)
+	if expect("with no permission", []int{5}, nil); faults == 0 {
+		t.Error("nothing warned of it")
+	}
+}
+
+func TestWithNoAdminTheClientClaimsNoSchemas(t *testing.T) {
+	for source, checks := range map[string]string{"region = 'eu'": "true", "engine.temp > 4": ""} {
+		p, err := offline(Config{NoAdmin: true, UseServerSideFiltering: true}).plan(Queue("q"), []SubscribeOption{Selector(source)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p.metadata[jms.KeyChecks] != checks || p.metadata[jms.KeySchemas] != "false" {
+			t.Errorf("%s: the metadata is %v", source, p.metadata)
+		}
+	}
+}

@@ -1,0 +1,239 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.hook.SentSchemas.Sent;
+import io.github.pulsarfilter.hook.internals.SchemaRegistry;
+import io.github.pulsarfilter.hook.internals.SchemaRegistry.Stored;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * What one session's daemon calls each version of a topic's schema. A version is fetched only once
+ * an answer has lacked it. The work is done on the upkeep thread.
+ */
+final class TopicSchemas {
+  private static final int MAX_VERSIONS = 256;
+  private static final long FETCH_TIMEOUT_SECONDS = 30;
+  private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** After this a fetch counts as a failure, and no longer as a pause. */
+  private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+  /** A version is then fetched again or forgotten, in case the notice of a change was lost. */
+  private static final long FRESH_NANOS = TimeUnit.MINUTES.toNanos(5);
+
+  private static final long FAULT_FRESH_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+  /** Where schemas come from, and the upkeep thread. */
+  record Source(SchemaRegistry registry, Executor thread) {}
+
+  /** The schema's id in the daemon, or else why it cannot be had for good. */
+  record Known(long id, String fault) {}
+
+  /** For entries that name no version, on a topic that has no schema. */
+  private static final Known NONE = new Known(0, "");
+
+  private static final class Version {
+    final long number;
+    final long wantedAt = System.nanoTime();
+
+    /** Done once it is known, or forgotten. */
+    final CompletableFuture<Void> settled = new CompletableFuture<>();
+
+    volatile Known known;
+    volatile String failure = "the broker's schema registry is slow";
+    volatile long usedAt = wantedAt;
+
+    // These belong to the upkeep thread.
+    Sent sent;
+    boolean fetching = true;
+    long fetchedAt;
+
+    Version(long number) {
+      this.number = number;
+    }
+  }
+
+  private final Session session;
+  private final String topic;
+  private final String name;
+  private final Source source;
+  private final Map<Long, Version> versions = new ConcurrentHashMap<>();
+
+  TopicSchemas(Session session, String topic, Source source) {
+    this.session = session;
+    this.topic = topic;
+    this.name = SchemaRegistry.nameOf(topic);
+    this.source = source;
+  }
+
+  /** Returns null if the version is not there yet. It fetches nothing. */
+  Known known(long number) {
+    Version version = versions.get(number);
+    if (version == null) {
+      return null;
+    }
+    version.usedAt = System.nanoTime();
+    return version.known;
+  }
+
+  boolean isKnownToHaveNone() {
+    return known(SchemaRegistry.UNNAMED) == NONE;
+  }
+
+  /** Starts to fetch a version, and says when it is worth asking again about its entries. */
+  CompletableFuture<Void> want(long number) {
+    return version(number).settled;
+  }
+
+  /** Returns only if the version is there. */
+  void require(long number, boolean mayPause) throws Undecided {
+    Version version = version(number);
+    long deadline = version.wantedAt + PATIENCE_NANOS;
+    if (!mayPause && number == SchemaRegistry.UNNAMED) {
+      // Most topics have no schema, and must not deliver unfiltered while that is looked up.
+      version
+          .settled
+          .copy()
+          .completeOnTimeout(null, deadline - System.nanoTime(), TimeUnit.NANOSECONDS)
+          .join();
+    }
+    if (version.settled.isDone()) {
+      return;
+    }
+    if (mayPause && deadline - System.nanoTime() > 0) {
+      throw Undecided.onItsWay(version.settled, deadline);
+    }
+    throw new Undecided(
+        "schema_late",
+        describe(number) + " is not there yet: " + version.failure,
+        () -> version.settled.isDone() || session.hasEnded());
+  }
+
+  private Version version(long number) {
+    Version fresh = new Version(number);
+    Version version = versions.putIfAbsent(number, fresh);
+    if (version != null) {
+      return version;
+    }
+    if (versions.size() > MAX_VERSIONS) {
+      forget(Collections.min(versions.values(), Comparator.comparingLong(each -> each.usedAt)));
+    }
+    source.thread().execute(() -> fetch(fresh));
+    return fresh;
+  }
+
+  private void fetch(Version version) {
+    version.fetching = true;
+    version.fetchedAt = System.nanoTime();
+    source
+        .registry()
+        .fetch(name, version.number)
+        .orTimeout(FETCH_TIMEOUT_SECONDS, TimeUnit.SECONDS)
+        .thenComposeAsync(stored -> send(version, stored), source.thread())
+        .whenCompleteAsync((known, failure) -> fetched(version, known, failure), source.thread());
+  }
+
+  private CompletableFuture<Known> send(Version version, Stored stored) {
+    Sent earlier = version.sent;
+    boolean unnamed = version.number == SchemaRegistry.UNNAMED;
+    boolean ambiguous = unnamed && stored != null && isAmbiguous(stored);
+    boolean wanted = stored != null && !ambiguous && versions.get(version.number) == version;
+    version.sent = wanted ? session.schemas.acquire(topic, stored) : null;
+    session.schemas.release(earlier);
+    if (!wanted) {
+      String reason =
+          ambiguous
+              ? "it has several versions, and the message names none"
+              : "the registry does not have it";
+      return CompletableFuture.completedFuture(
+          unnamed && stored == null ? NONE : fault(version, reason));
+    }
+    return version.sent.status.thenApply(
+        status ->
+            status.getError().isEmpty()
+                ? new Known(status.getId(), "")
+                : fault(version, status.getError()));
+  }
+
+  private static Known fault(Version version, String reason) {
+    return new Known(0, describe(version.number) + ": " + reason);
+  }
+
+  private static String describe(long number) {
+    return number == SchemaRegistry.UNNAMED
+        ? "the topic's schema"
+        : "version " + number + " of the schema";
+  }
+
+  /** Avro can be read only by the very version that wrote it. */
+  private static boolean isAmbiguous(Stored latest) {
+    return latest.version() > 0 && Set.of("AVRO", "KEY_VALUE").contains(latest.type());
+  }
+
+  private void fetched(Version version, Known known, Throwable failure) {
+    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+    version.fetching = false;
+    if (cause != null && !SchemaRegistry.isLasting(cause)) {
+      version.failure = cause.toString();
+      return;
+    }
+    version.known = cause == null ? known : fault(version, cause.toString());
+    if (version.known.id() == 0) { // so that one refused for want of room is sent again
+      release(version);
+    }
+    version.settled.complete(null);
+  }
+
+  private void release(Version version) {
+    session.schemas.release(version.sent);
+    version.sent = null;
+  }
+
+  /** Runs on the upkeep thread. */
+  void tick() {
+    long now = System.nanoTime();
+    for (Version version : versions.values()) {
+      Known known = version.known;
+      long fresh =
+          known == null ? RETRY_NANOS : known.fault().isEmpty() ? FRESH_NANOS : FAULT_FRESH_NANOS;
+      if (version.fetching || now - version.fetchedAt < fresh) {
+        continue;
+      }
+      if (now - version.usedAt >= FRESH_NANOS) {
+        forget(version);
+      } else {
+        fetch(version);
+      }
+    }
+  }
+
+  /** Once a schema is deleted, its version numbers can be given to others. */
+  void changed(String schemaName) {
+    if (name.equals(schemaName)) {
+      forgetAll();
+    }
+  }
+
+  void forgetAll() {
+    versions.values().forEach(this::forget);
+  }
+
+  private void forget(Version version) {
+    if (versions.remove(version.number, version)) {
+      source
+          .thread()
+          .execute(
+              () -> {
+                release(version);
+                version.settled.complete(null);
+              });
+    }
+  }
+}

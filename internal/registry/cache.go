@@ -1,0 +1,114 @@
+package registry
+
+import (
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+const (
+	maxVersions  = 256
+	maxBytes     = 8 << 20
+	maxProducers = 4096 // for each version
+	// maxAge bounds how long a producer that keeps its name is judged by a schema that was replaced.
+	maxAge = time.Minute
+)
+
+// shelf holds copies within its bounds, and always the latest.
+type shelf struct {
+	versions map[string]*shelved
+	bytes    int
+}
+
+type shelved struct {
+	Copy
+	producers map[string]struct{} // those known to mean this copy
+}
+
+func (s *shelf) put(c Copy) *shelved {
+	kept := &shelved{Copy: c, producers: map[string]struct{}{}}
+	if earlier := s.versions[c.version]; earlier != nil {
+		kept.producers = earlier.producers
+		s.remove(earlier)
+	}
+	for _, other := range s.versions {
+		if len(s.versions) < maxVersions && s.bytes+c.size <= maxBytes {
+			break
+		}
+		s.remove(other)
+	}
+	if s.versions == nil {
+		s.versions = map[string]*shelved{}
+	}
+	s.versions[c.version], s.bytes = kept, s.bytes+c.size
+	return kept
+}
+
+func (s *shelf) remove(kept *shelved) {
+	delete(s.versions, kept.version)
+	s.bytes -= kept.size
+}
+
+// Cache supplies one topic's schemas to a consumer, and never waits: it says which to [Fetch].
+// The zero Cache is ready. It is not for concurrent use.
+//
+// A deleted schema's version number can be given to another, which a producer learns when it connects.
+// So a producer's first message is judged only by a copy asked for since that message arrived.
+type Cache struct {
+	// OnFault, if set, hears of each message whose schema cannot be had for good.
+	OnFault func(error)
+
+	copies   shelf
+	wanted   string
+	producer string
+	arrived  time.Time
+}
+
+// For returns the schemas for one message, valid until the next call.
+func (c *Cache) For(producer string, arrived time.Time) subscription.Schemas {
+	c.producer, c.arrived = producer, arrived
+	return c
+}
+
+// Schema is for the message last given to [Cache.For].
+func (c *Cache) Schema(version []byte) (*subscription.Schema, error) {
+	kept := c.copies.versions[string(version)]
+	vouches := kept != nil && kept.vouchesFor(c.producer, c.arrived)
+	if c.wanted == "" && (!vouches || c.arrived.Sub(kept.began) > maxAge) {
+		c.wanted = string(version)
+	}
+	if !vouches {
+		return nil, subscription.ErrSchemaPending
+	}
+	if kept.Err != nil && c.OnFault != nil {
+		c.OnFault(kept.Err)
+	}
+	return kept.schema, kept.Err
+}
+
+func (s *shelved) vouchesFor(producer string, arrived time.Time) bool {
+	if _, known := s.producers[producer]; known {
+		return true
+	}
+	if s.began.Before(arrived) {
+		return false
+	}
+	if len(s.producers) >= maxProducers {
+		clear(s.producers)
+	}
+	s.producers[producer] = struct{}{}
+	return true
+}
+
+// Wanted returns the version to fetch next, or "".
+func (c *Cache) Wanted() string { return c.wanted }
+
+// Add takes the wanted version, and reports whether the fetch settled it. Then judge again whatever waits.
+func (c *Cache) Add(fetched Copy) bool {
+	if !fetched.Lasting {
+		return false
+	}
+	c.copies.put(fetched)
+	c.wanted = ""
+	return true
+}
