@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"sync/atomic"
 	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 )
 
@@ -112,6 +114,15 @@ func (f *feed) subscribe(ctx context.Context, fromStart bool) (pulsar.Consumer, 
 	options.Interceptors = pulsar.ConsumerInterceptors{&f.arrivals}
 	if fromStart {
 		options.SubscriptionInitialPosition = pulsar.SubscriptionPositionEarliest
+	}
+	if fromStart && f.partition > 0 && p.fetches(f.topic) {
+		// We may get here before the broker has copied the subscription, and the selector that we began with may be out of date.
+		inherited, err := connection.admin.SubscriptionProperties(ctx, f.destination.name+"-partition-0", p.name)
+		if err == nil {
+			options.SubscriptionProperties = inherited
+		} else if !admin.HasStatus(err, http.StatusNotFound) {
+			return nil, err
+		}
 	}
 	return open(ctx, connection, func() (pulsar.Consumer, error) {
 		library, err := connection.pulsar.Subscribe(options)

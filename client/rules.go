@@ -26,7 +26,8 @@ const (
 type rules struct {
 	properties map[string]string
 	position   subscription.Position // of the message in hand, here to spare an allocation
-	all, own   *subscription.Filter  // with and without the subscription's selector
+	selectsAll bool
+	all, own   *subscription.Filter // with and without the subscription's selector
 }
 
 func (p *plan) rules(topic string, properties map[string]string) (r *rules, err error) {
@@ -39,7 +40,7 @@ func (p *plan) rules(topic string, properties map[string]string) (r *rules, err 
 		// Only the broker knows the other consumers, so one of them may want any miss.
 		settings.Type, settings.Consumer[jms.KeyRejectAction] = subscription.Shared, "reschedule"
 	}
-	r = &rules{properties: properties}
+	r = &rules{properties: properties, selectsAll: storedSelector(properties) == "" && p.selector == "" && !p.noLocal}
 	if r.all, err = subscription.NewFilter(settings); err != nil {
 		return nil, err
 	}
@@ -52,6 +53,9 @@ func (p *plan) rules(topic string, properties map[string]string) (r *rules, err 
 
 // judge takes and gives times in Unix milliseconds. expiresAt is 0 for never.
 func (r *rules) judge(m pulsar.Message, schemas subscription.Schemas, now int64) (result outcome, expiresAt int64) {
+	if r.selectsAll && m.Properties()[jms.Expiration] == "" {
+		return deliver, 0
+	}
 	id := m.ID()
 	r.position = subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}
 	message := stored.View(m, &r.position)
