@@ -47,6 +47,7 @@ final class BundledDaemon {
   final CompletableFuture<Void> firstFailure = new CompletableFuture<>();
 
   private final Path parent;
+  private final boolean brokerLoadsCodeThere;
   private final String flags;
   private final BooleanSupplier brokerIsStopping;
   private volatile Run run;
@@ -56,6 +57,7 @@ final class BundledDaemon {
       Settings.Bundled settings, String defaultDirectory, BooleanSupplier brokerIsStopping) {
     String directory = settings.directory().isEmpty() ? defaultDirectory : settings.directory();
     this.parent = Path.of(directory).toAbsolutePath();
+    this.brokerLoadsCodeThere = settings.directory().isEmpty();
     this.flags = settings.flags();
     this.brokerIsStopping = brokerIsStopping;
   }
@@ -111,7 +113,7 @@ final class BundledDaemon {
         cannotStart("this .nar holds none for " + platform + ". Run filterd serve yourself, and");
         return;
       }
-      try (DaemonFolder folder = DaemonFolder.create(parent, program)) {
+      try (DaemonFolder folder = DaemonFolder.create(parent, brokerLoadsCodeThere, program)) {
         runIn(folder);
       }
     } catch (IOException e) {

@@ -28,8 +28,11 @@ record DaemonFolder(Path path) implements AutoCloseable {
   /** A folder with no socket may be that of another broker, whose daemon is starting. */
   private static final Duration LONGEST_START = Duration.ofMinutes(1);
 
-  /** Makes a folder with the program in it. The exception says what is wrong with the parent. */
-  static DaemonFolder create(Path parent, InputStream program) throws IOException {
+  /**
+   * Makes a folder with the program in it. The exception says what is wrong with the parent. One
+   * from which the broker loads code anyway is trusted, whoever may write there.
+   */
+  static DaemonFolder create(Path parent, boolean trusted, InputStream program) throws IOException {
     DaemonFolder folder;
     try {
       if (!Files.isDirectory(parent)) { // older JDKs refuse to create one that is a link
@@ -42,7 +45,9 @@ record DaemonFolder(Path path) implements AutoCloseable {
       throw new IOException(parent + " cannot be written (" + e + ")", e);
     }
     try {
-      folder.requireSafeParent();
+      if (!trusted) {
+        folder.requireSafeParent();
+      }
       folder.removeAbandonedSiblings();
       folder.install(program);
       return folder;

@@ -25,7 +25,7 @@ class DaemonFolderTest {
   @TempDir Path parent;
 
   private static DaemonFolder createIn(Path parent) throws IOException {
-    return DaemonFolder.create(parent, new ByteArrayInputStream(new byte[] {1}));
+    return DaemonFolder.create(parent, false, new ByteArrayInputStream(new byte[] {1}));
   }
 
   private static ServerSocketChannel listenIn(DaemonFolder folder) throws IOException {
@@ -106,6 +106,9 @@ class DaemonFolderTest {
         assertThrows(IOException.class, () -> createIn(parent)).getMessage());
     assertEquals(Set.of(), list(parent));
     assertTrue(Files.isExecutable(createIn(parent.resolve("own")).program()));
+    assertTrue(
+        Files.isExecutable(
+            DaemonFolder.create(parent, true, new ByteArrayInputStream(new byte[1])).program()));
     Files.setAttribute(parent, "unix:mode", 01777);
     assertTrue(Files.isExecutable(createIn(parent).program()));
   }
