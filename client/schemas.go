@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/registry"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
@@ -81,13 +82,15 @@ func (f *feed) adoptSchema(ctx context.Context, fetched registry.Copy) {
 			f.consumer.session.connection.config.Logger.Warn("messages that need a schema wait until it can be fetched",
 				"topic", f.topic, "subscription", f.consumer.plan.name, "error", fetched.Err)
 		}
-		s.retry = nextRetry(s.retry)
+		s.retry, f.screen.schemasAway = nextRetry(s.retry), true
 	}
 	s.fetched, s.notUntil = nil, time.Now().Add(max(s.retry, fetchSpacing))
 }
 
 // judgeWaiting is for when a schema has come.
 func (s *screen) judgeWaiting(now time.Time) {
+	s.schemasAway = false
+	s.rejoin()
 	for i := range s.line {
 		if c := &s.line[i]; c.outcome == postpone {
 			s.tally(c, -1)
@@ -115,10 +118,20 @@ func (b *browser) schemas(ctx context.Context, partition string, failed func(err
 	})
 }
 
-// namesPath reports whether the consumer's own selector is plainly about the payload, as engine.temp is.
+// namesPath reports whether the consumer's or the subscription's selector is plainly about the payload, as engine.temp is.
 func (p *plan) namesPath() bool {
-	compiled, err := p.dialect.Compile(p.selector)
-	return err == nil && slices.ContainsFunc(compiled.Names(), func(name string) bool {
-		return strings.ContainsAny(name, ".[") && !strings.ContainsAny(name, "`(")
+	return slices.ContainsFunc([]string{p.selector, storedSelector(p.properties)}, func(source string) bool {
+		compiled, err := p.dialect.Compile(source)
+		return err == nil && slices.ContainsFunc(compiled.Inputs(), isPath)
 	})
+}
+
+// isPath looks for a step outside backticks.
+func isPath(input selector.Input) bool {
+	for i, part := range strings.Split(input.Name, "`") {
+		if i%2 == 0 && strings.ContainsAny(part, ".[") {
+			return input.Kind == selector.NamedInput
+		}
+	}
+	return false
 }

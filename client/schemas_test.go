@@ -47,7 +47,7 @@ func TestAMessageWaitsForItsSchema(t *testing.T) {
 	var delivered, dropped []int
 	faults := 0
 	cache := registry.Cache{OnFault: func(error) { faults++ }}
-	s := screen{fixed: true, impatient: true, schemas: cache.For, emit: func(d *delivery, result outcome) {
+	s := screen{fixed: true, schemas: cache.For, emit: func(d *delivery, result outcome) {
 		if serial := d.received.(sized).serial; result == deliver {
 			delivered = append(delivered, serial)
 		} else {
@@ -91,6 +91,21 @@ func TestAMessageWaitsForItsSchema(t *testing.T) {
 	if expect("with no permission", []int{5}, nil); faults == 0 {
 		t.Error("nothing warned of it")
 	}
+
+	for producer, away := range map[string]*bool{"c": &s.impatient, "d": &s.schemasAway} {
+		add(6, 9, producer)
+		add(7, 9, "")
+		expect("in order while the admin API may yet answer", nil, nil)
+		*away = true
+		if expect("a match overtakes while it is away", []int{7}, nil); s.matches != 0 {
+			t.Errorf("%d take up room", s.matches)
+		}
+		fetch(http.StatusOK)
+		if expect("once it is back", []int{6}, nil); s.matches != 0 || s.bytes != 0 || s.schemasAway {
+			t.Errorf("left over: %+v", s)
+		}
+		s.impatient = false
+	}
 }
 
 func TestWithNoAdminTheClientClaimsNoSchemas(t *testing.T) {
@@ -101,6 +116,23 @@ func TestWithNoAdminTheClientClaimsNoSchemas(t *testing.T) {
 		}
 		if p.metadata[jms.KeyChecks] != checks || p.metadata[jms.KeySchemas] != "false" {
 			t.Errorf("%s: the metadata is %v", source, p.metadata)
+		}
+	}
+}
+
+func TestWhichSelectorsNameAPath(t *testing.T) {
+	for source, want := range map[string]bool{
+		"a.b = 1": true, "a[0] = 1": true, "labels.`app/name` = 'x'": true, "`a-b`.c = 1": true,
+		"a = 1": false, "`a-b` = 1": false, "`a.b` = 1": false, "EXTENSION('json', 'a.b') = 1": false,
+	} {
+		for _, option := range []SubscribeOption{Selector(source), SubscriptionSelector(source)} {
+			p, err := offline(Config{NoAdmin: true}).plan(Topic("q"), []SubscribeOption{option})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if p.namesPath() != want {
+				t.Errorf("%s, with the consumer's selector %q: want %v", source, p.selector, want)
+			}
 		}
 	}
 }

@@ -22,8 +22,10 @@ type screen struct {
 	schemas schemaSource
 	emit    func(*delivery, outcome)
 
-	// impatient lets matches overtake the misses, when the admin API is slow or away.
+	// impatient lets matches overtake the misses and what waits for a schema, when the admin API is slow or away.
 	impatient     bool
+	schemasAway   bool // the last fetch of one failed, so what waits for one is overtaken
+	postponed     int  // of those aside
 	line, aside   []candidate
 	matches       int // in line, with those that wait for a schema
 	bytes         int
@@ -91,8 +93,12 @@ func (s *screen) release() {
 			s.pass(c)
 			continue
 		}
-		if !s.impatient || c.outcome == postpone {
+		if !s.impatient && (!s.schemasAway || c.outcome != postpone) {
 			break
+		}
+		if c.outcome == postpone {
+			s.matches--
+			s.postponed++
 		}
 		s.aside = append(s.aside, *c)
 	}
@@ -103,9 +109,7 @@ func (s *screen) release() {
 func (s *screen) adopt(r *rules, askedAt, now time.Time) {
 	changed := r != s.rules
 	s.rules, s.askedAt, s.impatient = r, askedAt, false
-	if len(s.aside) > 0 {
-		s.line, s.aside = append(s.aside, s.line...), nil
-	}
+	s.rejoin()
 	for i := 0; changed && i < len(s.line); i++ {
 		s.tally(&s.line[i], -1)
 		s.judge(&s.line[i], now)
@@ -113,10 +117,18 @@ func (s *screen) adopt(r *rules, askedAt, now time.Time) {
 	}
 }
 
+// rejoin puts what was overtaken back at the head of the line.
+func (s *screen) rejoin() {
+	if len(s.aside) > 0 {
+		s.line, s.aside = append(s.aside, s.line...), nil
+		s.matches, s.postponed = s.matches+s.postponed, 0
+	}
+}
+
 // wantsCopy asks early while messages flow, so that a match seldom waits.
 func (s *screen) wantsCopy() bool {
 	awaitsSchema := len(s.line) > 0 && s.line[0].outcome == postpone
-	return !s.fixed && (len(s.line) > 0 && !awaitsSchema || len(s.aside) > 0 || s.newestArrival.Sub(s.askedAt) > s.maxAge/2)
+	return !s.fixed && (len(s.line) > 0 && !awaitsSchema || len(s.aside) > s.postponed || s.newestArrival.Sub(s.askedAt) > s.maxAge/2)
 }
 
 func (s *screen) isFull() bool { return len(s.line)+len(s.aside) >= maxHeld || s.bytes >= maxHeldBytes }

@@ -158,6 +158,15 @@ func TestPayloadIsNotJudgedByADeletedSchema(t *testing.T) {
 	s.expectValues(s.subscribeTo(isHot), 5)
 }
 
+func TestPayloadThatNamesNoVersionOutlivesItsSchema(t *testing.T) {
+	s := newScene(t)
+	producer := s.producer(pulsar.ProducerOptions{Schema: pulsar.NewAvroSchema(tempFirst, nil), DisableBatching: true})
+	s.sendValues(producer, engines(cold, hot)...)
+	producer.Close()
+	s.check(cluster.Admin.Call(s.ctx, http.MethodDelete, "/schemas/"+strings.TrimPrefix(s.topic, "persistent://")+"/schema", nil, nil))
+	s.expectValues(s.subscribeTo(isHot), 0, 1)
+}
+
 func TestPayloadsThatCannotBeReadAreDelivered(t *testing.T) {
 	s := newScene(t)
 	keys, schema := s.newKeys(), pulsar.NewJSONSchema(tempFirst, nil)

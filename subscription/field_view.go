@@ -37,7 +37,7 @@ func (v *view) loadFields() {
 	l, s := &v.layout.fieldLayout, &v.fields
 	s.deferred, s.fetched, s.readings, s.awaitsSchema, s.awaitsPayload = false, false, s.readings[:0], false, false
 	s.texts.Reset()
-	for i := 0; len(v.version) > 0 && i < len(l.fields); i++ {
+	for i := 0; v.mayHaveFields() && i < len(l.fields); i++ {
 		if f := &l.fields[i]; v.isField(f) {
 			v.setField(f)
 		}
@@ -50,8 +50,13 @@ func (v *view) loadFields() {
 }
 
 func (v *view) isField(f *boundField) bool {
-	return len(v.version) > 0 && !v.has(f.property) && (!f.isJMS || !v.isFromJMS())
+	return v.mayHaveFields() && !v.has(f.property) && (!v.isFromJMS() || !f.isJMS && string(v.version) != UnnamedVersion)
 }
+
+func (v *view) mayHaveFields() bool { return len(v.version) > 0 || v.mayHaveLostSchema() }
+
+// mayHaveLostSchema holds for a retry copy or a dead letter, which a client may write as plain bytes.
+func (v *view) mayHaveLostSchema() bool { return v.isCopy() && !v.isFromJMS() }
 
 // defers leaves a slot for later, in the hope that the properties settle every selector.
 func (v *view) defers(slot int) bool {
@@ -63,6 +68,11 @@ func (v *view) defers(slot int) bool {
 }
 
 func (v *view) setField(f *boundField) {
+	const lostSchema = "the payload of a retry copy or dead letter has no schema, though the original may have had one"
+	if len(v.version) == 0 {
+		v.row.Set(f.slot, v.unavailable(lostSchema))
+		return
+	}
 	if v.defers(f.slot) {
 		return
 	}
@@ -71,6 +81,8 @@ func (v *view) setField(f *boundField) {
 		v.setUnreadable(f.slot, err)
 	case schema != nil:
 		v.setFromReading(f.slot, f.path, schema.format)
+	case v.mayHaveLostSchema():
+		v.row.Set(f.slot, v.unavailable(lostSchema))
 	}
 }
 

@@ -82,6 +82,12 @@ func TestWhereANameIsLookedUp(t *testing.T) {
 		{"none registered", "n = 5", single(carrying(record), writtenWith("other")), Dropped},
 		{"a null value", "n IS NULL AND EXTENSION('json', 'n') IS NULL", single(carrying(""), json, entrytest.Varint(25, 1)), Delivered},
 		{"a JMS name on a JMS message", "n IS NULL AND a.b[0].c = 'x'", single(carrying(record, jmsMark...), json), Delivered},
+		{"a copy with no schema", "a.b[0].c = 'x'", single(carrying(record, "REAL_TOPIC", "t")), Undecided},
+		{"a plain name on such a copy", "n = 5", single(carrying(record, "REAL_TOPIC", "t")), Undecided},
+		{"a copy with a schema of bytes", "n = 5", single(carrying(record, "REAL_TOPIC", "t"), writtenWith("bytes")), Undecided},
+		{"a copy that a property settles", "n = 5 AND p = 1", single(carrying(record, "REAL_TOPIC", "t", "p", "2")), Dropped},
+		{"a copy that kept its schema", "n = 6", single(carrying(record, "REAL_TOPIC", "t"), json), Dropped},
+		{"a copy of a JMS message", "n = 5", single(carrying(record, append(jmsMark, "REAL_TOPIC", "t")...)), Dropped},
 		{"malformed", "n = 6", single(carrying(`{"n": 5`), json), Undecided},
 		{"malformed, but settled", "n = 6 AND p = 1", single(carrying(`{`, "p", "2"), json), Dropped},
 		{"encrypted", "n = 6", single(carrying(record), writtenWith("late"), encrypted), Undecided},
@@ -184,6 +190,30 @@ func TestWhatIsMissingForNow(t *testing.T) {
 		if got := fmt.Sprintf("%v %q %v", waiting, a.MissingSchema, a.MissingPayload); got != c.want || !a.UsedPayload {
 			t.Errorf("%+v: got %s", c, got)
 		}
+	}
+}
+
+type pendingSchemas struct{}
+
+func (pendingSchemas) Schema([]byte) (*Schema, error) { return nil, ErrSchemaPending }
+
+func TestAChunkWaitsToLearnThatItsTopicHasNoSchema(t *testing.T) {
+	f := subscribed(t, "n = 5")
+	entry := Entry{Data: entrytest.Single(carrying("x"), entrytest.Varint(27, 2)), AssumeSchema: true, Schemas: pendingSchemas{}}
+	if _, d := f.Entry(entry, 0, nil); !d.ForNow {
+		t.Errorf("%s for good, before the topic's schema is known", d.outcome(0))
+	}
+	entry.Schemas = onlySchema{}
+	if _, d := f.Entry(entry, 0, nil); d.outcome(0) != Dropped {
+		t.Errorf("%s on a topic with no schema", d.outcome(0))
+	}
+}
+
+// The hook cannot see into a batch, and must still agree with the client.
+func TestNoSchemaIsAssumedForAJMSMessage(t *testing.T) {
+	data := batchWith("", carrying(`{"a": {"b": 1}}`, "JMSPulsarMessageType", "text"))
+	if _, d := subscribed(t, "a.b IS NULL").Entry(Entry{Data: data, AssumeSchema: true, Schemas: onlySchema{schemasByVersion["json"]}}, 0, nil); d.outcome(0) != Delivered {
+		t.Error(d.outcome(0))
 	}
 }
 

@@ -85,6 +85,7 @@ func (s *source) currentSchema() (*Schema, error) {
 	case s.schemaError == nil:
 	case !errors.Is(s.schemaError, ErrSchemaPending):
 		s.schemaError = fmt.Errorf("its schema is not to be had: %w", s.schemaError)
+	case string(s.version) == UnnamedVersion: // the topic may prove to have none, and then no payload is needed
 	case s.bodyError != nil && !errors.Is(s.bodyError, errPayloadOmitted): // so waiting would not help
 		s.schemaError = s.bodyError
 	}

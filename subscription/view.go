@@ -96,7 +96,7 @@ func (v *view) load(m *batch.Message) {
 	}
 }
 
-func (v *view) mayReadPayload() bool { return len(v.version) > 0 || len(v.layout.extensions) > 0 }
+func (v *view) mayReadPayload() bool { return v.mayHaveFields() || len(v.layout.extensions) > 0 }
 
 func (v *view) typed(p *batch.Property, typeName string) selector.Value {
 	value, ok := jms.Read(stringOf(p.Value), typeName)

@@ -73,8 +73,8 @@ func (c *Cache) For(producer string, arrived time.Time) subscription.Schemas {
 // Schema is for the message last given to [Cache.For].
 func (c *Cache) Schema(version []byte) (*subscription.Schema, error) {
 	kept := c.copies.versions[string(version)]
-	vouches := kept != nil && kept.vouchesFor(c.producer, c.arrived)
-	if c.wanted == "" && (!vouches || c.arrived.Sub(kept.began) > maxAge) {
+	vouches := kept != nil && c.arrived.Sub(kept.began) <= maxAge && kept.vouchesFor(c.producer, c.arrived)
+	if c.wanted == "" && (!vouches || c.arrived.Sub(kept.began) > maxAge/2) { // early, so that a message seldom waits
 		c.wanted = string(version)
 	}
 	if !vouches {

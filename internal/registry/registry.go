@@ -46,7 +46,7 @@ func Fetch(ctx context.Context, client admin.Client, topic, version string) Copy
 		return c
 	case err != nil:
 		c.Lasting = isLasting(err)
-	case number == "" && found.Version > 0 && (found.Type == "AVRO" || found.Type == "KEY_VALUE"):
+	case number == "" && found.Version > 0 && found.Type != "JSON": // which alone describes itself
 		err = errors.New("it has several versions, and the message names none")
 	default:
 		c.size = len(found.Data)

@@ -39,15 +39,16 @@ final class PayloadNeeds {
 
   /**
    * Whether some rule may look for a field of an entry that could have a schema and names none.
-   * pulsar-client-go names it only in batches, and JMS producers use none.
+   * pulsar-client-go names it only in batches, and JMS producers use none. A batch of one counts,
+   * since a client cannot tell it from a single message.
    */
   boolean mayReadUnderUnnamedSchema(EntryFrame frame) {
     return frame != null
         && !frame.hasSchema()
-        && !frame.isBatched()
         && !fields.isEmpty()
-        && !frame.hasProperties(fields)
-        && !frame.hasProperties(JMS_MARK);
+        && (frame.isBatched()
+            ? frame.messages() == 1
+            : !frame.hasProperties(fields) && !frame.hasProperties(JMS_MARK));
   }
 
   /** Whether the entry has a schema, and some rule may look for a field under it. */

@@ -6,7 +6,6 @@ import io.github.pulsarfilter.hook.internals.SchemaRegistry.Stored;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -29,6 +28,9 @@ final class TopicSchemas {
   private static final long FRESH_NANOS = TimeUnit.MINUTES.toNanos(5);
 
   private static final long FAULT_FRESH_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+  /** Short, since until then a lost notice of a first schema makes every field NULL. */
+  private static final long NONE_FRESH_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   /** Where schemas come from, and the upkeep thread. */
   record Source(SchemaRegistry registry, Executor thread) {}
@@ -144,7 +146,11 @@ final class TopicSchemas {
     Sent earlier = version.sent;
     boolean unnamed = version.number == SchemaRegistry.UNNAMED;
     boolean ambiguous = unnamed && stored != null && isAmbiguous(stored);
-    boolean wanted = stored != null && !ambiguous && versions.get(version.number) == version;
+    boolean wanted =
+        stored != null
+            && stored != SchemaRegistry.DELETED
+            && !ambiguous
+            && versions.get(version.number) == version;
     version.sent = wanted ? session.schemas.acquire(topic, stored) : null;
     session.schemas.release(earlier);
     if (!wanted) {
@@ -172,9 +178,9 @@ final class TopicSchemas {
         : "version " + number + " of the schema";
   }
 
-  /** Avro can be read only by the very version that wrote it. */
-  private static boolean isAmbiguous(Stored latest) {
-    return latest.version() > 0 && Set.of("AVRO", "KEY_VALUE").contains(latest.type());
+  /** Only JSON describes itself. The rest need the very version that wrote them. */
+  static boolean isAmbiguous(Stored latest) {
+    return latest.version() > 0 && !latest.type().equals("JSON");
   }
 
   private void fetched(Version version, Known known, Throwable failure) {
@@ -200,10 +206,7 @@ final class TopicSchemas {
   void tick() {
     long now = System.nanoTime();
     for (Version version : versions.values()) {
-      Known known = version.known;
-      long fresh =
-          known == null ? RETRY_NANOS : known.fault().isEmpty() ? FRESH_NANOS : FAULT_FRESH_NANOS;
-      if (version.fetching || now - version.fetchedAt < fresh) {
+      if (version.fetching || now - version.fetchedAt < freshNanos(version.known)) {
         continue;
       }
       if (now - version.usedAt >= FRESH_NANOS) {
@@ -212,6 +215,16 @@ final class TopicSchemas {
         fetch(version);
       }
     }
+  }
+
+  static long freshNanos(Known known) {
+    if (known == null) {
+      return RETRY_NANOS;
+    }
+    if (known.equals(NONE)) {
+      return NONE_FRESH_NANOS;
+    }
+    return known.fault().isEmpty() ? FRESH_NANOS : FAULT_FRESH_NANOS;
   }
 
   /** Once a schema is deleted, its version numbers can be given to others. */

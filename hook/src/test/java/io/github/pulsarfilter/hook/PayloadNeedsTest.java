@@ -33,11 +33,15 @@ class PayloadNeedsTest {
   }
 
   private static boolean mayRead(PayloadNeeds needs, MessageMetadata metadata) {
+    return needs.mayReadUnderSchema(frameOf(metadata));
+  }
+
+  private static EntryFrame frameOf(MessageMetadata metadata) {
     ByteBuf entry =
         Commands.serializeMetadataAndPayload(
             Commands.ChecksumType.None, metadata, Unpooled.EMPTY_BUFFER);
     try {
-      return needs.mayReadUnderSchema(EntryFrame.of(entry));
+      return EntryFrame.of(entry);
     } finally {
       entry.release();
     }
@@ -55,6 +59,15 @@ class PayloadNeedsTest {
       assertFalse(mayRead(needs, withSchema().clearSchemaVersion()));
       assertFalse(mayRead(needs, withSchema().setSchemaVersion(new byte[0])));
     }
+  }
+
+  @Test
+  void aBatchOfOneThatNamesNoVersionCountsAsASingleMessage() {
+    PayloadNeeds needs = new PayloadNeeds(List.of(NAMES_FIELDS), true);
+    MessageMetadata unnamed = withSchema().clearSchemaVersion();
+    assertTrue(needs.mayReadUnderUnnamedSchema(frameOf(unnamed)));
+    assertTrue(needs.mayReadUnderUnnamedSchema(frameOf(unnamed.setNumMessagesInBatch(1))));
+    assertFalse(needs.mayReadUnderUnnamedSchema(frameOf(unnamed.setNumMessagesInBatch(2))));
   }
 
   @Test

@@ -10,6 +10,7 @@ import org.apache.pulsar.broker.service.schema.SchemaRegistry.SchemaAndMetadata;
 import org.apache.pulsar.broker.service.schema.SchemaRegistryService;
 import org.apache.pulsar.broker.service.schema.exceptions.SchemaException;
 import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.protocol.schema.SchemaVersion;
 
 /** The broker's own schema registry, which asks for no credentials. */
 public final class SchemaRegistry {
@@ -20,6 +21,9 @@ public final class SchemaRegistry {
 
   /** A schema as the registry holds it. */
   public record Stored(long version, String type, byte[] data, Map<String, String> properties) {}
+
+  /** The tombstone that a deletion leaves, unless it is forced. */
+  public static final Stored DELETED = new Stored(-1, "", new byte[0], Map.of());
 
   private final PulsarService broker;
 
@@ -57,15 +61,18 @@ public final class SchemaRegistry {
             unused -> {
               SchemaRegistryService registry = broker.getSchemaRegistryService();
               return version == UNNAMED
-                  ? registry.getSchema(name)
+                  ? registry.getSchema(name, SchemaVersion.Latest) // which shows a tombstone
                   : registry.getSchema(name, registry.versionFromBytes(bytes));
             })
         .thenApply(SchemaRegistry::stored);
   }
 
   private static Stored stored(SchemaAndMetadata found) {
-    if (found == null || found.schema.isDeleted()) {
+    if (found == null) {
       return null;
+    }
+    if (found.schema.isDeleted()) {
+      return DELETED;
     }
     return new Stored(
         ByteBuffer.wrap(found.version.bytes()).getLong(),
