@@ -1,6 +1,7 @@
 package io.github.pulsarfilter.hook;
 
 import io.github.pulsarfilter.hook.Decider.Judged;
+import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Dispatchers;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.github.pulsarfilter.hook.internals.PutBack;
@@ -199,7 +200,15 @@ final class SubscriptionFilter {
     } else {
       result = takes ? FilterResult.ACCEPT : FilterResult.RESCHEDULE;
     }
-    counting.decided(offered, judged, applied, result);
+    if (result == FilterResult.REJECT
+        && follower != null
+        && offered.dispatching()
+        && !current.dryRun()
+        && follower.hasDropped(offered.place())) {
+      Cursors.uncount(subscription, offered.frame().messages());
+    } else {
+      counting.decided(offered, judged, applied, result);
+    }
     notices.decided(offered, judged.answer(), applied, result, mixed && !takes);
     if (current.dryRun()) {
       result = FilterResult.ACCEPT;

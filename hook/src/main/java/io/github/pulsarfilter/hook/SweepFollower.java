@@ -70,6 +70,9 @@ final class SweepFollower {
   /** Whether the last window had too few drops to skip them. */
   volatile boolean readsEverything;
 
+  /** The end of the last window from which entries were acknowledged. */
+  private volatile Place droppedBefore;
+
   private final Subscription subscription;
   private final Sweep sweep;
   private final Watch.Subject watched;
@@ -182,6 +185,12 @@ final class SweepFollower {
     return need;
   }
 
+  /** An entry can be swept while the dispatcher's read of it is under way. */
+  boolean hasDropped(Place place) {
+    Place end = droppedBefore;
+    return end != null && place.isBefore(end) && Cursors.hasAcknowledged(subscription, place);
+  }
+
   private static boolean isValid(Offers offers) {
     return offers.answers.session.isOpen() && offers.audience.isCurrent() && offers.areLive();
   }
@@ -224,6 +233,7 @@ final class SweepFollower {
       drops.forEach(drop -> kept.add(drop.place()));
       kept.sort(null);
     } else if (isValid(current.offers)) { // the selector may have changed since it was judged
+      droppedBefore = window.end();
       List<Cursors.Drop> acknowledged = Cursors.acknowledge(subscription, drops);
       Metrics.SWEEP_DROPPED.inc(acknowledged.size());
       Tally tally = watched.tally(current.offers.audience);

@@ -81,9 +81,22 @@ public final class Cursors {
 
   /**
    * Acknowledges entries that no filter call will see, counts them as rejected, and returns those
-   * that were still unacknowledged. It may take the dispatcher's monitor.
+   * that were still unacknowledged. It takes the dispatcher's monitor, under which the filter
+   * rejects too, so that each side sees what the other has acknowledged.
    */
   public static List<Drop> acknowledge(Subscription subscription, List<Drop> drops) {
+    Object dispatcher = Dispatchers.of(subscription);
+    synchronized (dispatcher != null ? dispatcher : drops) {
+      return acknowledgeOpen(subscription, drops);
+    }
+  }
+
+  /** Takes back the rejection that the broker is about to count for the second time. */
+  public static void uncount(Subscription subscription, int messages) {
+    Dispatchers.count(Dispatchers.of(subscription), true, -messages);
+  }
+
+  private static List<Drop> acknowledgeOpen(Subscription subscription, List<Drop> drops) {
     ManagedCursor cursor = of(subscription);
     List<Position> positions = new ArrayList<>(drops.size());
     List<Drop> open = new ArrayList<>(drops.size());
