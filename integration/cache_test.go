@@ -195,17 +195,18 @@ func TestSubscriptionsShareOneAnswer(t *testing.T) {
 		}))
 	}
 	batches := s.producer(pulsar.ProducerOptions{CompressionType: pulsar.LZ4})
+	s.send(batches, props{})                   // which makes the plugin learn that the topic has no schema
 	s.send(batches, props{"everyone": "true"}) // by its end, the daemon has every rule
 	for _, consumer := range consumers {
-		s.expect(consumer, 0)
+		s.expect(consumer, 1)
 	}
 	asked := s.counting(answers, "daemon")
 	for lane, consumer := range consumers {
 		s.send(batches, props{"lane": strconv.Itoa(lane)})
-		s.expect(consumer, 1+lane)
+		s.expect(consumer, 2+lane)
 	}
 	for lane := range consumers {
-		s.expectCounts(fmt.Sprint("lane", lane), 2, 9)
+		s.expectCounts(fmt.Sprint("lane", lane), 2, 10)
 	}
 	if asked() != 10 {
 		t.Errorf("10 entries for 10 subscriptions took %d calls", asked())

@@ -90,6 +90,11 @@ final class DaemonLink {
     return current != null && current.control.isOpen() && overduePing.isDone();
   }
 
+  /** Returns an object that changes with each new connection. */
+  Object connectionIdentity() {
+    return connection;
+  }
+
   /** Call only once the daemon has answered. */
   Session openSession() {
     return Session.open(connection.channel, settings.forDaemon());

@@ -17,6 +17,7 @@ final class Tenant {
   final Semaphore sweepWindows = new Semaphore(MAX_SWEEP_WINDOWS);
   private volatile Session session;
   private long openedAt = System.nanoTime() - REOPEN_NANOS;
+  private Object openedOn;
   private int topics;
 
   Tenant(DaemonLink link, CacheBudget budget) {
@@ -33,9 +34,12 @@ final class Tenant {
 
   private synchronized Session reopen() throws Undecided {
     if (session == null || session.hasEnded()) {
-      if (System.nanoTime() - openedAt < REOPEN_NANOS) {
+      // The pause is for a daemon that ends sessions. A new connection has had its own.
+      Object connection = link.connectionIdentity();
+      if (connection == openedOn && System.nanoTime() - openedAt < REOPEN_NANOS) {
         throw session.whyEnded();
       }
+      openedOn = connection;
       openedAt = System.nanoTime();
       session = link.openSession();
     }
