@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,10 +25,7 @@ func (c Client) Partitions(ctx context.Context, topic string) ([]string, error) 
 
 // Topics lists, in order, the persistent topics of a namespace such as public/default. Each partition is listed by itself.
 func (c Client) Topics(ctx context.Context, namespace string) ([]string, error) {
-	var names []string
-	err := c.Call(ctx, http.MethodGet, "/persistent/"+namespace, nil, &names)
-	slices.Sort(names)
-	return names, err
+	return c.list(ctx, "/persistent/"+namespace)
 }
 
 // CreateTopic creates a topic without partitions.
