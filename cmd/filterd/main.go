@@ -51,6 +51,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	root.AddCommand(serveCommand(), checkCommand(), evalCommand(), inspectCommand())
 	root.AddCommand(subCommand(), tryCommand(), whyCommand(), auditCommand(), doctorCommand())
+	root.AddCommand(modelCommand(), routeCommand())
 	allowClusterFlagsFirst(root)
 	root.SetArgs(args)
 	root.SetIn(stdin)
