@@ -473,6 +473,7 @@ type Response struct {
 	//	*Response_RuleStatus
 	//	*Response_Judgement
 	//	*Response_SchemaStatus
+	//	*Response_RuleOutdated
 	Kind          isResponse_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -551,6 +552,15 @@ func (x *Response) GetSchemaStatus() *SchemaStatus {
 	return nil
 }
 
+func (x *Response) GetRuleOutdated() *RuleOutdated {
+	if x != nil {
+		if x, ok := x.Kind.(*Response_RuleOutdated); ok {
+			return x.RuleOutdated
+		}
+	}
+	return nil
+}
+
 type isResponse_Kind interface {
 	isResponse_Kind()
 }
@@ -575,6 +585,11 @@ type Response_SchemaStatus struct {
 	SchemaStatus *SchemaStatus `protobuf:"bytes,4,opt,name=schema_status,json=schemaStatus,proto3,oneof"`
 }
 
+type Response_RuleOutdated struct {
+	// Comes unasked, after the rule's RuleStatus, and at most once.
+	RuleOutdated *RuleOutdated `protobuf:"bytes,5,opt,name=rule_outdated,json=ruleOutdated,proto3,oneof"`
+}
+
 func (*Response_Welcome) isResponse_Kind() {}
 
 func (*Response_RuleStatus) isResponse_Kind() {}
@@ -582,6 +597,8 @@ func (*Response_RuleStatus) isResponse_Kind() {}
 func (*Response_Judgement) isResponse_Kind() {}
 
 func (*Response_SchemaStatus) isResponse_Kind() {}
+
+func (*Response_RuleOutdated) isResponse_Kind() {}
 
 // Hello opens a session.
 type Hello struct {
@@ -1228,6 +1245,54 @@ func (x *RuleStatus) GetPayloadFields() []string {
 	return nil
 }
 
+// RuleOutdated says that a model which the rule names has come, changed or gone. A rule keeps
+// the models that it began with, so that its answers never change. To have the new ones,
+// add its settings again under another id, and then remove it.
+type RuleOutdated struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The rule's id. It may have been removed meanwhile.
+	Id            uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RuleOutdated) Reset() {
+	*x = RuleOutdated{}
+	mi := &file_filterd_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RuleOutdated) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RuleOutdated) ProtoMessage() {}
+
+func (x *RuleOutdated) ProtoReflect() protoreflect.Message {
+	mi := &file_filterd_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RuleOutdated.ProtoReflect.Descriptor instead.
+func (*RuleOutdated) Descriptor() ([]byte, []int) {
+	return file_filterd_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *RuleOutdated) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
 // Reads names what a rule's answer depends on, apart from whether the entry has a schema.
 type Reads struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1241,7 +1306,7 @@ type Reads struct {
 
 func (x *Reads) Reset() {
 	*x = Reads{}
-	mi := &file_filterd_proto_msgTypes[11]
+	mi := &file_filterd_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1253,7 +1318,7 @@ func (x *Reads) String() string {
 func (*Reads) ProtoMessage() {}
 
 func (x *Reads) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[11]
+	mi := &file_filterd_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1266,7 +1331,7 @@ func (x *Reads) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reads.ProtoReflect.Descriptor instead.
 func (*Reads) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{11}
+	return file_filterd_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Reads) GetProperties() []string {
@@ -1303,7 +1368,7 @@ type Judge struct {
 
 func (x *Judge) Reset() {
 	*x = Judge{}
-	mi := &file_filterd_proto_msgTypes[12]
+	mi := &file_filterd_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1315,7 +1380,7 @@ func (x *Judge) String() string {
 func (*Judge) ProtoMessage() {}
 
 func (x *Judge) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[12]
+	mi := &file_filterd_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1328,7 +1393,7 @@ func (x *Judge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Judge.ProtoReflect.Descriptor instead.
 func (*Judge) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{12}
+	return file_filterd_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Judge) GetId() uint64 {
@@ -1391,7 +1456,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_filterd_proto_msgTypes[13]
+	mi := &file_filterd_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1403,7 +1468,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[13]
+	mi := &file_filterd_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1416,7 +1481,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{13}
+	return file_filterd_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Entry) GetData() []byte {
@@ -1481,7 +1546,7 @@ type Position struct {
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_filterd_proto_msgTypes[14]
+	mi := &file_filterd_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1493,7 +1558,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[14]
+	mi := &file_filterd_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1506,7 +1571,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{14}
+	return file_filterd_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Position) GetLedgerId() int64 {
@@ -1541,7 +1606,7 @@ type Offer struct {
 
 func (x *Offer) Reset() {
 	*x = Offer{}
-	mi := &file_filterd_proto_msgTypes[15]
+	mi := &file_filterd_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1553,7 +1618,7 @@ func (x *Offer) String() string {
 func (*Offer) ProtoMessage() {}
 
 func (x *Offer) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[15]
+	mi := &file_filterd_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1566,7 +1631,7 @@ func (x *Offer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Offer.ProtoReflect.Descriptor instead.
 func (*Offer) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{15}
+	return file_filterd_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Offer) GetSubscriptionRule() uint64 {
@@ -1610,7 +1675,7 @@ type Judgement struct {
 
 func (x *Judgement) Reset() {
 	*x = Judgement{}
-	mi := &file_filterd_proto_msgTypes[16]
+	mi := &file_filterd_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1622,7 +1687,7 @@ func (x *Judgement) String() string {
 func (*Judgement) ProtoMessage() {}
 
 func (x *Judgement) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[16]
+	mi := &file_filterd_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1635,7 +1700,7 @@ func (x *Judgement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Judgement.ProtoReflect.Descriptor instead.
 func (*Judgement) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{16}
+	return file_filterd_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Judgement) GetId() uint64 {
@@ -1681,7 +1746,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_filterd_proto_msgTypes[17]
+	mi := &file_filterd_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1693,7 +1758,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[17]
+	mi := &file_filterd_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1706,7 +1771,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{17}
+	return file_filterd_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Answer) GetSize() uint32 {
@@ -1786,14 +1851,17 @@ type Match struct {
 	Local []uint64 `protobuf:"fixed64,4,rep,packed,name=local,proto3" json:"local,omitempty"`
 	// Those in undecided may be so only for now: send the entry's schema, and ask again.
 	// It is set only with the feature "schemas", and a Decision for this rule is then undecided.
-	LacksSchema   bool `protobuf:"varint,5,opt,name=lacks_schema,json=lacksSchema,proto3" json:"lacks_schema,omitempty"`
+	LacksSchema bool `protobuf:"varint,5,opt,name=lacks_schema,json=lacksSchema,proto3" json:"lacks_schema,omitempty"`
+	// If set, why a model cannot be used. Those in undecided may be so only for now: wait for
+	// RuleOutdated. A Decision for this rule is then undecided, and lacks_schema is not set.
+	LacksModel    string `protobuf:"bytes,6,opt,name=lacks_model,json=lacksModel,proto3" json:"lacks_model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Match) Reset() {
 	*x = Match{}
-	mi := &file_filterd_proto_msgTypes[18]
+	mi := &file_filterd_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1805,7 +1873,7 @@ func (x *Match) String() string {
 func (*Match) ProtoMessage() {}
 
 func (x *Match) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[18]
+	mi := &file_filterd_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1818,7 +1886,7 @@ func (x *Match) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Match.ProtoReflect.Descriptor instead.
 func (*Match) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{18}
+	return file_filterd_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Match) GetRule() uint64 {
@@ -1856,6 +1924,13 @@ func (x *Match) GetLacksSchema() bool {
 	return false
 }
 
+func (x *Match) GetLacksModel() string {
+	if x != nil {
+		return x.LacksModel
+	}
+	return ""
+}
+
 // Decision says what becomes of an entry that is offered to one consumer.
 // The bitmaps are empty for an entry that was not judged, such as an unreadable one.
 type Decision struct {
@@ -1878,7 +1953,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_filterd_proto_msgTypes[19]
+	mi := &file_filterd_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1890,7 +1965,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[19]
+	mi := &file_filterd_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1903,7 +1978,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{19}
+	return file_filterd_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Decision) GetVerdict() Verdict {
@@ -1977,7 +2052,7 @@ type DecideRequest struct {
 
 func (x *DecideRequest) Reset() {
 	*x = DecideRequest{}
-	mi := &file_filterd_proto_msgTypes[20]
+	mi := &file_filterd_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1989,7 +2064,7 @@ func (x *DecideRequest) String() string {
 func (*DecideRequest) ProtoMessage() {}
 
 func (x *DecideRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[20]
+	mi := &file_filterd_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2002,7 +2077,7 @@ func (x *DecideRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideRequest.ProtoReflect.Descriptor instead.
 func (*DecideRequest) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{20}
+	return file_filterd_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *DecideRequest) GetEntry() *Entry {
@@ -2079,7 +2154,7 @@ type Rival struct {
 
 func (x *Rival) Reset() {
 	*x = Rival{}
-	mi := &file_filterd_proto_msgTypes[21]
+	mi := &file_filterd_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2091,7 +2166,7 @@ func (x *Rival) String() string {
 func (*Rival) ProtoMessage() {}
 
 func (x *Rival) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[21]
+	mi := &file_filterd_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2104,7 +2179,7 @@ func (x *Rival) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rival.ProtoReflect.Descriptor instead.
 func (*Rival) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{21}
+	return file_filterd_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Rival) GetMetadata() map[string]string {
@@ -2129,7 +2204,7 @@ type DecideResponse struct {
 
 func (x *DecideResponse) Reset() {
 	*x = DecideResponse{}
-	mi := &file_filterd_proto_msgTypes[22]
+	mi := &file_filterd_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2141,7 +2216,7 @@ func (x *DecideResponse) String() string {
 func (*DecideResponse) ProtoMessage() {}
 
 func (x *DecideResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[22]
+	mi := &file_filterd_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2154,7 +2229,7 @@ func (x *DecideResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideResponse.ProtoReflect.Descriptor instead.
 func (*DecideResponse) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{22}
+	return file_filterd_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *DecideResponse) GetDecision() *Decision {
@@ -2193,13 +2268,14 @@ const file_filterd_proto_rawDesc = "" +
 	"\n" +
 	"add_schema\x18\x05 \x01(\v2\x15.filterd.v1.AddSchemaH\x00R\taddSchema\x12?\n" +
 	"\rremove_schema\x18\x06 \x01(\v2\x18.filterd.v1.RemoveSchemaH\x00R\fremoveSchemaB\x06\n" +
-	"\x04kind\"\xf6\x01\n" +
+	"\x04kind\"\xb7\x02\n" +
 	"\bResponse\x12/\n" +
 	"\awelcome\x18\x01 \x01(\v2\x13.filterd.v1.WelcomeH\x00R\awelcome\x129\n" +
 	"\vrule_status\x18\x02 \x01(\v2\x16.filterd.v1.RuleStatusH\x00R\n" +
 	"ruleStatus\x125\n" +
 	"\tjudgement\x18\x03 \x01(\v2\x15.filterd.v1.JudgementH\x00R\tjudgement\x12?\n" +
-	"\rschema_status\x18\x04 \x01(\v2\x18.filterd.v1.SchemaStatusH\x00R\fschemaStatusB\x06\n" +
+	"\rschema_status\x18\x04 \x01(\v2\x18.filterd.v1.SchemaStatusH\x00R\fschemaStatus\x12?\n" +
+	"\rrule_outdated\x18\x05 \x01(\v2\x18.filterd.v1.RuleOutdatedH\x00R\fruleOutdatedB\x06\n" +
 	"\x04kind\"\xb6\x01\n" +
 	"\x05Hello\x12N\n" +
 	"\x0fbroker_settings\x18\x01 \x03(\v2%.filterd.v1.Hello.BrokerSettingsEntryR\x0ebrokerSettings\x12\x1a\n" +
@@ -2258,7 +2334,9 @@ const file_filterd_proto_rawDesc = "" +
 	"\x0fignores_payload\x18\v \x01(\bR\x0eignoresPayload\x12\x1c\n" +
 	"\tretryable\x18\f \x01(\bR\tretryable\x12+\n" +
 	"\x11starlight_differs\x18\r \x01(\tR\x10starlightDiffers\x12%\n" +
-	"\x0epayload_fields\x18\x0e \x03(\tR\rpayloadFields\"P\n" +
+	"\x0epayload_fields\x18\x0e \x03(\tR\rpayloadFields\"\x1e\n" +
+	"\fRuleOutdated\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\"P\n" +
 	"\x05Reads\x12\x1e\n" +
 	"\n" +
 	"properties\x18\x01 \x03(\tR\n" +
@@ -2302,13 +2380,15 @@ const file_filterd_proto_rawDesc = "" +
 	"\amatches\x18\x06 \x03(\v2\x11.filterd.v1.MatchR\amatches\x120\n" +
 	"\bdecision\x18\a \x01(\v2\x14.filterd.v1.DecisionR\bdecision\x12\x14\n" +
 	"\x05doubt\x18\b \x01(\tR\x05doubt\x12\x1c\n" +
-	"\tretryable\x18\t \x01(\bR\tretryable\"\x8e\x01\n" +
+	"\tretryable\x18\t \x01(\bR\tretryable\"\xaf\x01\n" +
 	"\x05Match\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\x04R\x04rule\x12\x1a\n" +
 	"\bselected\x18\x02 \x03(\x06R\bselected\x12\x1c\n" +
 	"\tundecided\x18\x03 \x03(\x06R\tundecided\x12\x14\n" +
 	"\x05local\x18\x04 \x03(\x06R\x05local\x12!\n" +
-	"\flacks_schema\x18\x05 \x01(\bR\vlacksSchema\"\xc7\x01\n" +
+	"\flacks_schema\x18\x05 \x01(\bR\vlacksSchema\x12\x1f\n" +
+	"\vlacks_model\x18\x06 \x01(\tR\n" +
+	"lacksModel\"\xc7\x01\n" +
 	"\bDecision\x12-\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x13.filterd.v1.VerdictR\averdict\x12*\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x12.filterd.v1.ActionR\x06action\x12\x18\n" +
@@ -2390,7 +2470,7 @@ func file_filterd_proto_rawDescGZIP() []byte {
 }
 
 var file_filterd_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_filterd_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_filterd_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_filterd_proto_goTypes = []any{
 	(Role)(0),              // 0: filterd.v1.Role
 	(SubscriptionType)(0),  // 1: filterd.v1.SubscriptionType
@@ -2408,73 +2488,75 @@ var file_filterd_proto_goTypes = []any{
 	(*RemoveSchema)(nil),   // 13: filterd.v1.RemoveSchema
 	(*SchemaStatus)(nil),   // 14: filterd.v1.SchemaStatus
 	(*RuleStatus)(nil),     // 15: filterd.v1.RuleStatus
-	(*Reads)(nil),          // 16: filterd.v1.Reads
-	(*Judge)(nil),          // 17: filterd.v1.Judge
-	(*Entry)(nil),          // 18: filterd.v1.Entry
-	(*Position)(nil),       // 19: filterd.v1.Position
-	(*Offer)(nil),          // 20: filterd.v1.Offer
-	(*Judgement)(nil),      // 21: filterd.v1.Judgement
-	(*Answer)(nil),         // 22: filterd.v1.Answer
-	(*Match)(nil),          // 23: filterd.v1.Match
-	(*Decision)(nil),       // 24: filterd.v1.Decision
-	(*DecideRequest)(nil),  // 25: filterd.v1.DecideRequest
-	(*Rival)(nil),          // 26: filterd.v1.Rival
-	(*DecideResponse)(nil), // 27: filterd.v1.DecideResponse
-	nil,                    // 28: filterd.v1.Hello.BrokerSettingsEntry
-	nil,                    // 29: filterd.v1.AddRule.SettingsEntry
-	nil,                    // 30: filterd.v1.Schema.PropertiesEntry
-	nil,                    // 31: filterd.v1.DecideRequest.SubscriptionPropertiesEntry
-	nil,                    // 32: filterd.v1.DecideRequest.ConsumerMetadataEntry
-	nil,                    // 33: filterd.v1.DecideRequest.BrokerSettingsEntry
-	nil,                    // 34: filterd.v1.Rival.MetadataEntry
+	(*RuleOutdated)(nil),   // 16: filterd.v1.RuleOutdated
+	(*Reads)(nil),          // 17: filterd.v1.Reads
+	(*Judge)(nil),          // 18: filterd.v1.Judge
+	(*Entry)(nil),          // 19: filterd.v1.Entry
+	(*Position)(nil),       // 20: filterd.v1.Position
+	(*Offer)(nil),          // 21: filterd.v1.Offer
+	(*Judgement)(nil),      // 22: filterd.v1.Judgement
+	(*Answer)(nil),         // 23: filterd.v1.Answer
+	(*Match)(nil),          // 24: filterd.v1.Match
+	(*Decision)(nil),       // 25: filterd.v1.Decision
+	(*DecideRequest)(nil),  // 26: filterd.v1.DecideRequest
+	(*Rival)(nil),          // 27: filterd.v1.Rival
+	(*DecideResponse)(nil), // 28: filterd.v1.DecideResponse
+	nil,                    // 29: filterd.v1.Hello.BrokerSettingsEntry
+	nil,                    // 30: filterd.v1.AddRule.SettingsEntry
+	nil,                    // 31: filterd.v1.Schema.PropertiesEntry
+	nil,                    // 32: filterd.v1.DecideRequest.SubscriptionPropertiesEntry
+	nil,                    // 33: filterd.v1.DecideRequest.ConsumerMetadataEntry
+	nil,                    // 34: filterd.v1.DecideRequest.BrokerSettingsEntry
+	nil,                    // 35: filterd.v1.Rival.MetadataEntry
 }
 var file_filterd_proto_depIdxs = []int32{
 	7,  // 0: filterd.v1.Request.hello:type_name -> filterd.v1.Hello
 	9,  // 1: filterd.v1.Request.add_rule:type_name -> filterd.v1.AddRule
 	10, // 2: filterd.v1.Request.remove_rule:type_name -> filterd.v1.RemoveRule
-	17, // 3: filterd.v1.Request.judge:type_name -> filterd.v1.Judge
+	18, // 3: filterd.v1.Request.judge:type_name -> filterd.v1.Judge
 	12, // 4: filterd.v1.Request.add_schema:type_name -> filterd.v1.AddSchema
 	13, // 5: filterd.v1.Request.remove_schema:type_name -> filterd.v1.RemoveSchema
 	8,  // 6: filterd.v1.Response.welcome:type_name -> filterd.v1.Welcome
 	15, // 7: filterd.v1.Response.rule_status:type_name -> filterd.v1.RuleStatus
-	21, // 8: filterd.v1.Response.judgement:type_name -> filterd.v1.Judgement
+	22, // 8: filterd.v1.Response.judgement:type_name -> filterd.v1.Judgement
 	14, // 9: filterd.v1.Response.schema_status:type_name -> filterd.v1.SchemaStatus
-	28, // 10: filterd.v1.Hello.broker_settings:type_name -> filterd.v1.Hello.BrokerSettingsEntry
-	0,  // 11: filterd.v1.AddRule.role:type_name -> filterd.v1.Role
-	29, // 12: filterd.v1.AddRule.settings:type_name -> filterd.v1.AddRule.SettingsEntry
-	1,  // 13: filterd.v1.AddRule.subscription_type:type_name -> filterd.v1.SubscriptionType
-	30, // 14: filterd.v1.Schema.properties:type_name -> filterd.v1.Schema.PropertiesEntry
-	11, // 15: filterd.v1.AddSchema.schema:type_name -> filterd.v1.Schema
-	2,  // 16: filterd.v1.RuleStatus.on_miss:type_name -> filterd.v1.Miss
-	3,  // 17: filterd.v1.RuleStatus.on_leave:type_name -> filterd.v1.Action
-	3,  // 18: filterd.v1.RuleStatus.on_mixed:type_name -> filterd.v1.Action
-	16, // 19: filterd.v1.RuleStatus.reads:type_name -> filterd.v1.Reads
-	18, // 20: filterd.v1.Judge.entries:type_name -> filterd.v1.Entry
-	20, // 21: filterd.v1.Judge.offer:type_name -> filterd.v1.Offer
-	19, // 22: filterd.v1.Entry.position:type_name -> filterd.v1.Position
-	22, // 23: filterd.v1.Judgement.answers:type_name -> filterd.v1.Answer
-	23, // 24: filterd.v1.Answer.matches:type_name -> filterd.v1.Match
-	24, // 25: filterd.v1.Answer.decision:type_name -> filterd.v1.Decision
-	4,  // 26: filterd.v1.Decision.verdict:type_name -> filterd.v1.Verdict
-	3,  // 27: filterd.v1.Decision.action:type_name -> filterd.v1.Action
-	18, // 28: filterd.v1.DecideRequest.entry:type_name -> filterd.v1.Entry
-	1,  // 29: filterd.v1.DecideRequest.subscription_type:type_name -> filterd.v1.SubscriptionType
-	31, // 30: filterd.v1.DecideRequest.subscription_properties:type_name -> filterd.v1.DecideRequest.SubscriptionPropertiesEntry
-	32, // 31: filterd.v1.DecideRequest.consumer_metadata:type_name -> filterd.v1.DecideRequest.ConsumerMetadataEntry
-	26, // 32: filterd.v1.DecideRequest.rivals:type_name -> filterd.v1.Rival
-	33, // 33: filterd.v1.DecideRequest.broker_settings:type_name -> filterd.v1.DecideRequest.BrokerSettingsEntry
-	11, // 34: filterd.v1.DecideRequest.schema:type_name -> filterd.v1.Schema
-	34, // 35: filterd.v1.Rival.metadata:type_name -> filterd.v1.Rival.MetadataEntry
-	24, // 36: filterd.v1.DecideResponse.decision:type_name -> filterd.v1.Decision
-	5,  // 37: filterd.v1.Filter.Session:input_type -> filterd.v1.Request
-	25, // 38: filterd.v1.Filter.Decide:input_type -> filterd.v1.DecideRequest
-	6,  // 39: filterd.v1.Filter.Session:output_type -> filterd.v1.Response
-	27, // 40: filterd.v1.Filter.Decide:output_type -> filterd.v1.DecideResponse
-	39, // [39:41] is the sub-list for method output_type
-	37, // [37:39] is the sub-list for method input_type
-	37, // [37:37] is the sub-list for extension type_name
-	37, // [37:37] is the sub-list for extension extendee
-	0,  // [0:37] is the sub-list for field type_name
+	16, // 10: filterd.v1.Response.rule_outdated:type_name -> filterd.v1.RuleOutdated
+	29, // 11: filterd.v1.Hello.broker_settings:type_name -> filterd.v1.Hello.BrokerSettingsEntry
+	0,  // 12: filterd.v1.AddRule.role:type_name -> filterd.v1.Role
+	30, // 13: filterd.v1.AddRule.settings:type_name -> filterd.v1.AddRule.SettingsEntry
+	1,  // 14: filterd.v1.AddRule.subscription_type:type_name -> filterd.v1.SubscriptionType
+	31, // 15: filterd.v1.Schema.properties:type_name -> filterd.v1.Schema.PropertiesEntry
+	11, // 16: filterd.v1.AddSchema.schema:type_name -> filterd.v1.Schema
+	2,  // 17: filterd.v1.RuleStatus.on_miss:type_name -> filterd.v1.Miss
+	3,  // 18: filterd.v1.RuleStatus.on_leave:type_name -> filterd.v1.Action
+	3,  // 19: filterd.v1.RuleStatus.on_mixed:type_name -> filterd.v1.Action
+	17, // 20: filterd.v1.RuleStatus.reads:type_name -> filterd.v1.Reads
+	19, // 21: filterd.v1.Judge.entries:type_name -> filterd.v1.Entry
+	21, // 22: filterd.v1.Judge.offer:type_name -> filterd.v1.Offer
+	20, // 23: filterd.v1.Entry.position:type_name -> filterd.v1.Position
+	23, // 24: filterd.v1.Judgement.answers:type_name -> filterd.v1.Answer
+	24, // 25: filterd.v1.Answer.matches:type_name -> filterd.v1.Match
+	25, // 26: filterd.v1.Answer.decision:type_name -> filterd.v1.Decision
+	4,  // 27: filterd.v1.Decision.verdict:type_name -> filterd.v1.Verdict
+	3,  // 28: filterd.v1.Decision.action:type_name -> filterd.v1.Action
+	19, // 29: filterd.v1.DecideRequest.entry:type_name -> filterd.v1.Entry
+	1,  // 30: filterd.v1.DecideRequest.subscription_type:type_name -> filterd.v1.SubscriptionType
+	32, // 31: filterd.v1.DecideRequest.subscription_properties:type_name -> filterd.v1.DecideRequest.SubscriptionPropertiesEntry
+	33, // 32: filterd.v1.DecideRequest.consumer_metadata:type_name -> filterd.v1.DecideRequest.ConsumerMetadataEntry
+	27, // 33: filterd.v1.DecideRequest.rivals:type_name -> filterd.v1.Rival
+	34, // 34: filterd.v1.DecideRequest.broker_settings:type_name -> filterd.v1.DecideRequest.BrokerSettingsEntry
+	11, // 35: filterd.v1.DecideRequest.schema:type_name -> filterd.v1.Schema
+	35, // 36: filterd.v1.Rival.metadata:type_name -> filterd.v1.Rival.MetadataEntry
+	25, // 37: filterd.v1.DecideResponse.decision:type_name -> filterd.v1.Decision
+	5,  // 38: filterd.v1.Filter.Session:input_type -> filterd.v1.Request
+	26, // 39: filterd.v1.Filter.Decide:input_type -> filterd.v1.DecideRequest
+	6,  // 40: filterd.v1.Filter.Session:output_type -> filterd.v1.Response
+	28, // 41: filterd.v1.Filter.Decide:output_type -> filterd.v1.DecideResponse
+	40, // [40:42] is the sub-list for method output_type
+	38, // [38:40] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_filterd_proto_init() }
@@ -2495,6 +2577,7 @@ func file_filterd_proto_init() {
 		(*Response_RuleStatus)(nil),
 		(*Response_Judgement)(nil),
 		(*Response_SchemaStatus)(nil),
+		(*Response_RuleOutdated)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2502,7 +2585,7 @@ func file_filterd_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_filterd_proto_rawDesc), len(file_filterd_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   30,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

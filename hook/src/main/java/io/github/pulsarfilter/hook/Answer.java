@@ -4,8 +4,10 @@ import io.github.pulsarfilter.proto.Match;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntToLongFunction;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** The daemon's answer for one entry, in a form that is small to keep and quick to search. */
 final class Answer {
@@ -36,6 +38,7 @@ final class Answer {
   private final long[] doubting;
 
   private final long[] lacking;
+  private final Map<Long, String> lackedModels; // why, by rule
 
   private Answer(io.github.pulsarfilter.proto.Answer message) {
     size = message.getSize();
@@ -73,6 +76,12 @@ final class Answer {
     }
     doubting = doubted ? rulesOf(matches, match -> match.getUndecidedCount() > 0) : NONE;
     lacking = doubted ? rulesOf(matches, Match::getLacksSchema) : NONE;
+    lackedModels =
+        doubted && matches.stream().anyMatch(match -> !match.getLacksModel().isEmpty())
+            ? matches.stream()
+                .filter(match -> !match.getLacksModel().isEmpty())
+                .collect(Collectors.toMap(Match::getRule, Match::getLacksModel, (a, b) -> a))
+            : Map.of();
   }
 
   private static long[] rulesOf(List<Match> matches, Predicate<Match> test) {
@@ -119,6 +128,11 @@ final class Answer {
     return Arrays.binarySearch(lacking, rule) >= 0;
   }
 
+  /** Returns why a rule cannot use a model that it needs here, or null. */
+  String modelLackedBy(long rule) {
+    return lackedModels.isEmpty() ? null : lackedModels.get(rule);
+  }
+
   boolean isMissedByAll() {
     return isJudged() && rules.length == 0;
   }
@@ -153,6 +167,9 @@ final class Answer {
     for (int i = 0; i < rules.length; i++) {
       bytes += 2 * 8 + ARRAY_BYTES + 8L * possible[i].length;
       bytes += local != null ? 2 * ARRAY_BYTES + 8L * localFor(rules[i]).length : 0;
+    }
+    for (String why : lackedModels.values()) {
+      bytes += 3 * OBJECT_BYTES + 2L * why.length();
     }
     return bytes;
   }

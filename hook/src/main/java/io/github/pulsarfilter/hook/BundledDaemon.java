@@ -49,6 +49,7 @@ final class BundledDaemon {
   private final Path parent;
   private final boolean brokerLoadsCodeThere;
   private final String flags;
+  private final String models;
   private final BooleanSupplier brokerIsStopping;
   private volatile Run run;
   private String lastObstacle;
@@ -59,6 +60,7 @@ final class BundledDaemon {
     this.parent = Path.of(directory).toAbsolutePath();
     this.brokerLoadsCodeThere = settings.directory().isEmpty();
     this.flags = settings.flags();
+    this.models = settings.models();
     this.brokerIsStopping = brokerIsStopping;
   }
 
@@ -136,6 +138,9 @@ final class BundledDaemon {
     List<String> command = new ArrayList<>(List.of(folder.program().toString(), "serve"));
     if (!flags.isEmpty()) {
       command.addAll(List.of(flags.split("\\s+")));
+    }
+    if (!models.isEmpty()) {
+      command.add("--models=" + models);
     }
     command.addAll(List.of("--bundled", "--listen", "unix://" + folder.socket()));
     Process process = new ProcessBuilder(command).redirectErrorStream(true).start();

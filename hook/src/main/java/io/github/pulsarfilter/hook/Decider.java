@@ -4,6 +4,7 @@ import io.github.pulsarfilter.hook.TopicAnswers.Ticket;
 import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Place;
 import java.util.Map;
+import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Subscription;
 
 /** Gets one subscription's rules to the daemon, and its entries' answers back. */
@@ -16,6 +17,12 @@ final class Decider {
   record Judged(Offers offers, Answer answer, long nowMillis, long[] pending, boolean askedAlone) {
     Offer.Outcome outcomeFor(Offer offer) {
       return offer.outcome(answer, nowMillis, pending);
+    }
+
+    /** Returns the offer to a consumer, or null if it has no usable rule or lacks a model. */
+    Offer decidedFor(Consumer consumer) {
+      Offer offer = offers.usableFor(consumer);
+      return offer != null && offers.lackOfModel(offer, answer) == null ? offer : null;
     }
   }
 
@@ -32,6 +39,9 @@ final class Decider {
   /** For an entry that is about to be offered again, since no cache need hold its answer. */
   private volatile Kept kept;
 
+  private volatile boolean modelsChanged;
+  private Offers reportedOutdated;
+
   Decider(Subscription subscription, TopicState topic, Notices notices) {
     this.subscription = subscription;
     this.topic = topic;
@@ -45,7 +55,9 @@ final class Decider {
     if (current == null
         || current.audience != audience
         || current.answers.session != session
-        || !current.areLive()) {
+        || !current.areLive()
+        || current.areOutdated()) {
+      modelsChanged |= current != null && current.areOutdated();
       current = new Offers(audience, topic.answersIn(session), waiter, mayPause);
       offers = current;
       warnOfMistakes(current);
@@ -134,6 +146,20 @@ final class Decider {
       }
       throw e;
     }
+  }
+
+  /** Whether a model has changed since the last call, which is from one thread. */
+  boolean takeChangeOfModels() {
+    Offers current = offers;
+    boolean changed = modelsChanged;
+    if (changed) {
+      modelsChanged = false;
+    }
+    if (current != null && current != reportedOutdated && current.areOutdated()) {
+      reportedOutdated = current;
+      return true;
+    }
+    return changed;
   }
 
   void keepAlive() {

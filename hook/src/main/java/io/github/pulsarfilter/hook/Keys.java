@@ -83,7 +83,7 @@ final class Keys {
 
   /** Whether an entry that was not judged can go to this consumer with no harm done. */
   static boolean toleratesUnjudged(
-      Subscription subscription, Consumer consumer, boolean hasSchema) {
+      Subscription subscription, Consumer consumer, boolean needsAdmin) {
     Map<String, String> metadata = consumer.getMetadata();
     boolean onlyTtl =
         !hasActiveSelector(subscription)
@@ -91,7 +91,7 @@ final class Keys {
             && isBlank(metadata.get(NO_LOCAL));
     return onlyTtl
         || ("true".equals(metadata.get(CHECKS))
-            && !(hasSchema && "false".equals(metadata.get(SCHEMAS))))
+            && !(needsAdmin && "false".equals(metadata.get(SCHEMAS))))
         || !subscription.getTopic().isPersistent();
   }
 

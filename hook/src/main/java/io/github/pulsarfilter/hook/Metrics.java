@@ -46,6 +46,7 @@ final class Metrics {
               "daemon_away",
               "daemon_late",
               "schema_late",
+              Undecided.NO_MODEL,
               "bad_selector",
               "rule_limit",
               "no_taker",

@@ -182,8 +182,35 @@ final class Offers {
     return true;
   }
 
+  /** Whether a model of these rules has come, changed or gone since they were sent. */
+  boolean areOutdated() {
+    for (Rule rule : rules) {
+      if (rule.successor != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Returns what keeps an answer from serving an offer until a model is there, or null. */
+  Undecided lackOfModel(Offer offer, Answer answer) {
+    String why = answer.modelLackedBy(offer.subscription.getId());
+    why = why != null ? why : answer.modelLackedBy(offer.consumer.getId());
+    return why == null
+        ? null
+        : new Undecided(
+            Undecided.NO_MODEL,
+            why,
+            () -> answers.session.hasEnded() || !areLive() || areOutdated());
+  }
+
+  /** Covers successors too, so that an idle subscription's models stay trained. */
   void keepAlive() {
     long now = System.nanoTime();
-    rules.forEach(rule -> rule.neededAt = now);
+    for (Rule first : rules) {
+      for (Rule rule = first; rule != null; rule = rule.successor) {
+        rule.neededAt = now;
+      }
+    }
   }
 }

@@ -18,6 +18,9 @@ final class Rule {
    */
   volatile boolean retired;
 
+  /** The same settings with newer models, or null. This one still answers, for a while. */
+  volatile Rule successor;
+
   Rule(long id) {
     this.id = id;
   }

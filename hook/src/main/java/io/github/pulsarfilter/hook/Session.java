@@ -49,6 +49,7 @@ final class Session {
   private final ClientCall<InputStream, Response> call;
   private final AtomicLong lastId = new AtomicLong();
   private final Map<Long, CompletableFuture<Response>> waiting = new ConcurrentHashMap<>();
+  private final Map<Long, Runnable> whenOutdated = new ConcurrentHashMap<>(); // by rule
   private volatile boolean ended;
 
   private Session(Channel channel) {
@@ -74,6 +75,8 @@ final class Session {
         case RULE_STATUS -> complete(response.getRuleStatus().getId(), response);
         case JUDGEMENT -> complete(response.getJudgement().getId(), response);
         case SCHEMA_STATUS -> complete(response.getSchemaStatus().getId(), response);
+        case RULE_OUTDATED ->
+            whenOutdated.getOrDefault(response.getRuleOutdated().getId(), () -> {}).run();
         default -> {}
       }
       call.request(1);
@@ -121,7 +124,8 @@ final class Session {
     return lastId.incrementAndGet();
   }
 
-  CompletableFuture<RuleStatus> addRule(AddRule rule) {
+  CompletableFuture<RuleStatus> addRule(AddRule rule, Runnable outdated) {
+    whenOutdated.put(rule.getId(), outdated);
     return ask(rule.getId(), Request.newBuilder().setAddRule(rule))
         .thenApply(Response::getRuleStatus);
   }
@@ -136,6 +140,7 @@ final class Session {
   }
 
   void removeRule(long id) {
+    whenOutdated.remove(id);
     send(Request.newBuilder().setRemoveRule(RemoveRule.newBuilder().setId(id)).build());
   }
 

@@ -35,7 +35,7 @@ record Settings(
   }
 
   /** For the daemon that the hook starts when the address is empty. Each is empty if not set. */
-  record Bundled(String directory, String flags) {}
+  record Bundled(String directory, String flags, String models) {}
 
   static Settings read(Properties brokerConf, Consumer<String> complaints) {
     Map<String, String> all = new TreeMap<>();
@@ -59,7 +59,8 @@ record Settings(
                 reader.path("filterdTlsCa")),
             new Bundled(
                 reader.path("filterdDaemonDirectory"),
-                reader.take("filterdDaemonFlags", "", "(?s).*", "flags")),
+                reader.take("filterdDaemonFlags", "", "(?s).*", "flags"),
+                reader.path("filterdModelsDirectory")),
             Long.parseLong(
                 reader.take(
                     "filterdTimeoutMillis", "1000", "[1-9]\\d{0,5}", "a number from 1 to 999999")),
@@ -81,6 +82,11 @@ record Settings(
                     "\\d{1,6}",
                     "a number from 0 to 999999")),
             all);
+    if (!settings.address.isEmpty() && !settings.bundled.models.isEmpty()) {
+      complaints.accept(
+          "filterdModelsDirectory is for the bundled daemon; give the one at filterdAddress"
+              + " --models");
+    }
     reader.unread.remove("filterdDialect"); // the daemon reads it, and reports a bad value
     reader.unread.keySet().stream()
         .filter(key -> key.startsWith("filterd"))

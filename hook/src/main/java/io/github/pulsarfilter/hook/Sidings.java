@@ -161,7 +161,7 @@ final class Sidings {
     boolean changes = !judged.offers().areCacheable();
     long due = changes ? soonest : expiry > 0 ? Math.max(soonest, expiry) : 0;
     return () -> {
-      if (audience != judgedFor) {
+      if (audience != judgedFor || judged.offers().areOutdated()) {
         parking.addStale(place);
       } else if (takers.isEmpty()) {
         parking.addUnwanted(place, now, due);

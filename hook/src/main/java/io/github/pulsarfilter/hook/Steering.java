@@ -118,7 +118,7 @@ final class Steering {
   private List<Consumer> takersOf(Judged judged) {
     List<Consumer> takers = new ArrayList<>();
     for (Consumer consumer : judged.offers().audience.consumers()) {
-      Offer offer = judged.offers().usableFor(consumer);
+      Offer offer = judged.decidedFor(consumer);
       if (offer == null) {
         continue;
       }

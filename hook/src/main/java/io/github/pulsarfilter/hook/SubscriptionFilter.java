@@ -10,6 +10,7 @@ import io.github.pulsarfilter.hook.internals.SharedQueue;
 import io.github.pulsarfilter.proto.Action;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Subscription;
@@ -181,6 +182,12 @@ final class SubscriptionFilter {
         steers && beingSteered != null && beingSteered.offers() == offers
             ? beingSteered
             : decider.judge(offers, offered, mayPause);
+    Undecided noModel =
+        offers.lackOfModel(offer != null ? offer : offers.to(null), judged.answer());
+    if (noModel != null) {
+      sideline(offered, noModel, steers, current, judged::decidedFor);
+      offer = null;
+    }
     Offer applied = offer != null ? offer : offers.to(null);
     Offer.Outcome outcome = judged.outcomeFor(applied);
     Action action = applied.actionFor(outcome);
@@ -247,18 +254,28 @@ final class SubscriptionFilter {
     try {
       return offers.to(offered.consumer());
     } catch (Undecided cause) {
-      if (!steers
-          || !mustWait(offered)
-          || SharedQueue.of(subscription) == null
-          || offers.audience.consumers().stream()
-              .allMatch(each -> offers.usableFor(each) == null)) {
-        throw cause;
-      }
-      Metrics.undecided(cause.reason());
-      notices.once(
-          "sidelined", "a consumer gets nothing, and the others go on: " + cause.getMessage());
+      sideline(offered, cause, steers, offers.audience, offers::usableFor);
       return null;
     }
+  }
+
+  /** Throws the cause, unless the offered consumer must wait and some other has a usable offer. */
+  private void sideline(
+      Offered offered,
+      Undecided cause,
+      boolean steers,
+      Audience current,
+      Function<Consumer, Offer> usableOffer)
+      throws Undecided {
+    if (!steers
+        || !mustWait(offered, cause)
+        || SharedQueue.of(subscription) == null
+        || current.consumers().stream().allMatch(each -> usableOffer.apply(each) == null)) {
+      throw cause;
+    }
+    Metrics.undecided(cause.reason());
+    notices.once(
+        "sidelined", "a consumer gets nothing, and the others go on: " + cause.getMessage());
   }
 
   private static Undecided nobodyCanTakeIt() {
@@ -271,16 +288,18 @@ final class SubscriptionFilter {
         () -> System.nanoTime() - retryAt > 0);
   }
 
-  private boolean mustWait(Offered offered) {
+  /** A client with no admin API can fetch no schema, nor see which models a selector names. */
+  private boolean mustWait(Offered offered, Undecided cause) {
+    boolean needsAdmin = offered.frame().hasSchema() || cause.reason().equals(Undecided.NO_MODEL);
     return offered.consumer() != null
         && !settings.acceptOnFailure()
-        && !Keys.toleratesUnjudged(subscription, offered.consumer(), offered.frame().hasSchema());
+        && !Keys.toleratesUnjudged(subscription, offered.consumer(), needsAdmin);
   }
 
   private FilterResult withoutAnswer(Offered offered, Undecided cause, Audience current) {
     Metrics.undecided(cause.reason());
     counting.undecided(offered, current);
-    if (!current.dryRun() && (cause.reason().equals(NO_TAKER) || mustWait(offered))) {
+    if (!current.dryRun() && (cause.reason().equals(NO_TAKER) || mustWait(offered, cause))) {
       return withhold(offered, cause, current);
     }
     if (current.dryRun() && !cause.reason().startsWith("daemon_")) {
@@ -315,7 +334,7 @@ final class SubscriptionFilter {
   /** Returns true once, when the subscription has had no consumer for a while. */
   boolean tickAndRetireIfIdle() {
     Undecided waiting = sidelined;
-    if (waiting != null && waiting.isWorthRetrying()) {
+    if (decider.takeChangeOfModels() || (waiting != null && waiting.isWorthRetrying())) {
       sidelined = null;
       sidings.judgeAgain();
     }

@@ -192,7 +192,10 @@ final class SweepFollower {
   }
 
   private static boolean isValid(Offers offers) {
-    return offers.answers.session.isOpen() && offers.audience.isCurrent() && offers.areLive();
+    return offers.answers.session.isOpen()
+        && offers.audience.isCurrent()
+        && offers.areLive()
+        && !offers.areOutdated();
   }
 
   private boolean settle(Run current, Window window, Place from) {

@@ -3,6 +3,7 @@ package io.github.pulsarfilter.hook;
 import io.github.pulsarfilter.proto.AddRule;
 import io.github.pulsarfilter.proto.RuleStatus;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +28,8 @@ final class TopicRules {
   private final Session session;
   private final String topic;
   private final CacheBudget.Share budget;
-  private final Map<RuleKey, Rule> rules = new LinkedHashMap<>(); // in order of id
+  private final Map<RuleKey, Rule> newest = new HashMap<>();
+  private final Map<Rule, RuleKey> rules = new LinkedHashMap<>(); // in order of id
   private volatile Coverage coverage;
 
   TopicRules(Session session, String topic, CacheBudget.Share budget) {
@@ -38,14 +40,23 @@ final class TopicRules {
 
   /** Returns the rule, and sends it if it is new. */
   synchronized Rule rule(RuleKey key) {
-    Rule rule = rules.get(key);
-    if (rule == null) {
-      rule = new Rule(session.nextId());
-      rules.put(key, rule);
-      send(key, rule);
-    }
+    Rule rule = newest.containsKey(key) ? newest.get(key) : add(key);
     rule.neededAt = System.nanoTime();
     return rule;
+  }
+
+  private Rule add(RuleKey key) {
+    Rule rule = new Rule(session.nextId());
+    newest.put(key, rule);
+    rules.put(rule, key);
+    send(key, rule);
+    return rule;
+  }
+
+  private synchronized void renew(RuleKey key, Rule outdated) {
+    if (newest.get(key) == outdated) {
+      outdated.successor = add(key);
+    }
   }
 
   private void send(RuleKey key, Rule rule) {
@@ -58,7 +69,7 @@ final class TopicRules {
             .putAllSettings(key.settings())
             .build();
     session
-        .addRule(request)
+        .addRule(request, () -> renew(key, rule))
         .whenComplete(
             (status, failure) -> {
               if (failure != null) {
@@ -87,7 +98,7 @@ final class TopicRules {
     if (coverage == null) {
       long lastRule = 0;
       List<RuleStatus> usable = new ArrayList<>();
-      for (Rule rule : rules.values()) {
+      for (Rule rule : rules.keySet()) {
         if (!rule.status.isDone() || rule.status.isCompletedExceptionally()) {
           break;
         }
@@ -111,6 +122,7 @@ final class TopicRules {
             rule.status.isDone()
                 && !rule.status.isCompletedExceptionally()
                 && (now - rule.neededAt > UNUSED_NANOS
+                    || (rule.successor != null && now - rule.successor.sentAt > RETRY_NANOS)
                     || (rule.status.join().getRetryable() && now - rule.sentAt > RETRY_NANOS)));
   }
 
@@ -119,10 +131,12 @@ final class TopicRules {
   }
 
   private synchronized void retire(Predicate<Rule> isOver) {
-    for (var each = rules.values().iterator(); each.hasNext(); ) {
-      Rule rule = each.next();
+    for (var each = rules.entrySet().iterator(); each.hasNext(); ) {
+      Map.Entry<Rule, RuleKey> keyed = each.next();
+      Rule rule = keyed.getKey();
       if (isOver.test(rule)) {
         rule.retired = true;
+        newest.remove(keyed.getValue(), rule);
         each.remove();
         coverage = null;
         session.removeRule(rule.id);

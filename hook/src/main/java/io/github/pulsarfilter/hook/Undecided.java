@@ -5,6 +5,8 @@ import java.util.function.BooleanSupplier;
 
 /** An entry cannot be decided for now. */
 final class Undecided extends Exception {
+  static final String NO_MODEL = "no_model";
+
   private static final long serialVersionUID = 1;
 
   private final String reason;

@@ -24,7 +24,7 @@ class BundledDaemonTest {
     BundledDaemon[] daemon = new BundledDaemon[1];
     daemon[0] =
         new BundledDaemon(
-            new Settings.Bundled("", ""), "unused", () -> daemon[0].firstFailure.isDone());
+            new Settings.Bundled("", "", ""), "unused", () -> daemon[0].firstFailure.isDone());
     daemon[0].start();
     daemon[0].firstFailure.get(1, TimeUnit.MINUTES);
     assertNull(daemon[0].socket());

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 class SettingsTest {
   private static final Settings.Tls NO_TLS = new Settings.Tls("", "", "");
-  private static final Settings.Bundled PLAIN = new Settings.Bundled("", "");
+  private static final Settings.Bundled PLAIN = new Settings.Bundled("", "", "");
   private final List<String> complaints = new ArrayList<>();
 
   private Settings read(Map<String, String> ours) {
