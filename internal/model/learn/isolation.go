@@ -1,0 +1,139 @@
+package learn
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/model/scoring"
+)
+
+// An isolationForest is that of Liu, Ting and Zhou. Each leaf holds the length of the path to it.
+type isolationForest struct {
+	grove
+	usual float64 // the summed path length that scores one half
+}
+
+func fitIsolationForest(j *job) (*fitted, error) {
+	trees, size := j.count("trees", 100), j.countUpTo("sample", 256, j.rows)
+	depth := j.count("depth", bits.Len(uint(size-1)))
+	f := &isolationForest{usual: float64(trees) * averagePath(size)}
+	grower := isolator{job: j, forest: f, depth: depth, inputs: upTo(j.width)}
+	all, odds, even := upTo(j.rows), newLottery(j.weights), j.evenlyWeighted()
+	var shortest, longest float64
+	for range trees {
+		rows := pick(j.random, all, size)
+		if !even {
+			for i := range rows {
+				rows[i] = odds.draw(j.random)
+			}
+		}
+		grower.shortest, grower.longest = math.Inf(1), 0
+		if err := cmp.Or(grower.grow(f.plant(), rows), checkGroveSize(nodeBytes*len(f.nodes))); err != nil {
+			return nil, err
+		}
+		shortest, longest = shortest+grower.shortest, longest+grower.longest
+	}
+	threshold, err := f.threshold(j, depth)
+	if err != nil {
+		return nil, err
+	}
+	least, most := f.scoreOf(longest), f.scoreOf(shortest)
+	score := func(x, _ []float64) float64 { return min(max(f.score(x), least), most) }
+	isAnomaly := func(x, _ []float64) float64 { return float64(oneIf(score(x, nil) > threshold)) }
+	return &fitted{bytes: nodeBytes * len(f.nodes), offers: []offer{
+		single("score", scoring.Operation{Score: score, Least: least, Most: most}),
+		single("is_anomaly", scoring.Operation{Score: isAnomaly, Most: float64(oneIf(most > threshold)), Whole: true}),
+	}}, nil
+}
+
+// averagePath is the mean depth that a tree of some rows would need to isolate one.
+func averagePath(rows int) float64 {
+	const eulerGamma = 0.5772156649015329
+	if rows <= 2 {
+		return float64(rows - 1)
+	}
+	n := float64(rows)
+	return float64(2 * (log(n-1) + eulerGamma - (n-1)/n))
+}
+
+func (f *isolationForest) score(x []float64) float64 {
+	var at [abreast]uint32
+	total := 0.0
+	for first := 0; first < len(f.roots); first += abreast {
+		for _, leaf := range f.leaves(f.roots[first:], x, &at) {
+			total += f.nodes[leaf].value
+		}
+	}
+	return f.scoreOf(total)
+}
+
+func (f *isolationForest) scoreOf(paths float64) float64 {
+	return exp(float64(-math.Ln2 * (paths / f.usual)))
+}
+
+// threshold is the score above which a row is an anomaly: the training scores' mean plus two
+// deviations, or else what the share set as contamination exceeds.
+func (f *isolationForest) threshold(j *job, depth int) (float64, error) {
+	scores := make([]float64, j.rows)
+	var spread moments
+	err := j.eachRow(j.rows, 3*len(f.roots)*depth, func(i int) {
+		scores[i] = f.score(j.row(i))
+		spread.add(scores[i], j.weights[i])
+	})
+	if err != nil {
+		return 0, err
+	}
+	threshold := spread.mean + float64(2*math.Sqrt(spread.variance()))
+	if j.plan.given["contamination"] > 0 {
+		room, order := float64(j.number("contamination", 0)*j.total), upTo(j.rows)
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+		for _, i := range order {
+			if threshold, room = scores[i], room-j.weights[i]; room < 0 {
+				break
+			}
+		}
+	}
+	j.inForce = append(j.inForce, scoring.Figure{Name: "anomaly threshold", Value: threshold})
+	return threshold, nil
+}
+
+// An isolator grows a forest's trees.
+type isolator struct {
+	*job
+	forest            *isolationForest
+	depth             int
+	inputs            []int
+	shortest, longest float64 // of the present tree's paths
+}
+
+func (g *isolator) grow(b bud, rows []int) error {
+	for tried := 0; tried < g.width && len(rows) > 1 && b.depth < g.depth; tried++ {
+		if err := g.spend(len(rows)+4, 10); err != nil {
+			return err
+		}
+		input := pick(g.random, g.inputs[tried:], 1)[0]
+		low, high := math.Inf(1), math.Inf(-1)
+		for _, row := range rows {
+			low, high = min(low, g.row(row)[input]), max(high, g.row(row)[input])
+		}
+		if low == high {
+			continue
+		}
+		threshold := low + float64(g.random.Float64()*(high-low))
+		if threshold >= high {
+			threshold = low
+		}
+		left, right := g.forest.split(b, input, threshold)
+		n := g.partitionRows(rows, input, threshold)
+		if err := g.grow(left, rows[:n]); err != nil {
+			return err
+		}
+		return g.grow(right, rows[n:])
+	}
+	path := float64(b.depth) + averagePath(len(rows))
+	g.shortest, g.longest = min(g.shortest, path), max(g.longest, path)
+	g.forest.settle(b, node{value: path})
+	return nil
+}
