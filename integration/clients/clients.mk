@@ -1,6 +1,8 @@
 # Plain Java and Python consumers and producers for the integration tests, and the Python linters. The Makefile includes this.
 CLIENTS := build/clients/classes/clients/SchemaProducer.class build/clients/classes/clients/PlainConsumer.class build/clients/new-java.classpath build/clients/venv/installed
 VENV := build/clients/venv/bin
+PYTHON_FOLDERS := integration/clients integration/reference
+PYTHON_CONFIG := integration/clients/pyproject.toml
 
 .PHONY: clients lint-python format-python
 
@@ -24,9 +26,9 @@ build/clients/venv/installed: integration/clients/requirements.txt
 	touch $@
 
 lint-python: build/clients/venv/installed
-	$(VENV)/ruff check --no-cache integration/clients
-	$(VENV)/ruff format --no-cache --check integration/clients
-	$(VENV)/mypy --config-file integration/clients/pyproject.toml --cache-dir build/clients/mypy integration/clients
+	$(VENV)/ruff check --no-cache --config $(PYTHON_CONFIG) $(PYTHON_FOLDERS)
+	$(VENV)/ruff format --no-cache --config $(PYTHON_CONFIG) --check $(PYTHON_FOLDERS)
+	$(VENV)/mypy --config-file $(PYTHON_CONFIG) --cache-dir build/clients/mypy $(PYTHON_FOLDERS)
 
 format-python: build/clients/venv/installed
-	$(VENV)/ruff format --no-cache integration/clients
+	$(VENV)/ruff format --no-cache --config $(PYTHON_CONFIG) $(PYTHON_FOLDERS)
