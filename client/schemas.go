@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -14,28 +13,12 @@ import (
 
 const schemaWarning = "messages whose schema cannot be had are delivered undecided"
 
-var errSchemasNeedAdmin = errors.New("it takes the admin API to fetch a schema; set Config.AdminURL, and not Config.NoAdmin")
-
 // schemaSource gives a message's schemas, by its producer and when it arrived.
 type schemaSource func(producer string, arrived time.Time) subscription.Schemas
 
-// noSchemas is for a connection without the admin API.
-type noSchemas struct {
-	warn func(error)
-	// suspectsOne keeps a message that names no version from being taken to have no schema.
-	suspectsOne bool
-}
-
-func (n *noSchemas) Schema(version []byte) (*subscription.Schema, error) {
-	if !n.suspectsOne && string(version) == subscription.UnnamedVersion {
-		return nil, nil
-	}
-	n.warn(errSchemasNeedAdmin)
-	return nil, errSchemasNeedAdmin
-}
-
 // schemaFetcher fetches a feed's schemas beside it, one at a time. It belongs to the feed's goroutine.
 type schemaFetcher struct {
+	source   registry.Source
 	cache    registry.Cache
 	fetched  chan registry.Copy // nil unless a fetch is under way
 	notUntil time.Time
@@ -43,18 +26,20 @@ type schemaFetcher struct {
 }
 
 func (f *feed) schemaSource() schemaSource {
-	c := f.consumer
-	warn := func(err error) {
+	c, s := f.consumer, &f.schemas
+	connection := c.session.connection
+	s.source = registry.Source{Topic: f.topic, Client: connection.pulsar}
+	if c.plan.hasAdmin {
+		s.source.Admin = &connection.admin
+	} else {
+		s.source.SuspectsOne = c.plan.namesPath()
+	}
+	s.cache.OnFault = func(err error) {
 		if !c.warnedOfSchemas.Swap(true) {
-			c.session.connection.config.Logger.Warn(schemaWarning, "topic", f.topic, "subscription", c.plan.name, "error", err)
+			connection.config.Logger.Warn(schemaWarning, "topic", f.topic, "subscription", c.plan.name, "error", err)
 		}
 	}
-	if !c.plan.hasAdmin {
-		none := &noSchemas{warn, c.plan.namesPath()}
-		return func(string, time.Time) subscription.Schemas { return none }
-	}
-	f.schemas.cache.OnFault = warn
-	return f.schemas.cache.For
+	return s.cache.For
 }
 
 func (f *feed) fetchWantedSchema(ctx context.Context) {
@@ -67,7 +52,7 @@ func (f *feed) fetchWantedSchema(ctx context.Context) {
 	s.fetched = answer
 	f.consumer.running.Go(func() {
 		if pause(ctx, wait) == nil {
-			answer <- registry.Fetch(ctx, f.consumer.session.connection.admin, f.topic, version)
+			answer <- s.source.Fetch(ctx, version)
 		}
 	})
 }
@@ -103,9 +88,10 @@ func (s *screen) judgeWaiting(now time.Time) {
 // schemas waits for each fetch, and reports one that fails for now but does not stop failing.
 func (b *browser) schemas(ctx context.Context, partition string, failed func(error)) subscription.Schemas {
 	c := b.connection
+	source := registry.Source{Topic: partition, Admin: &c.admin, Client: c.pulsar}
 	return registry.OnDemand(func(version string) (fetched registry.Copy) {
 		if err := c.administer(ctx, "browse "+partition, func() error {
-			if fetched = registry.Fetch(ctx, c.admin, partition, version); fetched.Lasting {
+			if fetched = source.Fetch(ctx, version); fetched.Lasting {
 				return nil
 			}
 			return fetched.Err

@@ -45,7 +45,7 @@ func TestAMessageWaitsForItsSchema(t *testing.T) {
 		t.Fatal(err)
 	}
 	var delivered, dropped []int
-	faults := 0
+	faults, source := 0, registry.Source{Topic: p.topics[0] + "-partition-1", Admin: &admin.Client{URL: server.URL}}
 	cache := registry.Cache{OnFault: func(error) { faults++ }}
 	s := screen{fixed: true, schemas: cache.For, emit: func(d *delivery, result outcome) {
 		if serial := d.received.(sized).serial; result == deliver {
@@ -62,7 +62,7 @@ func TestAMessageWaitsForItsSchema(t *testing.T) {
 	}
 	fetch := func(code int) {
 		status.Store(int64(code))
-		if cache.Add(registry.Fetch(t.Context(), admin.Client{URL: server.URL}, p.topics[0]+"-partition-1", cache.Wanted())) {
+		if cache.Add(source.Fetch(t.Context(), cache.Wanted())) {
 			s.judgeWaiting(time.Now())
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,24 +107,6 @@ func TestPayloadsDifferWherePropertiesAgree(t *testing.T) {
 	}
 }
 
-func TestPayloadThatNamesNoVersionIsReadOnlyIfThatIsCertain(t *testing.T) {
-	s := newScene(t)
-	plain := s.subscribeTo(isHot)
-	ours := s.consume(s.session(client.Config{EnableClientSideEmulation: true}), client.Queue(s.topic), client.Selector(isHot))
-	s.sendValues(s.producer(pulsar.ProducerOptions{DisableBatching: true}), &pulsar.ProducerMessage{}, &pulsar.ProducerMessage{Properties: props{"temp": "99"}})
-	expect := func(want ...int) {
-		s.Helper()
-		s.expectValues(plain, want...)
-		s.same(s.takeValues(ours, len(want)), want)
-	}
-	expect(1) // while the topic has no schema
-	s.sendValues(s.producer(pulsar.ProducerOptions{Schema: pulsar.NewAvroSchema(tempFirst, nil), DisableBatching: true}), engines(cold, hot)...)
-	expect(3)
-	s.sendValues(s.producer(pulsar.ProducerOptions{Schema: pulsar.NewAvroSchema(rpmFirst, nil), DisableBatching: true}), engines(cold, hot)...)
-	expect(4, 5)
-	s.awaitLog("several versions")
-}
-
 func TestPulsarsOwnFieldsAreInTheCacheKey(t *testing.T) {
 	s := newScene(t)
 	consumer := s.subscribeTo("{orderingKey} = 'yes' OR {producerName} LIKE 'chosen%' OR {key} = 'yes'")
@@ -146,7 +127,7 @@ func TestPayloadIsNotJudgedByADeletedSchema(t *testing.T) {
 	s.same(s.takeValues(ours, 1), []int{1})
 
 	// The next schema is version 0 again.
-	s.check(cluster.Admin.Call(s.ctx, http.MethodDelete, "/schemas/"+strings.TrimPrefix(s.topic, "persistent://")+"/schema?force=true", nil, nil))
+	s.deleteSchema(true)
 	s.publishEngines(rpmFirst, cold, hot)
 	s.expectValues(plain, 3)
 	s.same(s.takeValues(ours, 1), []int{3})
@@ -156,15 +137,6 @@ func TestPayloadIsNotJudgedByADeletedSchema(t *testing.T) {
 	s.check(cluster.Admin.DeleteTopic(s.ctx, s.topic, true))
 	s.publishEngines(tempFirst, cold, hot)
 	s.expectValues(s.subscribeTo(isHot), 5)
-}
-
-func TestPayloadThatNamesNoVersionOutlivesItsSchema(t *testing.T) {
-	s := newScene(t)
-	producer := s.producer(pulsar.ProducerOptions{Schema: pulsar.NewAvroSchema(tempFirst, nil), DisableBatching: true})
-	s.sendValues(producer, engines(cold, hot)...)
-	producer.Close()
-	s.check(cluster.Admin.Call(s.ctx, http.MethodDelete, "/schemas/"+strings.TrimPrefix(s.topic, "persistent://")+"/schema", nil, nil))
-	s.expectValues(s.subscribeTo(isHot), 0, 1)
 }
 
 func TestPayloadsThatCannotBeReadAreDelivered(t *testing.T) {

@@ -18,6 +18,8 @@ const (
 type shelf struct {
 	versions map[string]*shelved
 	bytes    int
+	// hadSchema outlasts a forced deletion, which leaves no trace in the registry.
+	hadSchema bool
 }
 
 type shelved struct {
@@ -37,6 +39,7 @@ func (s *shelf) put(c Copy) *shelved {
 		}
 		s.remove(other)
 	}
+	s.hadSchema = s.hadSchema || c.exists || c.version != subscription.UnnamedVersion
 	if s.versions == nil {
 		s.versions = map[string]*shelved{}
 	}
@@ -44,12 +47,19 @@ func (s *shelf) put(c Copy) *shelved {
 	return kept
 }
 
+func (s *shelf) answer(kept *shelved) (*subscription.Schema, error) {
+	if s.hadSchema && !kept.exists && kept.Err == nil {
+		return nil, errDeleted
+	}
+	return kept.schema, kept.Err
+}
+
 func (s *shelf) remove(kept *shelved) {
 	delete(s.versions, kept.version)
 	s.bytes -= kept.size
 }
 
-// Cache supplies one topic's schemas to a consumer, and never waits: it says which to [Fetch].
+// Cache supplies one topic's schemas to a consumer, and never waits: it says which to [Source.Fetch].
 // The zero Cache is ready. It is not for concurrent use.
 //
 // A deleted schema's version number can be given to another, which a producer learns when it connects.
@@ -62,11 +72,12 @@ type Cache struct {
 	wanted   string
 	producer string
 	arrived  time.Time
+	presumed bool
 }
 
 // For returns the schemas for one message, valid until the next call.
 func (c *Cache) For(producer string, arrived time.Time) subscription.Schemas {
-	c.producer, c.arrived = producer, arrived
+	c.producer, c.arrived, c.presumed = producer, arrived, false
 	return c
 }
 
@@ -80,10 +91,20 @@ func (c *Cache) Schema(version []byte) (*subscription.Schema, error) {
 	if !vouches {
 		return nil, subscription.ErrSchemaPending
 	}
-	if kept.Err != nil && c.OnFault != nil {
-		c.OnFault(kept.Err)
+	schema, err := c.copies.answer(kept)
+	if err != nil && c.OnFault != nil {
+		c.OnFault(err)
 	}
-	return kept.schema, kept.Err
+	c.presumed = err == nil && kept.version == subscription.UnnamedVersion && kept.began.Before(c.arrived)
+	return schema, err
+}
+
+// Presumed reports whether a [Cache] has just answered, for a message that names no version, from a copy
+// older than the message. A producer can change its schema and keep its name, so do not drop it yet:
+// add a new copy of [subscription.UnnamedVersion], and judge it again.
+func Presumed(schemas subscription.Schemas) bool {
+	cache, ok := schemas.(*Cache)
+	return ok && cache.presumed
 }
 
 func (s *shelved) vouchesFor(producer string, arrived time.Time) bool {

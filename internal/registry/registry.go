@@ -1,4 +1,4 @@
-// Package registry gets a topic's schemas through the admin API, for the client and the commands.
+// Package registry gets a topic's schemas, for the client and the commands.
 package registry
 
 import (
@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
@@ -26,36 +29,89 @@ type Copy struct {
 	began   time.Time
 	schema  *subscription.Schema
 	size    int
+	exists  bool // the registry has a schema, or has had one
 }
 
-// Fetch gets and compiles the version that a message of the topic or partition names.
-func Fetch(ctx context.Context, client admin.Client, topic, version string) Copy {
+var (
+	errNoAdmin = errors.New("it takes the admin API to fetch a schema; set Config.AdminURL, and not Config.NoAdmin")
+	errDeleted = errors.New("the topic's schema has been deleted")
+)
+
+// Source is where the schemas of one topic or partition come from.
+type Source struct {
+	Topic string
+	// Admin may be nil. Then no schema can be had, and Client says only whether there is one.
+	Admin  *admin.Client
+	Client pulsar.Client
+	// SuspectsOne keeps a Source with no Admin from ever saying that there is none.
+	SuspectsOne bool
+}
+
+// Fetch gets and compiles the version that a message names.
+func (s Source) Fetch(ctx context.Context, version string) Copy {
 	c := Copy{version: version, began: time.Now(), Lasting: true}
-	number, name := "", "the topic's schema"
-	if version != subscription.UnnamedVersion {
-		if len(version) < 8 {
-			c.Err = errors.New("the message's schema version is malformed")
-			return c
-		}
-		number = strconv.FormatUint(binary.BigEndian.Uint64([]byte(version)), 10)
-		name = "version " + number + " of the schema"
-	}
-	found, err := client.Schema(ctx, jms.WithoutPartition(topic), number)
 	switch {
-	case number == "" && admin.HasStatus(err, http.StatusNotFound): // the topic has none
-		return c
-	case err != nil:
-		c.Lasting = isLasting(err)
-	case number == "" && found.Version > 0 && found.Type != "JSON": // which alone describes itself
-		err = errors.New("it has several versions, and the message names none")
+	case s.Admin == nil && (version != subscription.UnnamedVersion || s.SuspectsOne):
+		c.Err = errNoAdmin
+	case s.Admin == nil:
+		found, err := lookUp(ctx, s.Client, s.base())
+		c.noteTrace(found, err, errNoAdmin)
+	case version == subscription.UnnamedVersion:
+		s.fetchLatest(ctx, &c)
+	case len(version) < 8:
+		c.Err = errors.New("the message's schema version is malformed")
 	default:
-		c.size = len(found.Data)
+		number := strconv.FormatUint(binary.BigEndian.Uint64([]byte(version)), 10)
+		found, err := s.Admin.Schema(ctx, s.base(), number)
+		c.take("version "+number+" of the schema", found, err)
+	}
+	return c
+}
+
+func (s Source) base() string { return jms.WithoutPartition(s.Topic) }
+
+func (s Source) fetchLatest(ctx context.Context, c *Copy) {
+	switch found, err := s.Admin.Schema(ctx, s.base(), ""); {
+	case admin.HasStatus(err, http.StatusNotFound):
+		deleted, err := s.hasTombstone(ctx)
+		c.noteTrace(deleted, err, errDeleted)
+	case err == nil && found.Version > 0 && found.Type != "JSON": // which alone describes itself
+		c.Err, c.exists = errors.New("the topic's schema: it has several versions, and the message names none"), true
+	default:
+		c.take("the topic's schema", found, err)
+	}
+}
+
+// hasTombstone tells a deleted schema from none. The admin API gives 404 for both, but since Pulsar 4.0 it lists what is stored.
+func (s Source) hasTombstone(ctx context.Context) (bool, error) {
+	var stored struct{ Info any }
+	_, name, _ := strings.Cut(admin.TopicPath(s.base())[1:], "/")
+	err := s.Admin.Call(ctx, http.MethodGet, "/schemas/"+name+"/metadata", nil, &stored)
+	if _, refused := errors.AsType[*admin.StatusError](err); refused {
+		return lookUp(ctx, s.Client, s.base())
+	}
+	return stored.Info != nil, err
+}
+
+// noteTrace is for a topic whose schema cannot be read, if it has one.
+func (c *Copy) noteTrace(found bool, err, reason error) {
+	if err != nil {
+		c.Err, c.Lasting = fmt.Errorf("the topic's schema: %w", err), false
+	} else if found {
+		c.Err, c.exists = reason, true
+	}
+}
+
+func (c *Copy) take(name string, found admin.Schema, err error) {
+	if err != nil {
+		c.Lasting = isLasting(err)
+	} else {
+		c.size, c.exists = len(found.Data), true
 		c.schema, err = compile(found)
 	}
 	if err != nil {
 		c.Err = fmt.Errorf("%s: %w", name, err)
 	}
-	return c
 }
 
 func compile(found admin.Schema) (*subscription.Schema, error) {
@@ -91,5 +147,5 @@ func (o *onDemand) Schema(version []byte) (*subscription.Schema, error) {
 	if kept == nil {
 		kept = o.copies.put(o.fetch(string(version)))
 	}
-	return kept.schema, kept.Err
+	return o.copies.answer(kept)
 }

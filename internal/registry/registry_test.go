@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/apache/pulsar-client-go/pulsar"
+
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -40,11 +42,60 @@ func TestOnlyJSONIsReadUnderTheLatestOfSeveralVersions(t *testing.T) {
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 				fmt.Fprintf(w, `{"type": %q, "version": %d, "data": ""}`, kind, version)
 			}))
-			got := Fetch(t.Context(), admin.Client{URL: server.URL}, "persistent://a/b/c", subscription.UnnamedVersion)
+			got := Source{Topic: "persistent://a/b/c", Admin: &admin.Client{URL: server.URL}}.Fetch(t.Context(), subscription.UnnamedVersion)
 			server.Close()
 			if ambiguous := strings.Contains(fmt.Sprint(got.Err), "several versions"); ambiguous != (version > 0 && kind != "JSON") || !got.Lasting {
 				t.Errorf("version %d of %s: %+v", version, kind, got)
 			}
 		}
+	}
+}
+
+func TestOnlyATopicWithNoSignOfASchemaHasNone(t *testing.T) {
+	const unnamed, named = subscription.UnnamedVersion, "\x00\x00\x00\x00\x00\x00\x00\x00"
+	var answers map[string]string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		answer, ok := answers[strings.TrimPrefix(r.URL.Path, "/admin/v2/schemas/a/b/c/")]
+		if !ok {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		fmt.Fprint(w, answer)
+	}))
+	defer server.Close()
+	source := Source{Topic: "persistent://a/b/c-partition-2", Admin: &admin.Client{URL: server.URL}}
+	none := map[string]string{"metadata": ""}
+	for name, c := range map[string]struct {
+		version       string // fetched earlier
+		before, after map[string]string
+		want          error
+	}{
+		"never had one":             {unnamed, none, none, nil},
+		"a broker that cannot say":  {unnamed, nil, nil, nil},
+		"a tombstone":               {unnamed, none, map[string]string{"metadata": `{"info": {"version": 1}}`}, errDeleted},
+		"seen, then forced out":     {unnamed, map[string]string{"schema": `{"type": "JSON"}`}, none, errDeleted},
+		"another message names one": {named, none, none, errDeleted},
+	} {
+		var cache Cache
+		answers = c.before
+		cache.Add(source.Fetch(t.Context(), c.version))
+		answers = c.after
+		arrived := time.Now()
+		cache.Add(source.Fetch(t.Context(), unnamed))
+		if schema, err := cache.For("p", arrived).Schema([]byte(unnamed)); schema != nil || !errors.Is(err, c.want) {
+			t.Errorf("%s: %v, want %v", name, err, c.want)
+		}
+	}
+}
+
+func TestTheLibraryCanBeAskedForASchema(t *testing.T) {
+	for url, want := range map[string]bool{"pulsar://127.0.0.1:1": true, "http://127.0.0.1:1": false} {
+		client, err := pulsar.NewClient(pulsar.ClientOptions{URL: url}) // which connects to nothing yet
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := schemaCallOf(client).IsValid(); got != want {
+			t.Errorf("%s: %v", url, got)
+		}
+		client.Close()
 	}
 }

@@ -69,7 +69,8 @@ func (r Reader) Read(ctx context.Context, log *Log, span Span, visit func(Messag
 		return err
 	}
 	defer reader.Close()
-	schemas := registry.OnDemand(func(version string) registry.Copy { return registry.Fetch(ctx, r.Admin, log.Topic, version) })
+	source := registry.Source{Topic: log.Topic, Admin: &r.Admin, Client: r.Client}
+	schemas := registry.OnDemand(func(version string) registry.Copy { return source.Fetch(ctx, version) })
 	for {
 		received, err := r.next(ctx, reader, name, last)
 		if received == nil {

@@ -31,6 +31,7 @@ final class SentSchemas {
     }
   }
 
+  final WaitAllowance waits = new WaitAllowance();
   private final Session session;
   private final Map<ByteString, Sent> byDigest = new HashMap<>();
 

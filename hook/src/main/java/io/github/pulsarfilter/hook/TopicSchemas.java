@@ -2,6 +2,7 @@ package io.github.pulsarfilter.hook;
 
 import io.github.pulsarfilter.hook.SentSchemas.Sent;
 import io.github.pulsarfilter.hook.internals.SchemaRegistry;
+import io.github.pulsarfilter.hook.internals.SchemaRegistry.Fetched;
 import io.github.pulsarfilter.hook.internals.SchemaRegistry.Stored;
 import java.util.Collections;
 import java.util.Comparator;
@@ -11,6 +12,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 /**
  * What one session's daemon calls each version of a topic's schema. A version is fetched only once
@@ -29,7 +31,7 @@ final class TopicSchemas {
 
   private static final long FAULT_FRESH_NANOS = TimeUnit.SECONDS.toNanos(30);
 
-  /** Short, since until then a lost notice of a first schema makes every field NULL. */
+  /** For a broker that cannot say at each message whether the topic still has no schema. */
   private static final long NONE_FRESH_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   /** Where schemas come from, and the upkeep thread. */
@@ -41,6 +43,9 @@ final class TopicSchemas {
   /** For entries that name no version, on a topic that has no schema. */
   private static final Known NONE = new Known(0, "");
 
+  /** What a fetch came to. The condition, unless it is null, says whether that still holds. */
+  record Learnt(Known known, BooleanSupplier isCurrent) {}
+
   private static final class Version {
     final long number;
     final long wantedAt = System.nanoTime();
@@ -48,7 +53,7 @@ final class TopicSchemas {
     /** Done once it is known, or forgotten. */
     final CompletableFuture<Void> settled = new CompletableFuture<>();
 
-    volatile Known known;
+    volatile Learnt learnt;
     volatile String failure = "the broker's schema registry is slow";
     volatile long usedAt = wantedAt;
 
@@ -75,14 +80,25 @@ final class TopicSchemas {
     this.source = source;
   }
 
-  /** Returns null if the version is not there yet. It fetches nothing. */
+  /**
+   * Returns null if the version is not there yet. It fetches nothing. What it gives for an entry
+   * that names none holds at this moment, and so is no older than the entry.
+   */
   Known known(long number) {
     Version version = versions.get(number);
     if (version == null) {
       return null;
     }
     version.usedAt = System.nanoTime();
-    return version.known;
+    Learnt learnt = version.learnt;
+    if (learnt == null) {
+      return null;
+    }
+    if (learnt.isCurrent() != null && !learnt.isCurrent().getAsBoolean()) {
+      forget(version);
+      return null;
+    }
+    return learnt.known();
   }
 
   boolean isKnownToHaveNone() {
@@ -96,15 +112,15 @@ final class TopicSchemas {
 
   /** Returns only if the version is there. */
   void require(long number, boolean mayPause) throws Undecided {
+    require(number, mayPause, session.schemas.waits);
+  }
+
+  /** Where the subscription cannot pause, it waits for as long as the tenant may. */
+  void require(long number, boolean mayPause, WaitAllowance waits) throws Undecided {
     Version version = version(number);
     long deadline = version.wantedAt + PATIENCE_NANOS;
-    if (!mayPause && number == SchemaRegistry.UNNAMED) {
-      // Most topics have no schema, and must not deliver unfiltered while that is looked up.
-      version
-          .settled
-          .copy()
-          .completeOnTimeout(null, deadline - System.nanoTime(), TimeUnit.NANOSECONDS)
-          .join();
+    if (!mayPause) {
+      awaitBriefly(version.settled, deadline, waits);
     }
     if (version.settled.isDone()) {
       return;
@@ -118,17 +134,53 @@ final class TopicSchemas {
         () -> version.settled.isDone() || session.hasEnded());
   }
 
+  static void awaitBriefly(CompletableFuture<?> settled, long deadline, WaitAllowance waits) {
+    long start = System.nanoTime();
+    long nanos = Math.min(waits.nanosLeft(start), deadline - start);
+    if (settled.isDone() || nanos <= 0) {
+      return;
+    }
+    settled.copy().completeOnTimeout(null, nanos, TimeUnit.NANOSECONDS).join();
+    long end = System.nanoTime();
+    waits.charge(start, end);
+    Metrics.BLOCKED.inc((end - start) / 1e9);
+  }
+
   private Version version(long number) {
-    Version fresh = new Version(number);
-    Version version = versions.putIfAbsent(number, fresh);
+    Version version = versions.get(number);
     if (version != null) {
       return version;
+    }
+    Version fresh = new Version(number);
+    // Most topics have no schema, and must not deliver unfiltered while that is looked up.
+    Fetched none = number == SchemaRegistry.UNNAMED ? source.registry().noneAtOnce(topic) : null;
+    if (none != null) {
+      fresh.fetchedAt = fresh.wantedAt;
+      fetched(fresh, new Learnt(NONE, none.isCurrent()), null);
+    }
+    version = versions.putIfAbsent(number, fresh);
+    if (version != null) {
+      return version;
+    }
+    if (number != SchemaRegistry.UNNAMED) {
+      sawVersion();
     }
     if (versions.size() > MAX_VERSIONS) {
       forget(Collections.min(versions.values(), Comparator.comparingLong(each -> each.usedAt)));
     }
-    source.thread().execute(() -> fetch(fresh));
+    if (none == null) {
+      source.thread().execute(() -> fetch(fresh));
+    }
     return fresh;
+  }
+
+  /** A message that names a version shows that the topic has had a schema. */
+  private void sawVersion() {
+    source.registry().sawVersionOf(topic);
+    Version unnamed = versions.get(SchemaRegistry.UNNAMED);
+    if (unnamed != null && isKnownToHaveNone()) {
+      forget(unnamed);
+    }
   }
 
   private void fetch(Version version) {
@@ -136,10 +188,14 @@ final class TopicSchemas {
     version.fetchedAt = System.nanoTime();
     source
         .registry()
-        .fetch(name, version.number)
+        .fetch(topic, version.number)
         .orTimeout(FETCH_TIMEOUT_SECONDS, TimeUnit.SECONDS)
-        .thenComposeAsync(stored -> send(version, stored), source.thread())
-        .whenCompleteAsync((known, failure) -> fetched(version, known, failure), source.thread());
+        .thenComposeAsync(
+            found ->
+                send(version, found.stored())
+                    .thenApply(known -> new Learnt(known, found.isCurrent())),
+            source.thread())
+        .whenCompleteAsync((learnt, failure) -> fetched(version, learnt, failure), source.thread());
   }
 
   private CompletableFuture<Known> send(Version version, Stored stored) {
@@ -157,7 +213,7 @@ final class TopicSchemas {
       String reason =
           ambiguous
               ? "it has several versions, and the message names none"
-              : "the registry does not have it";
+              : unnamed ? "it has been deleted" : "the registry does not have it";
       return CompletableFuture.completedFuture(
           unnamed && stored == null ? NONE : fault(version, reason));
     }
@@ -183,15 +239,15 @@ final class TopicSchemas {
     return latest.version() > 0 && !latest.type().equals("JSON");
   }
 
-  private void fetched(Version version, Known known, Throwable failure) {
+  private void fetched(Version version, Learnt learnt, Throwable failure) {
     Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
     version.fetching = false;
     if (cause != null && !SchemaRegistry.isLasting(cause)) {
       version.failure = cause.toString();
       return;
     }
-    version.known = cause == null ? known : fault(version, cause.toString());
-    if (version.known.id() == 0) { // so that one refused for want of room is sent again
+    version.learnt = cause == null ? learnt : new Learnt(fault(version, cause.toString()), null);
+    if (version.learnt.known().id() == 0) { // so that one refused for want of room is sent again
       release(version);
     }
     version.settled.complete(null);
@@ -206,7 +262,7 @@ final class TopicSchemas {
   void tick() {
     long now = System.nanoTime();
     for (Version version : versions.values()) {
-      if (version.fetching || now - version.fetchedAt < freshNanos(version.known)) {
+      if (version.fetching || now - version.fetchedAt < freshNanos(version.learnt)) {
         continue;
       }
       if (now - version.usedAt >= FRESH_NANOS) {
@@ -217,11 +273,12 @@ final class TopicSchemas {
     }
   }
 
-  static long freshNanos(Known known) {
-    if (known == null) {
+  static long freshNanos(Learnt learnt) {
+    if (learnt == null) {
       return RETRY_NANOS;
     }
-    if (known.equals(NONE)) {
+    Known known = learnt.known();
+    if (known.equals(NONE) && learnt.isCurrent() == null) {
       return NONE_FRESH_NANOS;
     }
     return known.fault().isEmpty() ? FRESH_NANOS : FAULT_FRESH_NANOS;

@@ -2,13 +2,18 @@ package io.github.pulsarfilter.hook;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.github.pulsarfilter.hook.TopicSchemas.Known;
+import io.github.pulsarfilter.hook.TopicSchemas.Learnt;
 import io.github.pulsarfilter.hook.internals.SchemaRegistry.Stored;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class TopicSchemasTest {
   @Test
@@ -23,8 +28,25 @@ class TopicSchemasTest {
   }
 
   @Test
-  void thatATopicHasNoSchemaIsSoonCheckedAgain() {
-    assertEquals(Duration.ofSeconds(5).toNanos(), TopicSchemas.freshNanos(new Known(0, "")));
-    assertEquals(Duration.ofMinutes(5).toNanos(), TopicSchemas.freshNanos(new Known(1, "")));
+  void thatATopicHasNoSchemaIsSoonCheckedAgainWhereTheBrokerCannotSay() {
+    assertEquals(Duration.ofSeconds(5), freshFor(new Learnt(new Known(0, ""), null)));
+    assertEquals(Duration.ofMinutes(5), freshFor(new Learnt(new Known(0, ""), () -> true)));
+    assertEquals(Duration.ofMinutes(5), freshFor(new Learnt(new Known(1, ""), null)));
+  }
+
+  private static Duration freshFor(Learnt learnt) {
+    return Duration.ofNanos(TopicSchemas.freshNanos(learnt));
+  }
+
+  @Test
+  @Timeout(value = 1, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aWaitForTheRegistryEndsWithTheAllowanceAndIsChargedToIt() {
+    WaitAllowance waits = new WaitAllowance();
+    long start = System.nanoTime();
+    long whole = waits.nanosLeft(start);
+    CompletableFuture<Void> never = new CompletableFuture<>();
+    TopicSchemas.awaitBriefly(never, start + TimeUnit.HOURS.toNanos(1), waits);
+    assertTrue(waits.nanosLeft(start) < whole / 2);
+    assertFalse(never.isDone());
   }
 }

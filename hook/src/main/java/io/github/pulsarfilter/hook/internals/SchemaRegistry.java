@@ -4,31 +4,42 @@ import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.service.schema.SchemaRegistry.SchemaAndMetadata;
-import org.apache.pulsar.broker.service.schema.SchemaRegistryService;
 import org.apache.pulsar.broker.service.schema.exceptions.SchemaException;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.protocol.schema.SchemaVersion;
 
 /** The broker's own schema registry, which asks for no credentials. */
 public final class SchemaRegistry {
-  private static final String STORE_PATH = "/schemas/";
-
   /** Stands for the version of a message that names none. The latest is fetched for it. */
   public static final long UNNAMED = -2;
 
   /** A schema as the registry holds it. */
   public record Stored(long version, String type, byte[] data, Map<String, String> properties) {}
 
-  /** The tombstone that a deletion leaves, unless it is forced. */
+  /**
+   * The outcome of a fetch.
+   *
+   * @param stored null if the registry has no such version
+   * @param isCurrent whether it is still the latest; null for a numbered version, or if the broker
+   *     cannot say
+   */
+  public record Fetched(Stored stored, BooleanSupplier isCurrent) {}
+
+  /** Stands for a schema that was deleted. */
   public static final Stored DELETED = new Stored(-1, "", new byte[0], Map.of());
 
   private final PulsarService broker;
+  private final SchemaIndex<?> index; // null if the broker differs
+  private final SchemaTraces traces;
 
   public SchemaRegistry(PulsarService broker) {
     this.broker = broker;
+    this.index = SchemaIndex.of(broker);
+    this.traces = new SchemaTraces(broker);
   }
 
   /** A topic's partitions share one name. */
@@ -45,26 +56,81 @@ public final class SchemaRegistry {
               .getLocalMetadataStore()
               .registerListener(
                   change -> {
-                    if (change.getPath().startsWith(STORE_PATH)) {
-                      changed.accept(change.getPath().substring(STORE_PATH.length()));
+                    if (change.getPath().startsWith(SchemaIndex.STORE_PATH)) {
+                      String name = change.getPath().substring(SchemaIndex.STORE_PATH.length());
+                      traces.saw(name);
+                      changed.accept(name);
                     }
                   });
           return this;
         });
   }
 
-  /** Gives null if the registry has no such version. */
-  public CompletableFuture<Stored> fetch(String name, long version) {
+  /** Takes note that some message of the topic names a version. */
+  public void sawVersionOf(String topic) {
+    traces.saw(nameOf(topic));
+  }
+
+  /** Gets a version of a topic's schema. It neither blocks nor throws. */
+  public CompletableFuture<Fetched> fetch(String topic, long version) {
+    return CompletableFuture.completedFuture(topic)
+        .thenApply(SchemaRegistry::nameOf)
+        .thenCompose(name -> version == UNNAMED ? latest(topic, name) : numbered(name, version));
+  }
+
+  /** Returns null unless the broker knows without asking that the topic has had no schema. */
+  public Fetched noneAtOnce(String topic) {
+    if (index == null) {
+      return null;
+    }
+    String name = nameOf(topic);
+    var stamp = index.stamp(name).exceptionally(failure -> null).getNow(null);
+    boolean none =
+        stamp != null
+            && stamp.isEmpty()
+            && !traces.hasHadSchema(topic, name).exceptionally(failure -> true).getNow(true);
+    return none ? new Fetched(null, stamp) : null;
+  }
+
+  private CompletableFuture<Fetched> numbered(String name, long version) {
     byte[] bytes = ByteBuffer.allocate(Long.BYTES).putLong(version).array();
-    return CompletableFuture.completedFuture(bytes)
+    return read(name, broker.getSchemaRegistryService().versionFromBytes(bytes))
+        .thenApply(stored -> new Fetched(stored, null));
+  }
+
+  private CompletableFuture<Fetched> latest(String topic, String name) {
+    if (index == null) {
+      return latest(topic, name, null);
+    }
+    // The registry may join a read that began before the stamp, so the first answer is not used.
+    return index
+        .stamp(name)
         .thenCompose(
-            unused -> {
-              SchemaRegistryService registry = broker.getSchemaRegistryService();
-              return version == UNNAMED
-                  ? registry.getSchema(name, SchemaVersion.Latest) // which shows a tombstone
-                  : registry.getSchema(name, registry.versionFromBytes(bytes));
-            })
-        .thenApply(SchemaRegistry::stored);
+            stamp ->
+                read(name, SchemaVersion.Latest).thenCompose(stale -> latest(topic, name, stamp)));
+  }
+
+  private CompletableFuture<Fetched> latest(String topic, String name, BooleanSupplier isCurrent) {
+    return read(name, SchemaVersion.Latest) // which shows a tombstone
+        .thenCompose(
+            stored ->
+                stored != null
+                    ? CompletableFuture.completedFuture(stored)
+                    : traces.hasHadSchema(topic, name).thenApply(had -> had ? DELETED : null))
+        .thenApply(stored -> new Fetched(stored, isCurrent));
+  }
+
+  private CompletableFuture<Stored> read(String name, SchemaVersion version) {
+    return broker
+        .getSchemaRegistryService()
+        .getSchema(name, version)
+        .thenApply(
+            found -> {
+              if (found != null) {
+                traces.saw(name);
+              }
+              return stored(found);
+            });
   }
 
   private static Stored stored(SchemaAndMetadata found) {
