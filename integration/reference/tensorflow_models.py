@@ -1,5 +1,6 @@
 """Saves the models that internal/model/savedmodel is tested on, and TensorFlow's scores for them.
 
+pip install --no-deps tf_keras==2.22.0  # it would bring the build for GPUs
 pip install --requirement integration/reference/tensorflow-requirements.txt
 python integration/reference/tensorflow_models.py           # rewrites the test data
 python integration/reference/tensorflow_models.py --bench   # times TensorFlow on it
@@ -119,6 +120,12 @@ def windowed(api: ModuleType, folder: Path) -> None:
     export(randomise(model), folder)
 
 
+def unexported(folder: Path) -> None:
+    """A Keras 3 model that is handed straight to tf.saved_model.save."""
+    stack = [keras.layers.Dense(4, "tanh"), keras.layers.Dense(4)]
+    tf.saved_model.save(randomise(keras.Sequential([keras.Input((4,)), *stack])), str(folder))
+
+
 def convolution(folder: Path) -> None:
     layers = keras.layers
     stack = [layers.Conv1D(2, 2), layers.MaxPooling1D(), layers.Flatten(), layers.Dense(1)]
@@ -190,8 +197,28 @@ def operations(folder: Path) -> None:
         "percent": lambda x: 100 - 100 * tf.sigmoid(x @ w),
         "clipped": lambda x: tf.clip_by_value(x @ w, -2, 3),
         "constant": lambda x: b * 2,
+        "broadcast": lambda x: mix(tf.broadcast_to(tf.expand_dims(x, -1), [tf.shape(x)[0], 4, 3])),
+        "distance": lambda x: mix(tf.math.squared_difference(tf.raw_ops.Add(x=x, y=x), b)),
+        "flag": lambda x: x @ w > 0,
     }
     save_functions(functions, "float64", folder, w=w, b=b)
+
+
+def session(folder: Path) -> None:
+    """As TensorFlow 1 saves them: no functions, and variables of the old kind."""
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as running:
+
+        def weights(*shape: int) -> tf.Tensor:
+            values = np.random.uniform(0.1, 1, shape).astype("float32")
+            return v1.Variable(values, use_resource=False)
+
+        rows = v1.placeholder("float32", [None, 4])
+        x = tf.reshape(rows @ weights(4, 6), [-1, 1, 2, 3])
+        x, _, _ = v1.nn.fused_batch_norm(x, *(weights(3) for _ in range(4)), is_training=False)
+        score = tf.reshape(x, [-1, 6]) @ weights(6, 1)
+        running.run(v1.global_variables_initializer())
+        v1.saved_model.simple_save(running, str(folder), {"rows": rows}, {"score": score})
 
 
 def refused(folder: Path) -> None:
@@ -228,6 +255,8 @@ SCORED: dict[str, Callable[[Path], None]] = {
     "activations": partial(activations, "float32"),
     "activations_float64": partial(activations, "float64"),
     "operations": operations,
+    "session": session,
+    "unexported": unexported,
 }
 REFUSED: dict[str, Callable[[Path], None]] = {
     "convolution": convolution,
@@ -272,6 +301,12 @@ def pack(folder: Path) -> None:
             archive.writestr(undated, file.read_bytes(), zipfile.ZIP_DEFLATED, 9)
 
 
+def keras_files(scratch: Path) -> None:
+    for name in ("keras_file.keras", "keras_file.h5"):
+        keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)]).save(scratch / name)
+        shutil.copy(scratch / name, TESTDATA)
+
+
 def write(scratch: Path) -> None:
     TESTDATA.mkdir(exist_ok=True)
     cases = []
@@ -283,6 +318,7 @@ def write(scratch: Path) -> None:
             cases += scores(name, scratch / name)
     (TESTDATA / "expected.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
     shutil.copytree(scratch / SENSOR, TESTDATA / SENSOR, dirs_exist_ok=True)
+    keras_files(scratch)
 
 
 def bench(scratch: Path) -> None:

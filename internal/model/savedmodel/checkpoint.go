@@ -99,7 +99,7 @@ func eachEntry(table []byte, offset, size uint64, take func(key, value []byte) b
 func (c *checkpoint) content(d *decoder, entry []byte) []byte {
 	header := c.entries[""]
 	if d.one(header, bundleBigEndian).bits != 0 || d.one(entry, entrySlices).content != nil {
-		d.fail("big-endian and partitioned variables are not supported")
+		d.fail("it is big-endian, or saved in slices: save it without a partitioner or a sharding policy")
 		return nil
 	}
 	number := d.one(entry, entryShard).bits

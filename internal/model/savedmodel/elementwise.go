@@ -1,6 +1,10 @@
 package savedmodel
 
-import "math"
+import (
+	"math"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/model/portable"
+)
 
 // functionWork is about how many multiply-adds fit in the time of a function such as exp.
 const functionWork = 32
@@ -200,7 +204,7 @@ func elu(x float64) float64 {
 	if x > 0 {
 		return x
 	}
-	return expm1(x)
+	return portable.Expm1(x)
 }
 
 const seluScale, seluFloor = 1.0507009873554805, 1.7580993408473768
@@ -209,9 +213,9 @@ func selu(x float64) float64 {
 	if x > 0 {
 		return seluScale * x
 	}
-	return seluFloor * expm1(x)
+	return seluFloor * portable.Expm1(x)
 }
 
-func sigmoid(x float64) float64 { return 1 / (1 + exp(-x)) }
+func sigmoid(x float64) float64 { return 1 / (1 + portable.Exp(-x)) }
 
-func softplus(x float64) float64 { return max(x, 0) + log1p(exp(-math.Abs(x))) }
+func softplus(x float64) float64 { return max(x, 0) + portable.Log1p(portable.Exp(-math.Abs(x))) }

@@ -110,7 +110,8 @@ func (g *graph) function(name string) *function {
 // resolve follows a reference to what computes it. At the top, a reference is "node" or "node:index".
 // In a function, it is "argument" or "node:output:index".
 func (g *graph) resolve(in *scope, reference string) port {
-	parts := strings.Split(reference, ":")
+	g.spend()
+	parts := strings.SplitN(reference, ":", 3)
 	if position, found := in.arguments[parts[0]]; found && len(parts) == 1 && position < len(in.passed) {
 		return in.passed[position]
 	}

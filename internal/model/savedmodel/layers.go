@@ -1,6 +1,10 @@
 package savedmodel
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/model/portable"
+)
 
 // matrixProduct takes the names of the attributes that transpose its operands.
 func matrixProduct(transposeA, transposeB string) operation {
@@ -138,7 +142,7 @@ func softmax(out, row []float64) {
 
 func logSoftmax(out, row []float64) {
 	top, total := exponentials(out, row)
-	shift := log(total)
+	shift := portable.Log(total)
 	for i, x := range row {
 		out[i] = x - top - shift
 	}
@@ -148,7 +152,7 @@ func logSoftmax(out, row []float64) {
 func exponentials(out, row []float64) (top, total float64) {
 	top = slices.Max(row)
 	for i, x := range row {
-		out[i] = exp(x - top)
+		out[i] = portable.Exp(x - top)
 	}
 	return top, sum(out)
 }

@@ -1,6 +1,7 @@
 package savedmodel
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -57,14 +58,17 @@ func (n *network) Describe() scoring.Description {
 
 func (n *network) Operation(name string, index int) (scoring.Operation, error) {
 	if name != "" || index >= 0 {
-		return scoring.Operation{}, fmt.Errorf("a TensorFlow model gives the first value of its output, and takes no operation or index such as %q", name)
+		return scoring.Operation{}, errors.New("a TensorFlow model takes no operation or index: it gives the first value of its output")
 	}
-	t := n.output.dataType
+	t, bounds := n.output.dataType, n.output.interval
+	if t == typeBool {
+		bounds = zeroToOne
+	}
 	return scoring.Operation{
 		Score:   n.score,
 		Scratch: n.scratch,
-		Least:   t.convert(n.output.least),
-		Most:    t.convert(n.output.most),
+		Least:   t.convert(bounds.least),
+		Most:    t.convert(bounds.most),
 		Whole:   !t.isFloat(),
 	}, nil
 }

@@ -1,6 +1,10 @@
 package savedmodel
 
-import "math"
+import (
+	"math"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/model/portable"
+)
 
 // An operation compiles the steps of one kind.
 type operation struct {
@@ -25,7 +29,7 @@ var operations = map[string]operation{
 	"Elu":        function1(elu, interval{-1, math.Inf(1)}),
 	"Selu":       function1(selu, interval{-seluFloor, math.Inf(1)}),
 	"Sigmoid":    function1(sigmoid, zeroToOne),
-	"Tanh":       function1(tanh, interval{-1, 1}),
+	"Tanh":       function1(portable.Tanh, interval{-1, 1}),
 	"Softplus":   function1(softplus, notNegative),
 	"Softsign":   function1(func(x float64) float64 { return x / (1 + math.Abs(x)) }, interval{-1, 1}),
 	"Softmax":    alongLastAxis(softmax, zeroToOne),
@@ -37,12 +41,12 @@ var operations = map[string]operation{
 	"Sqrt":       function1(math.Sqrt, notNegative),
 	"Rsqrt":      rsqrt.operation(),
 	"Reciprocal": function1(func(x float64) float64 { return 1 / x }, unbounded),
-	"Exp":        function1(exp, notNegative),
-	"Expm1":      function1(expm1, interval{-1, math.Inf(1)}),
-	"Log":        function1(log, unbounded),
-	"Log1p":      function1(log1p, unbounded),
-	"Erf":        function1(erf, interval{-1, 1}),
-	"Erfc":       function1(erfc, interval{0, 2}),
+	"Exp":        function1(portable.Exp, notNegative),
+	"Expm1":      function1(portable.Expm1, interval{-1, math.Inf(1)}),
+	"Log":        function1(portable.Log, unbounded),
+	"Log1p":      function1(portable.Log1p, unbounded),
+	"Erf":        function1(portable.Erf, interval{-1, 1}),
+	"Erfc":       function1(portable.Erfc, interval{0, 2}),
 
 	"Add":               plus.operation(),
 	"AddV2":             plus.operation(),
@@ -54,7 +58,7 @@ var operations = map[string]operation{
 	"Minimum":           pairwise{run: pairs(lesser), work: 4}.operation(),
 	"DivNoNan":          function2(divideOrZero, unbounded),
 	"SquaredDifference": function2(func(x, y float64) float64 { return (x - y) * (x - y) }, notNegative),
-	"Pow":               function2(pow, unbounded),
+	"Pow":               function2(portable.Pow, unbounded),
 
 	"Equal":        comparison(func(x, y float64) float64 { return truth(x == y) }),
 	"NotEqual":     comparison(func(x, y float64) float64 { return truth(x != y) }),

@@ -43,9 +43,13 @@ func references(t testing.TB) (all []reference) {
 	return all
 }
 
-func loadSample(name, signature string) (scoring.Model, error) {
+func openSample(name string) opener {
 	archive := must(os.ReadFile("testdata/" + name + ".zip"))
-	return load(must(openZip(bytes.NewReader(archive), int64(len(archive)))), signature)
+	return must(openZip(bytes.NewReader(archive), int64(len(archive))))
+}
+
+func loadSample(name, signature string) (scoring.Model, error) {
+	return load(openSample(name), signature)
 }
 
 func sampleOperation(t testing.TB, name, signature string) scoring.Operation {
@@ -133,6 +137,7 @@ func TestBoundsFollowTheLastOperations(t *testing.T) {
 		{"operations", "percent", 0, 100, false},
 		{"operations", "clipped", -2, 3, false},
 		{"operations", "error", 0, inf, false},
+		{"operations", "flag", 0, 1, true},
 		{"operations", "class", 0, 3, true},
 	} {
 		if op := sampleOperation(t, c.model, c.signature); op.Least != c.least || op.Most != c.most || op.Whole != c.whole {

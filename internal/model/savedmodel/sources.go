@@ -111,5 +111,21 @@ func checkpointKeys(g *graph, restore string) map[*step]string {
 			keys[variable.step] = names[value.index]
 		}
 	}
+	addKerasOriginals(g, keys)
 	return keys
+}
+
+// addKerasOriginals makes up for tf.saved_model.save of a Keras 3 model, which restores a stand-in
+// for each variable. Only the stand-in's initializer tells which.
+func addKerasOriginals(g *graph, keys map[*step]string) {
+	for _, standIn := range g.steps {
+		initializer := standIn.name + "/Initializer/ReadVariableOp"
+		if keys[standIn] == "" || g.top.nodes[initializer] == nil {
+			continue
+		}
+		read := g.visit(g.top, initializer)
+		if len(read.inputs) == 1 && keys[read.inputs[0].step] == "" {
+			keys[read.inputs[0].step] = keys[standIn]
+		}
+	}
 }

@@ -104,6 +104,7 @@ func (d *decoder) text(f field) string {
 		d.fail("the model has a name of more than %d bytes", maxNameBytes)
 		return ""
 	}
+	d.read += len(f.content) / 32 // a name may be kept, once for each call of its function
 	return string(f.content)
 }
 
