@@ -21,6 +21,7 @@ type schemaFetcher struct {
 	source   registry.Source
 	cache    registry.Cache
 	fetched  chan registry.Copy // nil unless a fetch is under way
+	hurry    chan struct{}      // ends its wait for more doubts
 	notUntil time.Time
 	retry    time.Duration
 }
@@ -44,14 +45,23 @@ func (f *feed) schemaSource() schemaSource {
 
 func (f *feed) fetchWantedSchema(ctx context.Context) {
 	s := &f.schemas
-	version := s.cache.Wanted()
-	if s.fetched != nil || version == "" {
+	version, pressing := f.wantedSchema()
+	if version == "" {
 		return
 	}
-	answer, wait := make(chan registry.Copy, 1), time.Until(s.notUntil)
-	s.fetched = answer
+	if s.fetched != nil {
+		if pressing {
+			signal(s.hurry)
+		}
+		return
+	}
+	answer, hurry, notUntil := make(chan registry.Copy, 1), make(chan struct{}, 1), s.notUntil
+	s.fetched, s.hurry = answer, hurry
 	f.consumer.running.Go(func() {
-		if pause(ctx, wait) == nil {
+		if !pressing {
+			awaitMoreDoubts(ctx, hurry)
+		}
+		if pause(ctx, time.Until(notUntil)) == nil {
 			answer <- s.source.Fetch(ctx, version)
 		}
 	})
@@ -83,6 +93,7 @@ func (s *screen) judgeWaiting(now time.Time) {
 			s.tally(c, +1)
 		}
 	}
+	s.judgeDoubted(now)
 }
 
 // schemas waits for each fetch, and reports one that fails for now but does not stop failing.

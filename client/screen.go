@@ -3,6 +3,8 @@ package client
 import (
 	"slices"
 	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/registry"
 )
 
 // These bound what waits for a fetch of the subscription's selector.
@@ -27,7 +29,8 @@ type screen struct {
 	schemasAway   bool // the last fetch of one failed, so what waits for one is overtaken
 	postponed     int  // of those aside
 	line, aside   []candidate
-	matches       int // in line, with those that wait for a schema
+	doubted       []candidate // drops that wait for a later copy of the schema
+	matches       int         // in line, with those that wait for a schema
 	bytes         int
 	newestArrival time.Time
 }
@@ -36,6 +39,7 @@ type candidate struct {
 	delivery *delivery
 	arrived  time.Time
 	outcome  outcome
+	presumed bool // see [registry.Presumed]
 }
 
 func (s *screen) add(d *delivery, now time.Time) {
@@ -53,7 +57,9 @@ func (s *screen) add(d *delivery, now time.Time) {
 func (s *screen) judge(c *candidate, now time.Time) {
 	if c.outcome = deliver; s.rules != nil {
 		m := c.delivery.received
-		c.outcome, c.delivery.expiresAt = s.rules.judge(m, s.schemas(m.ProducerName(), c.arrived), now.UnixMilli())
+		schemas := s.schemas(m.ProducerName(), c.arrived)
+		c.outcome, c.delivery.expiresAt = s.rules.judge(m, schemas, now.UnixMilli())
+		c.presumed = registry.Presumed(schemas)
 	}
 }
 
@@ -79,6 +85,10 @@ func (s *screen) isVouchedFor(c *candidate) bool {
 func (s *screen) pass(c *candidate) {
 	if c.outcome == miss {
 		c.outcome = drop
+	}
+	if c.outcome == drop && c.presumed {
+		s.doubt(c)
+		return
 	}
 	s.emit(c.delivery, c.outcome)
 }
@@ -131,4 +141,6 @@ func (s *screen) wantsCopy() bool {
 	return !s.fixed && (len(s.line) > 0 && !awaitsSchema || len(s.aside) > s.postponed || s.newestArrival.Sub(s.askedAt) > s.maxAge/2)
 }
 
-func (s *screen) isFull() bool { return len(s.line)+len(s.aside) >= maxHeld || s.bytes >= maxHeldBytes }
+func (s *screen) isFull() bool {
+	return len(s.line)+len(s.aside)+len(s.doubted) >= maxHeld || s.bytes >= maxHeldBytes
+}

@@ -129,3 +129,24 @@ func TestClientWithNoAdminLearnsWhetherTheTopicHasASchema(t *testing.T) {
 	s.sendPlain()
 	s.same(s.takeValues(consumer, 2), []int{2, 3})
 }
+
+func TestAProducerThatTakesUpASchemaLosesNoMessage(t *testing.T) {
+	s := newScene(t)
+	plain := s.subscribeTo(isHot)
+	ours := s.consume(s.session(client.Config{}), client.Topic(s.topic), client.Selector(isHot))
+	producer := s.producer(pulsar.ProducerOptions{DisableBatching: true})
+	s.sendValues(producer, &pulsar.ProducerMessage{}, &pulsar.ProducerMessage{Properties: props{"temp": "99"}})
+	s.expectValues(plain, 1)
+	s.same(s.takeValues(ours, 1), []int{1})
+
+	// It neither joins again nor changes its name. The second schema swaps the fields of the first.
+	for n, definition := range []string{tempFirst, rpmFirst} {
+		message := engine(hot, nil)
+		message.Schema = pulsar.NewAvroSchema(definition, nil)
+		s.sendValues(producer, message)
+		s.expectValues(plain, 2+n)
+		for got := -1; got != 2+n; { // the first message may come too, if it was still in doubt
+			got = s.takeValues(ours, 1)[0]
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package client
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/registry"
+)
+
+type unversioned struct{ sized }
+
+func (unversioned) SchemaVersion() []byte { return nil }
+
+func TestAMessageThatNamesNoVersionIsDroppedOnlyByALaterCopy(t *testing.T) {
+	var hasSchema atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if hasSchema.Load() {
+			fmt.Fprint(w, `{"type": "JSON", "data": "{}"}`)
+		} else if strings.HasSuffix(r.URL.Path, "/schema") {
+			w.WriteHeader(http.StatusNotFound)
+		}
+	}))
+	defer server.Close()
+	p, err := offline(Config{AdminURL: server.URL}).plan(Topic("q"), []SubscribeOption{Selector("size > 5")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var f feed
+	results := map[outcome][]int{}
+	f.screen = screen{fixed: true, schemas: f.schemas.cache.For, emit: func(d *delivery, result outcome) {
+		results[result] = append(results[result], d.received.(unversioned).serial)
+	}}
+	s := &f.screen
+	if s.rules, err = p.rules(p.topics[0], nil); err != nil {
+		t.Fatal(err)
+	}
+	add := func(serial, size int, producer string) {
+		s.add(&delivery{received: unversioned{sized{numbered{serial: serial, size: size}, producer}}}, time.Now())
+	}
+	fetch := func(wantPressing bool) {
+		t.Helper()
+		version, pressing := f.wantedSchema()
+		source := registry.Source{Topic: p.topics[0], Admin: &admin.Client{URL: server.URL}}
+		if pressing != wantPressing || !f.schemas.cache.Add(source.Fetch(t.Context(), version)) {
+			t.Fatalf("%q is wanted, and pressing is %v", version, pressing)
+		}
+		s.judgeWaiting(time.Now())
+	}
+	expect := func(step string, delivered, dropped []int) {
+		t.Helper()
+		if s.release(); !slices.Equal(results[deliver], delivered) || !slices.Equal(results[drop], dropped) {
+			t.Fatalf("%s: %v", step, results)
+		}
+		clear(results)
+	}
+
+	add(0, 9, "a")
+	fetch(true)
+	expect("with no schema", nil, []int{0})
+	var many []int
+	for serial := range manyDoubts {
+		add(serial, 9, "a")
+		many = append(many, serial)
+	}
+	add(-1, 9, "")
+	expect("a match does not wait for them", []int{-1}, nil)
+	fetch(true)
+	expect("one fetch serves them all", nil, many)
+
+	hasSchema.Store(true)
+	add(1, 9, "a")
+	add(2, 1, "a")
+	expect("by the old copy", nil, nil)
+	fetch(false)
+	expect("the producer kept its name, and took up a schema", []int{1}, []int{2})
+	if version, _ := f.wantedSchema(); version != "" || s.bytes != 0 || s.matches != 0 {
+		t.Errorf("left over: %+v", s)
+	}
+}
