@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"slices"
@@ -19,8 +20,9 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/client"
 )
 
-// Each producer in clients/ reads "TOPIC KIND" from a line, sends the readings 0 to 7 singly and 8 to 15
+// Each producer in clients/ reads "TOPIC KIND DESCRIPTORS" from a line, sends the readings 0 to 7 singly and 8 to 15
 // as a batch under that kind of schema, and answers with an empty line. The property n has the number.
+// DESCRIPTORS is the descriptor set of reading.proto, in Base64.
 const (
 	singleReadings, readings = 8, 16
 	readingsEpoch            = 1_700_000_000_000
@@ -74,8 +76,8 @@ var recordQuestions = []readingQuestion{
 func questionsFor(kind string) []readingQuestion {
 	fewHigh := func(n int) bool { return n == 3 || n > 12 }
 	switch kind {
-	case "protobuf": // this kind of schema has no field numbers below the root
-		return []readingQuestion{{"at = 1700000000003 OR at > 1700000000011 AND note = 'note'", fewHigh}}
+	case "protobuf": // this kind of schema has no field numbers below the root, but a map's are fixed
+		return []readingQuestion{{"at = 1700000000003 OR at > 1700000000011 AND note = 'note'", fewHigh}, recordQuestions[4]}
 	case "string":
 		return []readingQuestion{{"value IN ('v3', 'v13', 'v14', 'v15')", fewHigh}}
 	case "int32", "double":
@@ -125,12 +127,17 @@ func (s *scene) expectValues(consumer pulsar.Consumer, want ...int) {
 	s.same(got, want)
 }
 
-func (s *scene) protobufReading(n int) *dynamicpb.Message {
+func (s *scene) readingDescriptors() []byte {
 	s.Helper()
 	descriptors, err := os.ReadFile(s.built("clients/reading.descriptors"))
 	s.check(err)
+	return descriptors
+}
+
+func (s *scene) protobufReading(n int) *dynamicpb.Message {
+	s.Helper()
 	var set descriptorpb.FileDescriptorSet
-	s.check(proto.Unmarshal(descriptors, &set))
+	s.check(proto.Unmarshal(s.readingDescriptors(), &set))
 	file, err := protodesc.NewFile(set.GetFile()[0], nil)
 	s.check(err)
 	text, err := pulsar.NewJSONSchema(readingSchema, nil).Encode(newReading(n))
@@ -151,6 +158,9 @@ func (s *scene) publishReadings(kind string) {
 		schema = pulsar.NewAvroSchema(readingSchema, nil)
 	case "native":
 		schema, value = pulsar.NewProtoNativeSchemaWithMessage(s.protobufReading(0), nil), func(n int) any { return s.protobufReading(n) }
+	case "supplied":
+		schema = pulsar.NewProtoSchema(readingSchema, props{"filterd.descriptorSet": base64.StdEncoding.EncodeToString(s.readingDescriptors())})
+		value = func(n int) any { return s.protobufReading(n) }
 	case "string":
 		schema, value = pulsar.NewStringSchema(nil), func(n int) any { return fmt.Sprint("v", n) }
 	}
@@ -165,9 +175,9 @@ func (s *scene) publishReadings(kind string) {
 
 func TestPayloadsOfRealProducers(t *testing.T) {
 	for language, kinds := range map[string]string{
-		"Java":   "json avro protobuf native inline separated string int32 double",
-		"Go":     "json avro native string",
-		"Python": "json avro string",
+		"Java":   "json avro protobuf supplied native inline separated string int32 double",
+		"Go":     "json avro supplied native string",
+		"Python": "json avro native string",
 	} {
 		t.Run(language, func(t *testing.T) {
 			var producer *program
@@ -181,7 +191,7 @@ func TestPayloadsOfRealProducers(t *testing.T) {
 				t.Run(kind, func(t *testing.T) {
 					s := newScene(t)
 					if producer != nil {
-						producer.ask(s, s.topic, kind)
+						producer.ask(s, s.topic, kind, base64.StdEncoding.EncodeToString(s.readingDescriptors()))
 					} else {
 						s.publishReadings(kind)
 					}

@@ -71,13 +71,13 @@ public final class SchemaProducer {
           new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
       for (String line = in.readLine(); line != null; line = in.readLine()) {
         String[] words = line.split(" ");
-        new SchemaProducer(client, words[0]).publish(words[1]);
+        new SchemaProducer(client, words[0]).publish(words[1], words[2]);
         replies.println();
       }
     }
   }
 
-  private void publish(String kind) throws PulsarClientException {
+  private void publish(String kind, String descriptors) throws PulsarClientException {
     Schema<AvroReading> avro =
         Schema.AVRO(
             SchemaDefinition.<AvroReading>builder()
@@ -88,6 +88,14 @@ public final class SchemaProducer {
       case "json" -> send(Schema.JSON(JsonReading.class), SchemaProducer::json);
       case "avro" -> send(avro, SchemaProducer::avro);
       case "protobuf" -> send(Schema.PROTOBUF(Readings.Reading.class), SchemaProducer::protobuf);
+      case "supplied" ->
+          send(
+              Schema.PROTOBUF(
+                  SchemaDefinition.<Readings.Reading>builder()
+                      .withPojo(Readings.Reading.class)
+                      .addProperty("filterd.descriptorSet", descriptors)
+                      .build()),
+              SchemaProducer::protobuf);
       case "native" ->
           send(Schema.PROTOBUF_NATIVE(Readings.Reading.class), SchemaProducer::protobuf);
       case "inline" ->

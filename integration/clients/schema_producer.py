@@ -1,9 +1,13 @@
 """An ordinary producer, which follows the commands that ../payload_producers_test.go describes."""
 
+import base64
 import enum
 import sys
+from collections.abc import Callable
+from typing import Any
 
 import pulsar
+from google.protobuf import descriptor_pb2, message_factory  # type: ignore[import-untyped]
 from pulsar import schema
 
 SINGLES = 8
@@ -43,21 +47,37 @@ def reading(n: int) -> Reading:
     )
 
 
-def publish(client: pulsar.Client, topic: str, kind: str) -> None:
+def protobuf_reading(message: Any, n: int) -> Any:
+    source = reading(n)
+    return message(
+        engine={"temp": source.engine.temp},
+        unit=source.unit.name,
+        note=source.note,
+        parts=[{"name": part.name} for part in source.parts],
+        at=source.at,
+        tags=source.tags,
+    )
+
+
+def publish(client: pulsar.Client, topic: str, kind: str, descriptors: bytes) -> None:
+    files = descriptor_pb2.FileDescriptorSet.FromString(descriptors).file
+    message = message_factory.GetMessages(files)["clients.Reading"]
+    kinds: dict[str, tuple[Any, Callable[[int], Any]]] = {
+        "json": (schema.JsonSchema(Reading), reading),
+        "avro": (schema.AvroSchema(Reading), reading),
+        "native": (schema.ProtobufNativeSchema(message), lambda n: protobuf_reading(message, n)),
+        "string": (schema.StringSchema(), lambda n: f"v{n}"),
+    }
+    topic_schema, value = kinds[kind]
     for first in (0, SINGLES):
         producer = client.create_producer(
             topic,
-            schema={
-                "json": schema.JsonSchema(Reading),
-                "avro": schema.AvroSchema(Reading),
-                "string": schema.StringSchema(),
-            }[kind],
+            schema=topic_schema,
             batching_enabled=first > 0,
             batching_max_publish_delay_ms=60_000,
         )
         for n in range(first, first + SINGLES):
-            value = f"v{n}" if kind == "string" else reading(n)
-            producer.send_async(value, None, properties={"n": str(n)})
+            producer.send_async(value(n), None, properties={"n": str(n)})
         producer.flush()
         producer.close()
 
@@ -67,8 +87,8 @@ def main() -> None:
     logger = pulsar.FileLogger(pulsar.LoggerLevel.Warn, "/dev/stderr")
     client = pulsar.Client(sys.argv[1], logger=logger)
     for line in sys.stdin:
-        topic, kind = line.split()
-        publish(client, topic, kind)
+        topic, kind, descriptors = line.split()
+        publish(client, topic, kind, base64.b64decode(descriptors))
         print(flush=True)
     client.close()
 

@@ -34,8 +34,9 @@ var avroPrimitives = map[string]avroKind{
 
 type avroType struct {
 	kind     avroKind
-	empty    bool // takes no bytes
-	size     int  // of a fixed
+	name     string // in full, if it has one
+	empty    bool   // takes no bytes
+	size     int    // of a fixed
 	logical  string
 	scale    int64
 	symbols  []string
@@ -140,7 +141,7 @@ func (p avroParser) parseNamed(t *avroType, kind string, object map[string]any, 
 		namespace = own
 	}
 	name = qualify(namespace, name)
-	p.named[name] = t
+	t.name, p.named[name] = name, t
 	switch kind {
 	case "fixed":
 		size, ok := object["size"].(float64)

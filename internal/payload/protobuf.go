@@ -46,6 +46,9 @@ func (r *protoReader) message(data []byte, i int, m *protoMessage, step *protoSt
 		}
 		f := m.field(number)
 		if f == nil {
+			if m.inferred {
+				return malformed
+			}
 			i = r.unknown(data, i, tag, depth)
 			continue
 		}

@@ -2,13 +2,13 @@ package payload
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
 
 	"github.com/pulsar-filter/pulsar-filter/selector"
@@ -20,6 +20,8 @@ type protoMessage struct {
 	dense  []*protoField // by number, for the low ones
 	sparse map[uint64]*protoField
 	role   protoRole
+	// inferred marks a map's entry that is known only by its shape. A list of messages can be given the same.
+	inferred bool
 }
 
 // protoRole says what a path that ends at a message gives.
@@ -93,7 +95,7 @@ func compileNativeProtobuf(schema Schema) (binder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("invalid PROTOBUF_NATIVE schema: %w", err)
 	}
-	return protoTypes{messages: map[protoreflect.FullName]*protoMessage{}, enums: map[protoreflect.FullName]map[int32]string{}}.message(root).bind, nil
+	return newProtoTypes().message(root).bind, nil
 }
 
 func nativeRoot(data []byte) (protoreflect.MessageDescriptor, error) {
@@ -104,18 +106,26 @@ func nativeRoot(data []byte) (protoreflect.MessageDescriptor, error) {
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return nil, err
 	}
-	var set descriptorpb.FileDescriptorSet
-	if err := proto.Unmarshal(stored.FileDescriptorSet, &set); err != nil {
-		return nil, err
-	}
-	files, err := protodesc.NewFiles(&set)
+	files, err := parseDescriptorSet(stored.FileDescriptorSet)
 	if err != nil {
 		return nil, err
 	}
-	found, _ := files.FindDescriptorByName(stored.RootMessageTypeName)
+	return findMessage(files, stored.RootMessageTypeName)
+}
+
+func parseDescriptorSet(data []byte) (*protoregistry.Files, error) {
+	var set descriptorpb.FileDescriptorSet
+	if err := proto.Unmarshal(data, &set); err != nil {
+		return nil, err
+	}
+	return protodesc.NewFiles(&set)
+}
+
+func findMessage(files *protoregistry.Files, name protoreflect.FullName) (protoreflect.MessageDescriptor, error) {
+	found, _ := files.FindDescriptorByName(name)
 	root, ok := found.(protoreflect.MessageDescriptor)
 	if !ok || root.IsMapEntry() {
-		return nil, errors.New("it lacks its root message")
+		return nil, fmt.Errorf("it lacks its root message, %q", name)
 	}
 	return root, nil
 }
@@ -123,6 +133,10 @@ func nativeRoot(data []byte) (protoreflect.MessageDescriptor, error) {
 type protoTypes struct {
 	messages map[protoreflect.FullName]*protoMessage
 	enums    map[protoreflect.FullName]map[int32]string
+}
+
+func newProtoTypes() protoTypes {
+	return protoTypes{map[protoreflect.FullName]*protoMessage{}, map[protoreflect.FullName]map[int32]string{}}
 }
 
 func (known protoTypes) message(d protoreflect.MessageDescriptor) *protoMessage {

@@ -103,6 +103,9 @@ func (r *protoReader) open(step *protoStep) {
 		switch f := member.field; {
 		case f.isMap():
 			member.node.set(r.out, anObject)
+			for i := 0; f.message.inferred && i < len(member.node.items); i++ {
+				member.node.items[i].fill(r.out, selector.Unavailable())
+			}
 		case f.repeated:
 			member.node.set(r.out, anArray)
 		case f.message == nil:

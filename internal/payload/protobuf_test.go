@@ -261,39 +261,6 @@ func FuzzProtobuf(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) { agreeWithProtobufLibrary(t, format, root, body) })
 }
 
-var describedSchema = Schema{
-	Type: "PROTOBUF",
-	Data: []byte(`{"type": "record", "name": "M", "namespace": "t.Outer$", "fields": [
-		{"name": "child", "type": ["null", "M"], "default": null},
-		{"name": "numbered", "type": {"type": "array", "items": {"type": "record", "name": "NumberedEntry", "fields": []}}, "default": []},
-		{"name": "state", "type": {"type": "enum", "name": "State", "symbols": ["NEW", "PAID"]}, "default": "NEW"},
-		{"name": "at", "type": ["null", {"type": "record", "name": "Timestamp", "fields": [{"name": "seconds", "type": "long"}]}], "default": null},
-		{"name": "float", "type": "float", "default": 0.0},
-		{"name": "int32", "type": "int", "default": 0},
-		{"name": "sint64s", "type": {"type": "array", "items": "long"}, "default": []}]}`),
-	Properties: map[string]string{"__PARSING_INFO__": `[
-		{"number": 1, "name": "child", "type": "MESSAGE", "label": "LABEL_OPTIONAL", "definition": null},
-		{"number": 4, "name": "numbered", "type": "MESSAGE", "label": "LABEL_REPEATED"},
-		{"number": 7, "name": "state", "type": "ENUM", "label": "LABEL_OPTIONAL"},
-		{"number": 8, "name": "at", "type": "MESSAGE", "label": "LABEL_OPTIONAL"},
-		{"number": 11, "name": "float", "type": "FLOAT", "label": "LABEL_OPTIONAL"},
-		{"number": 14, "name": "int32", "type": "INT32", "label": "LABEL_OPTIONAL"},
-		{"number": 44, "name": "sint64s", "type": "SINT64", "label": "LABEL_REPEATED"}]`},
-}
-
-func TestDescribedProtobufGuessesNoNumbers(t *testing.T) {
-	_, root := nativeSchema(t, "proto3", "")
-	unknown := selector.Unavailable()
-	expect(t, mustCompile(t, describedSchema), protoBody(t, root, protoSample...), fields{
-		"float": double(21.1), "int32": long(0), "child.int32": long(1), "child.sint64s[1]": long(-2), "child.state": str("NEW"),
-		"at": anObject, "child.at.seconds": null, "child.numbered.-4": null,
-		"at.seconds": unknown, "state": unknown, "numbered.-4": unknown, "numbered[0].key": unknown,
-	})
-	if _, err := Compile(Schema{Type: "PROTOBUF", Data: describedSchema.Data}); err == nil || !strings.Contains(err.Error(), "PROTOBUF_NATIVE") {
-		t.Errorf("without field numbers, the error is %v", err)
-	}
-}
-
 func FuzzSchema(f *testing.F) {
 	native, root := nativeSchema(f, "proto3", "")
 	var stored struct{ FileDescriptorSet []byte }
