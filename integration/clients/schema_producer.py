@@ -4,7 +4,6 @@ import base64
 import enum
 import sys
 from collections.abc import Callable
-from typing import Any
 
 import pulsar
 from google.protobuf import descriptor_pb2, message_factory  # type: ignore[import-untyped]
@@ -47,7 +46,7 @@ def reading(n: int) -> Reading:
     )
 
 
-def protobuf_reading(message: Any, n: int) -> Any:
+def protobuf_reading(message: Callable[..., object], n: int) -> object:
     source = reading(n)
     return message(
         engine={"temp": source.engine.temp},
@@ -62,7 +61,7 @@ def protobuf_reading(message: Any, n: int) -> Any:
 def publish(client: pulsar.Client, topic: str, kind: str, descriptors: bytes) -> None:
     files = descriptor_pb2.FileDescriptorSet.FromString(descriptors).file
     message = message_factory.GetMessages(files)["clients.Reading"]
-    kinds: dict[str, tuple[Any, Callable[[int], Any]]] = {
+    kinds: dict[str, tuple[object, Callable[[int], object]]] = {
         "json": (schema.JsonSchema(Reading), reading),
         "avro": (schema.AvroSchema(Reading), reading),
         "native": (schema.ProtobufNativeSchema(message), lambda n: protobuf_reading(message, n)),
