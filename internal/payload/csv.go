@@ -2,12 +2,13 @@ package payload
 
 import (
 	"bytes"
-	"encoding/csv"
+	"cmp"
 	"errors"
-	"io"
+	"math/bits"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
@@ -17,63 +18,202 @@ var (
 	errSeparator = errors.New("the CSV has one column, which holds a semicolon, a tab or a bare CR: only commas separate")
 )
 
+// csvColumn is a column that some path wants.
+type csvColumn struct {
+	number int
+	node   *node
+	rows   cursor
+}
+
+// csvReader accepts what encoding/csv does with TrimLeadingSpace.
+type csvReader struct {
+	scratch *Scratch
+	out     []selector.Value
+}
+
 // bindCSV takes a lone line as the record, and the first of several as their header.
 func bindCSV(root *node) decoder {
-	return func(_ *Scratch, data []byte, out []selector.Value) error {
-		lines := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(data, []byte(byteOrderMark))))
-		lines.TrimLeadingSpace = true
-		first, err := lines.Read()
-		if err != nil {
+	return func(s *Scratch, data []byte, out []selector.Value) error {
+		r := csvReader{s, out}
+		data = bytes.TrimSuffix(bytes.TrimPrefix(data, []byte(byteOrderMark)), []byte("\r"))
+		first := skipBlankLines(data, 0)
+		if first == len(data) {
 			return errCSV
 		}
-		if len(first) == 1 && strings.ContainsAny(first[0], ";\t\r") {
-			return errSeparator
+		i, width := r.header(data, first, root)
+		if i < 0 {
+			return errCSV
 		}
-		lines.ReuseRecord = true
-		record, err := lines.Read()
-		if errors.Is(err, io.EOF) {
-			for _, child := range root.children {
-				if child.index < 0 { // any column may be the one of that name
-					child.fill(out, selector.Unavailable())
-				}
+		if width == 1 {
+			if field, _ := csvField(data, first); strings.ContainsAny(s.csvText(field), ";\t\r") {
+				return errSeparator
 			}
-			setRow(csvColumns(root, nil, len(first)), first, 0, out)
-			return nil
 		}
-		columns := csvColumns(root, first, len(first))
-		for row := 0; err == nil; row++ {
-			setRow(columns, record, row, out)
-			record, err = lines.Read()
+		if i = skipBlankLines(data, i); i == len(data) {
+			i = first
+			r.forgetHeader(root)
 		}
-		if !errors.Is(err, io.EOF) {
-			return errCSV
+		r.addIndexes(root, width)
+		for row := 0; uint(i) < uint(len(data)); row++ {
+			i = skipBlankLines(data, r.record(data, i, row, width))
 		}
-		return nil
+		return outcome(i, data, errCSV)
 	}
 }
 
-// csvColumns finds the column that each wanted name or index stands for.
-func csvColumns(root *node, header []string, width int) map[*node]int {
-	columns := map[*node]int{}
+// header notes the first column of each wanted name.
+func (r *csvReader) header(data []byte, i int, root *node) (end, width int) {
+	s := r.scratch
+	s.clearState(root.endID) // by node, whether it has a column
+	s.columns = s.columns[:0]
+	for ; ; width++ {
+		var field []byte
+		if field, i = csvField(data, i); i < 0 {
+			return i, 0
+		}
+		mark, name := len(s.text), view(field)
+		if last := at(field, len(field)-1); last == '"' || last <= ' ' || last >= utf8.RuneSelf {
+			name = strings.TrimSpace(s.csvText(field))
+		}
+		if root.mayHave(name) {
+			r.want(root.member(name), width)
+		}
+		if s.text = s.text[:mark]; !is(data, i, ',') {
+			return i, width + 1
+		}
+		i++
+	}
+}
+
+func (r *csvReader) want(n *node, column int) {
+	if s := r.scratch; n != nil && s.state[n.id] == 0 {
+		s.state[n.id], s.columns = 1, append(s.columns, csvColumn{column, n, n.cursor()})
+	}
+}
+
+// forgetHeader is for a lone line, in which any column may be the one of a name.
+func (r *csvReader) forgetHeader(root *node) {
+	clear(r.scratch.state)
+	r.scratch.columns = r.scratch.columns[:0]
+	for _, child := range root.children {
+		if child.index < 0 {
+			child.fill(r.out, selector.Unavailable())
+		}
+	}
+}
+
+// addIndexes adds the columns that are wanted by number, unless the header uses the number as a name.
+func (r *csvReader) addIndexes(root *node, width int) {
+	if len(root.items) == 0 {
+		return
+	}
 	for _, item := range root.items {
 		if item.index < int64(width) {
-			columns[item] = int(item.index)
+			r.want(item, int(item.index))
 		}
 	}
-	for column, name := range slices.Backward(header) {
-		if child := root.member(strings.TrimSpace(name)); child != nil {
-			columns[child] = column
-		}
-	}
-	return columns
+	slices.SortFunc(r.scratch.columns, func(a, b csvColumn) int { return cmp.Compare(a.number, b.number) })
 }
 
-func setRow(columns map[*node]int, record []string, row int, out []selector.Value) {
-	index := strconv.Itoa(row)
-	for n, column := range columns {
-		if row == 0 {
-			n.set(out, selector.Text(record[column]))
+// record stops at the line's end.
+func (r *csvReader) record(data []byte, i, row, width int) int {
+	ahead := r.scratch.columns
+	for column := 0; ; column++ {
+		var field []byte
+		if field, i = csvField(data, i); i < 0 {
+			return i
 		}
-		n.member(index).set(out, selector.Text(record[column]))
+		for ; len(ahead) > 0 && ahead[0].number == column; ahead = ahead[1:] {
+			if item := ahead[0].rows.next(); item != nil || row == 0 {
+				value := selector.Text(r.scratch.csvText(field))
+				if item.set(r.out, value); row == 0 {
+					ahead[0].node.set(r.out, value)
+				}
+			}
+		}
+		if !is(data, i, ',') {
+			if column+1 != width {
+				return malformed
+			}
+			return i
+		}
+		i++
 	}
+}
+
+func endsLine(data []byte, i int) bool {
+	return is(data, i, '\n') || is(data, i, '\r') && is(data, i+1, '\n')
+}
+
+func skipBlankLines(data []byte, i int) int {
+	for endsLine(data, i) {
+		i++
+	}
+	return i
+}
+
+// csvField returns a field as it is written, with its quotes, and the offset of the comma or the line's end after it.
+func csvField(data []byte, i int) (field []byte, end int) {
+	if c := at(data, i); c <= '"' || c >= utf8.RuneSelf {
+		if i = skipLeadingSpace(data, i); is(data, i, '"') {
+			return csvQuoted(data, i)
+		}
+	}
+	end = i
+	for ; end <= len(data)-8; end += 8 {
+		if found := csvStops(wordAt(data, end)); found != 0 {
+			end += bits.TrailingZeros64(found) >> 3
+			break
+		}
+	}
+	for ; uint(end) < uint(len(data)) && data[end] != ','; end++ {
+		switch data[end] {
+		case '"':
+			return nil, malformed
+		case '\n':
+			return bytes.TrimSuffix(data[i:end], []byte("\r")), end
+		}
+	}
+	return data[i:end], end
+}
+
+// csvStops sets the top bit of a word's first comma, quote or line feed, and maybe of later bytes.
+func csvStops(word uint64) uint64 {
+	return ((word ^ lowBits*',' - lowBits) | (word ^ lowBits*'"' - lowBits) | (word ^ lowBits*'\n' - lowBits)) &^ word & highBits
+}
+
+func skipLeadingSpace(data []byte, i int) int {
+	for i < len(data) {
+		r, size := utf8.DecodeRune(data[i:])
+		if r == '\n' || !unicode.IsSpace(r) {
+			break
+		}
+		i += size
+	}
+	return i
+}
+
+func csvQuoted(data []byte, start int) (field []byte, end int) {
+	for end = start; is(data, end, '"'); {
+		end = skipPast(data, end+1, `"`)
+	}
+	if end == len(data) || is(data, end, ',') || endsLine(data, end) {
+		return data[start:end], end
+	}
+	return nil, malformed
+}
+
+// csvText undoes a field's quoting.
+func (s *Scratch) csvText(field []byte) string {
+	if !is(field, 0, '"') {
+		return view(field)
+	}
+	start, inside := len(s.text), field[1:len(field)-1]
+	for i := 0; i < len(inside); i++ {
+		if inside[i] == '"' || inside[i] == '\r' && is(inside, i+1, '\n') {
+			i++
+		}
+		s.text = append(s.text, inside[i])
+	}
+	return s.since(start)
 }

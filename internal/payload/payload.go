@@ -3,14 +3,15 @@
 // name, binds it to make a [Reader], which fills in every field in one pass.
 // Plans, formats and readers never change, so goroutines may share them.
 //
-// A read takes time linear in the payload, and for JSON, Avro and Protobuf it
-// does not allocate once its [Scratch] is warm. It goes on to the payload's end
+// A read takes time linear in the payload, and it does not allocate once its
+// [Scratch] is warm, but to convert a charset. It goes on to the payload's end
 // even when it has every field, since no answer may come from a malformed one.
 // No error of a read holds message content.
 package payload
 
 import (
 	"errors"
+	"slices"
 	"unsafe"
 
 	"github.com/pulsar-filter/pulsar-filter/selector"
@@ -42,8 +43,12 @@ type Message struct {
 // Scratch is a goroutine's working memory. The zero Scratch is ready for use.
 type Scratch struct {
 	text  []byte  // strings that are not in the payload as they stand
-	state []int64 // what a Protobuf read has seen so far
+	state []int64 // what a read has seen so far
 	token token   // of CBOR or MessagePack; on the stack it would escape
+
+	places   []*node // of the open XML elements
+	prefixes []xmlPrefix
+	columns  []csvColumn // in order
 }
 
 // keptText is how much text a Scratch holds on to.
@@ -51,6 +56,12 @@ const keptText = 1 << 20
 
 // Reset lets later reads overwrite the strings of earlier ones. Without it they allocate.
 func (s *Scratch) Reset() { s.text = s.text[:0] }
+
+// clearState makes room for so many numbers, all zero.
+func (s *Scratch) clearState(size int) {
+	s.state = slices.Grow(s.state[:0], size)[:size]
+	clear(s.state)
+}
 
 // since returns the text appended from an offset on.
 func (s *Scratch) since(start int) string { return view(s.text[start:]) }

@@ -33,7 +33,7 @@ func NewPlan(paths []string) *Plan {
 		}
 		n.slots = append(n.slots, slot)
 	}
-	root.sortItems()
+	root.finish(0)
 	return &Plan{root: root, fields: len(paths)}
 }
 
@@ -42,14 +42,15 @@ func (p *Plan) Len() int { return p.fields }
 
 // node is a place in a payload that some path ends at or goes through.
 type node struct {
-	name     string
-	index    int64 // the name as an array index, or -1
-	slots    []int // the paths that end here
-	below    []int // those, and the paths that go on
-	children []*node
-	items    []*node // the children that are indexes, in order
-	byName   map[string]*node
-	sketch   [4]uint64 // a bit for each child's name, to turn most others away
+	id, endID int // its number in the plan, and the first after those below it
+	name      string
+	index     int64 // the name as an array index, or -1
+	slots     []int // the paths that end here
+	below     []int // those, and the paths that go on
+	children  []*node
+	items     []*node // the children that are indexes, in order
+	byName    map[string]*node
+	sketch    [4]uint64 // a bit for each child's name, to turn most others away
 }
 
 // fewChildren is how many names are quicker to compare than to hash.
@@ -78,10 +79,13 @@ func (n *node) adopt(child *node) {
 	n.sketch[bit>>6] |= 1 << (bit & 63)
 }
 
-func (n *node) sortItems() {
+// finish numbers the nodes from an id on, and sorts their items.
+func (n *node) finish(id int) {
+	n.id, n.endID = id, id+1
 	slices.SortFunc(n.items, func(a, b *node) int { return cmp.Compare(a.index, b.index) })
 	for _, child := range n.children {
-		child.sortItems()
+		child.finish(n.endID)
+		n.endID = child.endID
 	}
 }
 
@@ -110,6 +114,14 @@ func (n *node) member(name string) *node {
 		if child.name == name {
 			return child
 		}
+	}
+	return nil
+}
+
+// item returns the child at an index, or nil.
+func (n *node) item(index int64) *node {
+	if i, found := slices.BinarySearchFunc(n.items, index, func(item *node, index int64) int { return cmp.Compare(item.index, index) }); found {
+		return n.items[i]
 	}
 	return nil
 }

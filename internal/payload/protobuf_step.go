@@ -1,10 +1,6 @@
 package payload
 
-import (
-	"slices"
-
-	"github.com/pulsar-filter/pulsar-filter/selector"
-)
+import "github.com/pulsar-filter/pulsar-filter/selector"
 
 // protoStep is a field, or one item or entry of it, at one place of a plan.
 //
@@ -28,8 +24,7 @@ func (m *protoMessage) bind(root *node) decoder {
 	var b protoBinder
 	step := b.single(&protoField{message: m}, root)
 	return func(s *Scratch, data []byte, out []selector.Value) error {
-		s.state = slices.Grow(s.state[:0], b.states)[:b.states]
-		clear(s.state)
+		s.clearState(b.states)
 		r := protoReader{scratch: s, out: out}
 		return outcome(r.message(data, 0, m, step, 0, 0), data, errProtobuf)
 	}

@@ -76,14 +76,67 @@ func (f fields) addElement(path string, e xmlElement) fields {
 }
 
 func agreeWithXMLLibrary(t *testing.T, body []byte) {
-	expectOneVerdict(t, named["xml"], body, xmlSampleFields.paths())
-	if _, err := read(named["xml"], Message{Body: body}); err != nil || bytes.Contains(body, []byte("encoding")) {
+	paths := append(xmlSampleFields.paths(), "a", "b", "a[1]", "a.b", "b.a[1]", "a.@label", "label", "é", "xmlns", "nil")
+	want, err := read(&Format{body: bindXMLLibrary}, Message{Body: body}, paths...)
+	if err != nil {
+		expectRefusal(t, named["xml"], body, err, paths...)
 		return
 	}
-	var root xmlElement
-	if err := xml.Unmarshal(body, &root); err != nil {
-		t.Fatalf("%q is read, but the library says: %v", body, err)
+	values := fields{}
+	for i, path := range paths {
+		values[path] = want[i]
 	}
+	expect(t, named["xml"], body, values)
+}
+
+// xmlPieces make up documents that are nearly well formed.
+var xmlPieces = []string{
+	"<a>", "</a>", "<a/>", "<b>x</b>", "<n:a>y</n:a >", "<é>1</é>", "<a·/>", "<·/>", "<a:b:c/>", "<:a/>", "<a:/>", "<1/>", "<😀/>", "<a b/>", "<a / >",
+	`<a label = 'x"&lt;>]]>'/>`, `<a label="<"/>`, "<a label='\r\n'n:label=''/>", `<a i:nil="1"/>`, `<a i:nil="true" xmlns:i="u"/>`,
+	`<b j:nil="tru&#101;" xmlns:j="` + xmlSchemaInstance + `">x</b>`, `<a xmlns="u" nil="true"/>`,
+	"x", " ", "\r", "\n", "]", "]]>", ">", "'", "\x01", "\x7f", "\xff", "\uffff", "\ufffd", "&", "&amp;", "&e;", "&#10;", "&#xD;", "&#0;", "&#;", "&#xd800;", "&#x110000;", "&#X41;",
+	"<![CDATA[", "<![CDATA[&amp;\r\n]]]>", "<![CDATA[\x01]]>", "<![x]>", "<!--", "-->", "<!---->", "<!--a--b-->", "<!-x>", "<!>", `<!D [<!E '>'><!-- > -->]>`,
+	"<?p?>", "<? ?>", "<?p ?", `<?xml version="1.1"?>`, `<?xml version=1 encoding='Utf-8'?>`, `<?xml encoding="latin1"?>`,
+}
+
+func TestXMLIsAsStrictAsTheLibrary(t *testing.T) {
+	r, root, readable := seeded(), `<r xmlns:i="`+xmlSchemaInstance+`">`, 0
+	some := func(most int) (text string) {
+		for range r.IntN(most + 1) {
+			text += pick(r, xmlPieces...)
+		}
+		return text
+	}
+	for range 4000 {
+		body := []byte(some(r.IntN(2)) + root + some(2) + "<a>" + some(2) + "</a></r>" + some(r.IntN(2)))
+		agreeWithXMLLibrary(t, body)
+		agreeWithXMLLibrary(t, damage(r, body))
+		if _, err := read(named["xml"], Message{Body: body}); err == nil {
+			readable++
+		}
+	}
+	if readable < 400 {
+		t.Errorf("only %d documents were well formed", readable)
+	}
+}
+
+func TestXMLBoundsThePrefixesThatItTracks(t *testing.T) {
+	declaring := func(count int, namespace string) []byte {
+		body := []byte("<r")
+		for i := range count {
+			body = fmt.Appendf(body, " xmlns:p%d=%q", i, namespace)
+		}
+		return append(body, `><a p0:nil="1"/></r>`...)
+	}
+	expect(t, named["xml"], declaring(maxPrefixes, xmlSchemaInstance), fields{"a": null})
+	expect(t, named["xml"], declaring(10*maxPrefixes, "urn:n"), fields{"a": text("")})
+	expectRefusal(t, named["xml"], declaring(maxPrefixes+1, xmlSchemaInstance), errXML, "a")
+}
+
+func TestXMLAndCSVDoNotAllocate(t *testing.T) {
+	expectNoAllocation(t, named["xml"], []byte(xmlSample), xmlSampleFields.paths()...)
+	expectNoAllocation(t, named["xml"], []byte("<r><é>&#233;</é></r>"), "é")
+	expectNoAllocation(t, named["csv"], []byte("a,\"b \",c\r\n1,\"x\"\"\",3\r\n4,5,6"), "b", "c[1]", "[0]")
 }
 
 func TestXMLAgreesWithTheLibrary(t *testing.T) {
@@ -101,6 +154,9 @@ func TestXMLAgreesWithTheLibrary(t *testing.T) {
 
 func FuzzXML(f *testing.F) {
 	f.Add([]byte(xmlSample))
+	for _, piece := range xmlPieces {
+		f.Add([]byte("<r><a>" + piece + "</a></r>"))
+	}
 	f.Fuzz(agreeWithXMLLibrary)
 }
 
@@ -130,6 +186,10 @@ func agreeWithCSVLibrary(t *testing.T, body []byte) {
 		if strings.ContainsAny(name, "0123456789") && len(lines) > 1 {
 			return // it may hide an index
 		}
+		name = strings.TrimSpace(name)
+		if path := `["` + name + `"]`; len(lines) > 1 && !strings.Contains(name, `"]`) && want[path] == null {
+			want[path] = text(lines[1][column])
+		}
 		for row, record := range records {
 			want[fmt.Sprintf("[%d][%d]", column, row)] = text(record[column])
 		}
@@ -153,6 +213,17 @@ func TestCSVAgreesWithTheLibrary(t *testing.T) {
 		}
 		expect(t, named["csv"], body.Bytes(), want)
 		agreeWithCSVLibrary(t, damage(r, body.Bytes()))
+	}
+}
+
+func TestCSVIsAsStrictAsTheLibrary(t *testing.T) {
+	r := seeded()
+	for range 20000 {
+		var body []byte
+		for range r.IntN(9) {
+			body = append(body, pick(r, "a", "some plain text", ",", ",", `"`, `"x"`, `""`, "\n", "\r\n", "\r", " ", "\t", "\u00a0", "é", "\xac\xa2\x8a")...)
+		}
+		agreeWithCSVLibrary(t, body)
 	}
 }
 

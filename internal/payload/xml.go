@@ -2,142 +2,249 @@ package payload
 
 import (
 	"bytes"
-	"encoding/xml"
 	"errors"
-	"io"
-	"strconv"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/transform"
 
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
-// The library's own errors quote the payload.
 var errXML = errors.New("the payload is not well-formed XML")
 
 const (
 	byteOrderMark     = "\ufeff"
 	xmlSpace          = " \t\r\n"
 	xmlSchemaInstance = "http://www.w3.org/2001/XMLSchema-instance"
+	// maxPrefixes bounds the bindings of that namespace in force at once, which are searched in turn.
+	maxPrefixes = 32
 )
 
 // xmlReader reads no DTD, so it expands no entity but XML's five, and fetches nothing.
+// It accepts what encoding/xml does, but for a change of charset after the root has begun.
 type xmlReader struct {
-	decoder *xml.Decoder
+	scratch *Scratch
 	out     []selector.Value
 }
 
+// xmlPrefix says whether a prefix stands for xmlSchemaInstance.
+type xmlPrefix struct {
+	name       string
+	isInstance bool
+}
+
 func bindXML(root *node) decoder {
-	return func(_ *Scratch, data []byte, out []selector.Value) error {
-		r := xmlReader{decoder: xml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte(byteOrderMark)))), out: out}
-		r.decoder.CharsetReader = func(charset string, input io.Reader) (io.Reader, error) {
-			// Each declaration would wrap the reader again.
-			r.decoder.CharsetReader = nil
-			encoding, err := encodingOf(charset)
-			if err != nil {
-				return nil, err
-			}
-			return encoding.NewDecoder().Reader(input), nil
-		}
-		return r.document(root)
+	return func(s *Scratch, data []byte, out []selector.Value) error {
+		s.clearState(root.endID) // by node, how many elements of its name have been met
+		s.places, s.prefixes = append(s.places[:0], root), s.prefixes[:0]
+		r := xmlReader{s, out}
+		err := r.document(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+		clear(s.prefixes[:cap(s.prefixes)]) // they would keep the payload alive
+		return err
 	}
 }
 
-func (r *xmlReader) document(root *node) error {
-	for seen := false; ; {
-		next, err := r.decoder.Token()
-		if seen && errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return errXML
-		}
-		switch next := next.(type) {
-		case xml.StartElement:
+func (r *xmlReader) document(data []byte) error {
+	i, seen, decoded := 0, false, false
+	for uint(i) < uint(len(data)) {
+		if at(data, i) == '<' && at(data, i+1) != '!' && at(data, i+1) != '?' {
 			if seen {
 				return errXML
 			}
-			if err := r.element(next, []*node{root}, 1); err != nil {
-				return err
-			}
-			seen = true
-		case xml.CharData:
-			if len(bytes.Trim(next, xmlSpace)) > 0 {
-				return errXML
-			}
+			i, seen = r.root(data, i+1), true
+			continue
 		}
-	}
-}
-
-// element may be at several places of the plan, since a.b is also a[0].b.
-func (r *xmlReader) element(start xml.StartElement, places []*node, depth int) error {
-	if depth > maxDepth {
-		return errTooDeep
-	}
-	isNil := r.attributes(start, places)
-	var text []byte
-	var counts map[*node]int
-	for hasChildren := false; ; {
-		next, err := r.decoder.Token()
-		if err != nil {
+		var charset string
+		mark := len(r.scratch.text)
+		if i, charset = r.content(data, i, true); len(bytes.Trim(r.scratch.text[mark:], xmlSpace)) > 0 {
 			return errXML
 		}
-		switch next := next.(type) {
-		case xml.CharData:
-			if len(places) > 0 && !hasChildren {
-				text = append(text, next...)
+		if r.scratch.text = r.scratch.text[:mark]; charset != "" {
+			if seen || decoded || !r.scratch.decode(charset, data[i:]) {
+				return errXML
 			}
-		case xml.StartElement:
-			if hasChildren = true; counts == nil && len(places) > 0 {
-				counts = map[*node]int{}
-			}
-			if err := r.element(next, r.descend(places, next.Name.Local, counts), depth+1); err != nil {
-				return err
-			}
-		case xml.EndElement:
-			value := selector.Text(view(bytes.Trim(text, xmlSpace)))
-			if hasChildren {
-				value = anObject
-			} else if isNil {
-				value = null
-			}
-			for _, n := range places {
-				n.set(r.out, value)
-			}
-			return nil
+			data, i, decoded = r.scratch.text[mark:], 0, true
 		}
 	}
-}
-
-func (r *xmlReader) attributes(start xml.StartElement, places []*node) (isNil bool) {
-	for _, attribute := range start.Attr {
-		name, value := attribute.Name, attribute.Value
-		if name.Space == xmlSchemaInstance && name.Local == "nil" {
-			isNil = value == "true" || value == "1"
-		}
-		if name.Space == "xmlns" {
-			continue
-		}
-		for _, n := range places {
-			n.member(name.Local).set(r.out, selector.Text(value))
-			n.member("@"+name.Local).set(r.out, selector.Text(value))
-		}
+	if !seen {
+		return errXML
 	}
-	return isNil
+	return outcome(i, data, errXML)
 }
 
-// descend returns the places of a child element, and counts it among those of its name.
-func (r *xmlReader) descend(places []*node, name string, counts map[*node]int) (below []*node) {
+// decode appends text as UTF-8.
+func (s *Scratch) decode(charset string, text []byte) bool {
+	encoding, err := encodingOf(charset)
+	if err == nil {
+		s.text, _, err = transform.Append(encoding.NewDecoder(), s.text, text)
+	}
+	return err == nil
+}
+
+// content passes text, or markup that is no tag. It returns the charset, if a declaration names another than UTF-8.
+func (r *xmlReader) content(data []byte, i int, keep bool) (end int, charset string) {
+	switch rest := view(data[i:]); {
+	case rest[0] != '<':
+		if end = skipXMLText(data, i, '<'); keep && end >= 0 {
+			r.scratch.appendXMLText(data[i:end], true)
+		}
+	case strings.HasPrefix(rest, "<?"):
+		return skipInstruction(data, i+len("<?"))
+	case strings.HasPrefix(rest, "<![CDATA["):
+		i += len("<![CDATA[")
+		if end = skipCDATA(data, i); keep && end >= 0 {
+			r.scratch.appendXMLText(data[i:end-len("]]>")], false)
+		}
+	default:
+		end = skipDeclaration(data, i+len("<!"))
+	}
+	return end, ""
+}
+
+func (r *xmlReader) root(data []byte, i int) int {
+	end, _ := skipQualifiedName(data, i)
+	if end < 0 {
+		return end
+	}
+	return r.element(data, end, view(data[i:end]), r.scratch.places, 1)
+}
+
+// element starts after its name. It may be at several places of the plan, since a.b is also a[0].b.
+func (r *xmlReader) element(data []byte, i int, name string, places []*node, depth int) int {
+	s, isNil := r.scratch, false
+	prefixes := len(s.prefixes)
+	if !is(data, i, '>') {
+		i, isNil = r.attributes(data, i, places)
+	}
+	isEmpty := is(data, i, '/') && is(data, i+1, '>')
+	if !isEmpty && !is(data, i, '>') {
+		return malformed
+	}
+	if depth > maxDepth {
+		return tooDeep
+	}
+	mark, hasChildren := len(s.text), false
+	if isEmpty {
+		i += len("/>")
+	} else if i, hasChildren = r.body(data, i+1, places, depth); i >= 0 {
+		i = skipEndTag(data, i, name)
+	}
+	s.prefixes = s.prefixes[:prefixes]
+	if len(places) == 0 || i < 0 {
+		return i
+	}
+	value := null
+	if hasChildren {
+		value = anObject
+	} else if !isNil {
+		value = selector.Text(view(bytes.Trim(s.text[mark:], xmlSpace)))
+	}
 	for _, n := range places {
-		child := n.member(name)
-		if child == nil {
+		n.set(r.out, value)
+	}
+	return i
+}
+
+// body stops after the "</" of its end tag. It appends the text of an element that is wanted, up to its first child.
+func (r *xmlReader) body(data []byte, i int, places []*node, depth int) (end int, hasChildren bool) {
+	for uint(i) < uint(len(data)) {
+		keep := len(places) > 0 && !hasChildren
+		switch next := at(data, i+1); {
+		case data[i] != '<' && !keep:
+			i = skipXMLText(data, i, '<')
+		case data[i] != '<' || next == '!' || next == '?':
+			var charset string
+			if i, charset = r.content(data, i, keep); charset != "" {
+				return malformed, hasChildren
+			}
+		case next == '/':
+			return i + len("</"), hasChildren
+		default:
+			hasChildren = true
+			i = r.child(data, i+1, places, depth+1)
+		}
+	}
+	return min(i, malformed), hasChildren
+}
+
+// child finds an element's places below its parent's, and counts it among those of its name.
+func (r *xmlReader) child(data []byte, i int, parents []*node, depth int) int {
+	end, local := skipQualifiedName(data, i)
+	if end < 0 {
+		return end
+	}
+	s := r.scratch
+	mark := len(s.places)
+	for _, parent := range parents {
+		n := parent.member(view(data[local:end]))
+		if n == nil || n.index >= 0 {
 			continue
 		}
-		if counts[child] == 0 {
-			below = append(below, child)
+		if s.state[n.id] == 0 {
+			s.places = append(s.places, n)
 		}
-		if item := child.member(strconv.Itoa(counts[child])); item != nil {
-			below = append(below, item)
+		if item := n.item(s.state[n.id]); item != nil {
+			s.places = append(s.places, item)
 		}
-		counts[child]++
+		s.state[n.id]++
 	}
-	return below
+	end = r.element(data, end, view(data[i:end]), s.places[mark:], depth)
+	s.places = s.places[:mark]
+	return end
+}
+
+// attributes stops at the "/" or ">" of a start tag.
+func (r *xmlReader) attributes(data []byte, start int, places []*node) (end int, isNil bool) {
+	s, mayBeNil := r.scratch, false
+	end = eachAttribute(data, start, func(prefix, local string, raw []byte) bool {
+		if prefix == "xmlns" {
+			return r.declare(local, s.textIs(raw, xmlSchemaInstance))
+		}
+		mayBeNil = mayBeNil || local == "nil"
+		for _, n := range places {
+			mark := len(s.text)
+			s.text = append(append(s.text, '@'), local...)
+			bare, marked := n.member(local), n.member(s.since(mark))
+			if s.text = s.text[:mark]; bare != nil || marked != nil {
+				s.appendXMLText(raw, true)
+				bare.set(r.out, selector.Text(s.since(mark)))
+				marked.set(r.out, selector.Text(s.since(mark)))
+			}
+		}
+		return true
+	})
+	if mayBeNil && end >= 0 { // its prefix may be declared after it
+		eachAttribute(data, start, func(prefix, local string, raw []byte) bool {
+			if local == "nil" && r.isInstance(prefix) {
+				isNil = s.textIs(raw, "true") || s.textIs(raw, "1")
+			}
+			return true
+		})
+	}
+	return end, isNil
+}
+
+func (s *Scratch) textIs(raw []byte, want string) bool {
+	mark := len(s.text)
+	s.appendXMLText(raw, true)
+	same := s.since(mark) == want
+	s.text = s.text[:mark]
+	return same
+}
+
+func (r *xmlReader) declare(prefix string, isInstance bool) bool {
+	if s := r.scratch; isInstance != r.isInstance(prefix) && prefix != "xml" && prefix != "xmlns" {
+		s.prefixes = append(s.prefixes, xmlPrefix{prefix, isInstance})
+	}
+	return len(r.scratch.prefixes) <= maxPrefixes
+}
+
+func (r *xmlReader) isInstance(prefix string) bool {
+	for _, each := range slices.Backward(r.scratch.prefixes) {
+		if each.name == prefix {
+			return each.isInstance
+		}
+	}
+	return false
 }
