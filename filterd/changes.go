@@ -39,6 +39,9 @@ func (s *session) addRule(request *pb.AddRule, oversized bool, done func()) erro
 			s.rules.forget(booked)
 		}
 		s.send(&pb.Response{Kind: &pb.Response_RuleStatus{RuleStatus: reply}}, 0)
+		if rule != nil {
+			s.watchModels(booked, rule)
+		}
 	}, func() {
 		if rule != nil {
 			s.takeTurn(booked, func() { booked.topic.add(booked.id, rule, booked.size) })

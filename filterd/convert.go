@@ -71,7 +71,7 @@ func statusOf(id uint64, rule *subscription.Rule, role pb.Role) *pb.RuleStatus {
 		OnLeave:        actions[terms.OnLeave],
 		OnMixed:        actions[terms.OnMixed],
 		Cacheable:      !reads.Clock,
-		MissesAreFinal: role == pb.Role_ROLE_SUBSCRIPTION && !reads.Clock,
+		MissesAreFinal: role == pb.Role_ROLE_SUBSCRIPTION && !reads.Clock && !reads.Model,
 		IgnoresPayload: !reads.Payload,
 		PayloadFields:  payloadFields(reads),
 	}
@@ -80,7 +80,7 @@ func statusOf(id uint64, rule *subscription.Rule, role pb.Role) *pb.RuleStatus {
 			s.StarlightDiffers = difference.Error.Error()
 		}
 	}
-	if !reads.Position && !reads.Clock && !reads.Payload {
+	if !reads.Position && !reads.Clock && !reads.Payload && !reads.Model {
 		s.Reads = &pb.Reads{Properties: reads.Properties, MetadataFields: metadataFields(reads)}
 	}
 	return s
@@ -134,7 +134,7 @@ func answerMessage(answer *subscription.Answer) *pb.Answer {
 	for _, match := range answer.Matches {
 		message.Matches = append(message.Matches, &pb.Match{
 			Rule: match.Rule, Selected: copyOf(match.Selected), Undecided: copyOf(match.Undecided), Local: copyOf(match.Local),
-			LacksSchema: match.ForNow,
+			LacksSchema: match.ForNow && match.MissingModel == "", LacksModel: match.MissingModel,
 		})
 	}
 	if len(answer.Doubts) > 0 {

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -41,7 +42,8 @@ func (s *service) decideInTurn(ctx context.Context, request *pb.DecideRequest) (
 	if err != nil {
 		return nil, err
 	}
-	tenant, call := tenantOf(request.GetTopic()), usage{count: 1}
+	settings.Policy.Models = s.models
+	tenant, call := jms.Tenant(request.GetTopic()), usage{count: 1}
 	if refused := s.callQuota.take(tenant, call); refused != nil {
 		s.metrics.callLimit.Inc()
 		return nil, status.Error(codes.ResourceExhausted, refused.reason)

@@ -80,6 +80,7 @@ func (j *judgement) sizeOf(a *subscription.Answer) int {
 	size := answerOverhead + wordSize*len(a.Absent) + expirySize*len(a.ExpiresAt)
 	for i := range a.Matches {
 		size += matchOverhead + wordSize*(len(a.Matches[i].Selected)+len(a.Matches[i].Undecided)+len(a.Matches[i].Local))
+		size += len(a.Matches[i].MissingModel)
 	}
 	if len(a.Doubts) > 0 {
 		size += len(a.Doubts[0].Reason)

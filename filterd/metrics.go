@@ -1,6 +1,7 @@
 package filterd
 
 import (
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -81,7 +82,7 @@ func (t *tally) add(entry []byte, answer *subscription.Answer) {
 	if answer.Unreadable != nil {
 		t.unreadable++
 		t.messages -= answer.Size // which it only claims
-	} else if len(answer.Doubts) > 0 && len(answer.MissingSchema) == 0 {
+	} else if len(answer.Doubts) > 0 && !slices.ContainsFunc(answer.Matches, func(m subscription.Match) bool { return m.ForNow }) {
 		t.doubted++
 	}
 }

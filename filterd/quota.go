@@ -2,20 +2,8 @@ package filterd
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 )
-
-// tenantOf gives the first segment of a topic's path. Pulsar puts a bare name under "public".
-func tenantOf(topic string) string {
-	if scheme, path, found := strings.Cut(topic, "://"); found && !strings.Contains(scheme, "/") {
-		topic = path
-	}
-	if tenant, _, found := strings.Cut(topic, "/"); found {
-		return tenant
-	}
-	return "public"
-}
 
 type usage struct{ count, bytes int }
 

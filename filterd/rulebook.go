@@ -1,14 +1,19 @@
 package filterd
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
 
 // ruleBook says which rule ids a session has in use, and for which topics.
 type ruleBook struct {
 	quota *quota
 
-	mutex  sync.Mutex
-	ids    map[uint64]*booking
-	topics map[string]*topic
+	mutex   sync.Mutex
+	ids     map[uint64]*booking
+	topics  map[string]*topic
+	watched map[uint64]*subscription.Rule // those with models, until they are outdated
 }
 
 // booking is a rule from its AddRule until it is refused or removed.
@@ -20,7 +25,7 @@ type booking struct {
 }
 
 func newRuleBook(rules *quota) *ruleBook {
-	return &ruleBook{quota: rules, ids: map[uint64]*booking{}, topics: map[string]*topic{}}
+	return &ruleBook{quota: rules, ids: map[uint64]*booking{}, topics: map[string]*topic{}, watched: map[uint64]*subscription.Rule{}}
 }
 
 // topic gives an empty one, which is not kept, for a topic with no rules.
@@ -64,6 +69,7 @@ func (b *ruleBook) forget(rule *booking) {
 		return
 	}
 	delete(b.ids, rule.id)
+	delete(b.watched, rule.id)
 	if rule.topic.booked--; rule.topic.booked == 0 {
 		delete(b.topics, rule.topic.name)
 	}

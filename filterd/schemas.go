@@ -7,6 +7,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -97,7 +98,7 @@ func (s *session) addSchema(request *pb.AddSchema, done func()) error {
 		done()
 		return status.Errorf(codes.InvalidArgument, "schema id %d is reserved or in use", id)
 	}
-	booked := &bookedSchema{tenant: tenantOf(request.GetTopic()), size: schemaUsage(request.GetSchema())}
+	booked := &bookedSchema{tenant: jms.Tenant(request.GetTopic()), size: schemaUsage(request.GetSchema())}
 	err := s.schemas.book(id, booked)
 	go func() {
 		defer done()

@@ -48,6 +48,8 @@ type Options struct {
 	SpareThread bool
 	// Metrics, if set, has the daemon's metrics until Serve returns.
 	Metrics prometheus.Registerer
+	// Models are those that selectors may name. If nil, there are none.
+	Models *subscription.Models
 }
 
 // service is what all streams share.
@@ -55,6 +57,7 @@ type service struct {
 	log      *slog.Logger
 	limits   limits
 	metrics  *metrics
+	models   *subscription.Models
 	stopping <-chan struct{}
 	// judgeEntry is [subscription.Judge.Entry], unless a test needs one that sticks or panics.
 	judgeEntry func(*subscription.Judge, *subscription.RuleSet, subscription.Entry) *subscription.Answer
@@ -88,6 +91,7 @@ func newService(log *slog.Logger, l limits) *service {
 // It then finishes the requests that it has begun, closes the listener and returns nil.
 func Serve(ctx context.Context, listener net.Listener, options Options) error {
 	s := newService(cmp.Or(options.Logger, slog.Default()), defaultLimits())
+	s.models = options.Models
 	if options.Metrics != nil {
 		if err := options.Metrics.Register(s.metrics); err != nil {
 			return errors.Join(err, listener.Close())

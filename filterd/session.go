@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -26,13 +27,14 @@ type session struct {
 	*service
 	stream grpc.ServerStream
 	// ctx ends when answers can no longer be sent or trusted. Work is then abandoned.
-	ctx     context.Context
-	fail    context.CancelCauseFunc
-	ended   chan error // why nothing more will be read
-	rules   *ruleBook
-	schemas *schemaBook
-	backlog *backlog
-	sending chan struct{} // holds a token during each send
+	ctx      context.Context
+	fail     context.CancelCauseFunc
+	ended    chan error // why nothing more will be read
+	rules    *ruleBook
+	schemas  *schemaBook
+	backlog  *backlog
+	sending  chan struct{} // holds a token during each send
+	watching sync.Once     // for models that change
 
 	// The goroutine that reads the stream sets these.
 	greeted      bool
@@ -148,6 +150,7 @@ func (s *session) greet(hello *pb.Hello) *pb.Welcome {
 	if s.policy, err = subscription.ReadPolicy(hello.GetBrokerSettings()); err != nil {
 		welcome.Warnings = []string{err.Error()}
 	}
+	s.policy.Models = s.models
 	return welcome
 }
 

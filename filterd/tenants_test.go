@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -27,7 +28,7 @@ func TestTenantOf(t *testing.T) {
 		"orders":                                  "public",
 		"":                                        "public",
 	} {
-		if got := tenantOf(topic); got != want {
+		if got := jms.Tenant(topic); got != want {
 			t.Errorf("%q is of %q, want %q", topic, got, want)
 		}
 	}

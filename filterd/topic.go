@@ -3,6 +3,7 @@ package filterd
 import (
 	"sync"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -29,7 +30,7 @@ type version struct {
 }
 
 func newTopic(name string) *topic {
-	t := &topic{name: name, tenant: tenantOf(name), rules: subscription.NewRuleSet(name), terms: map[uint64]subscription.Terms{}}
+	t := &topic{name: name, tenant: jms.Tenant(name), rules: subscription.NewRuleSet(name), terms: map[uint64]subscription.Terms{}}
 	t.latest = &version{ready: make(chan struct{})}
 	close(t.latest.ready)
 	return t

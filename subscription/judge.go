@@ -88,7 +88,8 @@ type Match struct {
 	Rule                uint64
 	Selected, Undecided Bitmap
 	Local               Bitmap // those that it misses only because of noLocal
-	ForNow              bool   // some are Undecided only until the missing schema or payload is supplied
+	ForNow              bool   // some are Undecided only until what is missing is supplied
+	MissingModel        string // if that is a model, why it cannot be used
 }
 
 // Doubt says why a message is undecided for some rule.

@@ -15,6 +15,11 @@ type Policy struct {
 	IgnoreTTL, IgnoreNoLocal bool
 	Dialect                  selector.Dialect // of a subscription that names none
 
+	Models *Models // nil if there are none
+	// DoubtMissingModels makes model_exists undecided for now where it would be false.
+	// It is for whoever checks a broker's verdicts, since the broker may have the model.
+	DoubtMissingModels bool
+
 	// The broker leaves these to their defaults, which in the Starlight dialect are off.
 	ttlByDefault, noLocalByDefault bool
 	unknownDialect                 string // what stands in filterdDialect, if that is no dialect

@@ -20,6 +20,7 @@ type Reads struct {
 	Fields  bool // the payload, if the message has a schema version and lacks a property that is named
 	Payload bool // the payload, with a schema or without: the selector has an EXTENSION
 	Clock   bool // {time}, so the answer holds only for the moment
+	Model   bool
 }
 
 // alwaysRead tells typed strings from text, and gives the expiry.

@@ -79,3 +79,14 @@ func AppendMessageID(dst []byte, ledger, entry int64, partition, index int, inde
 	}
 	return dst
 }
+
+// Tenant returns the first segment of a topic's path. Pulsar puts a bare name under "public".
+func Tenant(topic string) string {
+	if scheme, path, found := strings.Cut(topic, "://"); found && !strings.Contains(scheme, "/") {
+		topic = path
+	}
+	if tenant, _, found := strings.Cut(topic, "/"); found {
+		return tenant
+	}
+	return "public"
+}
