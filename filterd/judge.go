@@ -86,11 +86,12 @@ func (j *judging) entries() *judgement {
 	answers := newJudgement(j.request, j.topic.offer(j.request.GetOffer()))
 	var position subscription.Position
 	now := clock(cmp.Or(j.request.GetNowUnixMs(), j.request.GetOffer().GetNowUnixMs()))
+	var thin *thinning
+	if j.takesCopies && len(j.request.GetThinFor()) > 0 {
+		thin = newThinning(j.topic, j.request.GetThinFor(), now, j.goOn)
+	}
 	for i, entry := range j.request.GetEntries() {
-		if i > 0 && (j.reading || j.scheduler.contested.Load()) && time.Since(j.yieldedAt) > yieldSpacing {
-			j.yield()
-		}
-		if j.ctx.Err() != nil {
+		if i > 0 && !j.goOn() {
 			break
 		}
 		stored := entryOf(entry, &position)
@@ -101,6 +102,9 @@ func (j *judging) entries() *judgement {
 		j.tally.add(entry.GetData(), answer)
 		if !answers.add(answer, entry.GetAckSet()) {
 			break
+		}
+		if thin != nil { // after a panic the batch goes without
+			j.faults.survive(func() { answers.attach(thin.copies(j.judge, answer, len(entry.GetData()))) })
 		}
 	}
 	j.judge.Yield = nil
@@ -138,6 +142,14 @@ func (j *judging) ask(entry subscription.Entry) (answer *subscription.Answer) {
 		return &subscription.Answer{Unreadable: errFault}
 	}
 	return answer
+}
+
+// goOn yields if that is due, and gives false if the request is abandoned.
+func (j *judging) goOn() bool {
+	if (j.reading || j.scheduler.contested.Load()) && time.Since(j.yieldedAt) > yieldSpacing {
+		j.yield()
+	}
+	return j.ctx.Err() == nil
 }
 
 func (j *judging) yield() bool {

@@ -3,8 +3,11 @@ package integration
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -69,11 +72,15 @@ func TestSurplusPermitsAreTakenBackOnAnyQueue(t *testing.T) {
 
 func TestExactBatchesComeAgainExact(t *testing.T) {
 	onExclusiveAndShared(t, func(s *scene, options pulsar.ConsumerOptions) {
+		thin, deliveries := s.countingThin(), 0
 		consumer, want := s.subscribeExactly(options), s.sendBatches(30)
 		again := func() []pulsar.Message {
 			s.Helper()
 			messages, got := s.receive(consumer, len(want))
 			s.same(sorted(got), want)
+			if deliveries++; thin() < deliveries*30 {
+				s.Errorf("%d batches were thin in %d deliveries of 30", thin(), deliveries)
+			}
 			return messages
 		}
 		again()
@@ -96,6 +103,7 @@ func TestExactBatchesComeAgainExact(t *testing.T) {
 // A dead-letter policy depends on that count, and any acknowledgement in a batch resets it.
 func TestExactBatchesCountRedeliveries(t *testing.T) {
 	s := newScene(t)
+	defer s.expectingThin()(26)
 	consumer, want := s.subscribeExactly(pulsar.ConsumerOptions{Type: pulsar.Shared}), s.sendBatches(1)
 	for round := range 25 {
 		messages, got := s.receive(consumer, len(want))
@@ -124,6 +132,7 @@ func TestExactBatchesUnderCumulativeAcknowledgement(t *testing.T) {
 
 func TestAnUnsafeConsumerInheritsWholeBatches(t *testing.T) {
 	onExclusiveAndShared(t, func(s *scene, options pulsar.ConsumerOptions) {
+		defer s.expectingThin()(3)
 		safe := s.subscribeExactly(options)
 		s.receive(safe, len(s.sendBatches(3)))
 		safe.Close()
@@ -134,6 +143,7 @@ func TestAnUnsafeConsumerInheritsWholeBatches(t *testing.T) {
 
 func TestBatchesAreExactOnlyWhileAllConsumersAreSafe(t *testing.T) {
 	s := newScene(t)
+	defer s.expectingThin()(2)
 	safe := s.subscribeExactly(pulsar.ConsumerOptions{Type: pulsar.Failover, Name: "a"})
 	s.expect(safe, s.sendBatches(1)...)
 	s.drained("sub")
@@ -247,6 +257,16 @@ func TestAClientThatReturnsNoSurplusIsNotStarved(t *testing.T) {
 // relay returns the URL of a way to the broker that replaces a text, of the same length, in what a client sends.
 func (s *scene) relay(text, replacement string) string {
 	s.Helper()
+	url, _ := s.tappedRelay(text, replacement)
+	return url
+}
+
+// tappedRelay also returns what gives all that the broker has sent through it.
+func (s *scene) tappedRelay(text, replacement string) (url string, fromBroker func() string) {
+	s.Helper()
+	tap, err := os.Create(filepath.Join(s.TempDir(), "wire"))
+	s.check(err)
+	s.Cleanup(func() { tap.Close() })
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	s.check(err)
 	s.Cleanup(func() { listener.Close() })
@@ -254,7 +274,7 @@ func (s *scene) relay(text, replacement string) string {
 	if len(own) != len(broker) {
 		s.Fatalf("%s cannot stand in for %s in a lookup's answer", own, broker)
 	}
-	pass := func(to, from net.Conn, text, replacement string) {
+	pass := func(to net.Conn, from io.Reader, text, replacement string) {
 		defer to.Close()
 		for buffer := make([]byte, 1<<16); ; {
 			n, readErr := from.Read(buffer)
@@ -271,8 +291,12 @@ func (s *scene) relay(text, replacement string) string {
 				continue
 			}
 			go pass(far, near, text, replacement)
-			go pass(near, far, broker, own)
+			go pass(near, io.TeeReader(far, tap), broker, own)
 		}
 	}()
-	return fmt.Sprint("pulsar://", own)
+	return fmt.Sprint("pulsar://", own), func() string {
+		seen, err := os.ReadFile(tap.Name())
+		s.check(err)
+		return string(seen)
+	}
 }

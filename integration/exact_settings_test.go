@@ -24,8 +24,10 @@ func checkExactBatchesInTransactions(t *testing.T) {
 	s.transactionalLibrary() // to wait for the coordinator
 	s.check(cluster.Admin.EnsureSubscription(s.ctx, s.topic, "sub", exactly(inEU)))
 	java, want := s.javaClient("broker.classpath", cluster.ServiceURL, "-Dtransactions=true"), s.sendBatches(3)
+	expectThin := s.expectingThin()
 	java.subscribe(s, "sub", "Shared", "declared")
 	s.same(sorted(java.ask(s, "abort", len(want))), want)
 	s.same(sorted(java.ask(s, "commit", len(want))), want)
 	s.settled("sub")
+	expectThin(2 * 3)
 }

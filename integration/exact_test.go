@@ -129,11 +129,11 @@ func TestExactBatchesWithPlainClients(t *testing.T) {
 func (s *scene) checkPlainClient(plain plainClient, kind, options string, isExact bool) {
 	s.Logf("%s with %s", kind, options)
 	s.check(cluster.Admin.EnsureSubscription(s.ctx, s.topic, "sub", exactly(inEU)))
-	dropped := s.countingExactDrops()
+	dropped, expectThin := s.countingExactDrops(), s.expectingThin()
 	var want []int
-	var wantNotices int
+	var wantNotices, wantThin int
 	if isExact {
-		want = s.sendBatches(40) // more matches than the unacknowledged limit, and more misses than the receiver queue
+		want, wantThin = s.sendBatches(40), 40 // more matches than the unacknowledged limit, and more misses than the receiver queue
 	} else {
 		s.sendBatches(4)
 		want, wantNotices = steps(0, s.sent, 1), 1
@@ -145,6 +145,7 @@ func (s *scene) checkPlainClient(plain plainClient, kind, options string, isExac
 	}
 	s.same(got, want)
 	s.settled("sub")
+	expectThin(wantThin)
 	if got := dropped(); got != s.sent-len(want) {
 		s.Errorf("%d members were acknowledged, want %d", got, s.sent-len(want))
 	}

@@ -23,6 +23,8 @@ var (
 	settingsChanged bool
 	// differencesExpected counts what the plugin has said of a broker that a test altered.
 	differencesExpected int
+	// leaksExpected counts the reports of leaks that a test planted.
+	leaksExpected int
 )
 
 // start runs once, when the first test needs the broker.
@@ -59,7 +61,7 @@ func TestMain(m *testing.M) {
 	}
 	if cluster != nil {
 		brokerLog := cluster.Log()
-		if strings.Contains(brokerLog, "internal fault") || strings.Contains(brokerLog, "LEAK:") || strings.Count(brokerLog, "broker differs") > differencesExpected {
+		if strings.Contains(brokerLog, "internal fault") || strings.Count(brokerLog, leakReport) > leaksExpected || strings.Count(brokerLog, "broker differs") > differencesExpected {
 			fmt.Println("FAIL: the broker logged a fault of the plugin, or a leaked buffer")
 			status = 1
 		}

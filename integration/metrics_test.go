@@ -101,7 +101,7 @@ func TestLabelsLeaveWithTheirSubscription(t *testing.T) {
 func TestGaugesShowThePluginAndItsDaemon(t *testing.T) {
 	s := newScene(t)
 	awaitFiltering(t)
-	s.expectFeatures(1, "hold", "sweep", "steering", "exact_batches")
+	s.expectFeatures(1, "hold", "sweep", "steering", "exact_batches", "thin_batches")
 	if s.counter("filterd_hook_info", "") != 1 || s.gauge("filterd_hook_info", "version", "unknown") != -1 {
 		t.Error("the plugin does not show its version")
 	}

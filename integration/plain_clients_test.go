@@ -21,6 +21,8 @@ type plainClient interface {
 	subscribe(s *scene, subscription, kind, options string)
 	// take receives and acknowledges numbered messages on the latest consumer.
 	take(s *scene, count int) []int
+	// describe does so with any messages, and gives all that the library shows of each.
+	describe(s *scene, count int) []string
 }
 
 type goClient struct{ consumer pulsar.Consumer }
@@ -47,9 +49,27 @@ func (c *goClient) take(s *scene, count int) (numbers []int) {
 	return numbers
 }
 
+func (c *goClient) describe(s *scene, count int) (lines []string) {
+	s.Helper()
+	for range count {
+		m, err := c.consumer.Receive(s.ctx)
+		s.check(err)
+		s.check(c.consumer.Ack(m))
+		index := "none"
+		if m.Index() != nil {
+			index = fmt.Sprint(*m.Index(), " ", m.BrokerPublishTime().UnixMilli())
+		}
+		lines = append(lines, fmt.Sprintf("%v %d/%d %v key=%s schema=%x index=%s %d %d %s %s", m.ID(), m.ID().BatchIdx(), m.ID().BatchSize(), m.Properties(),
+			m.Key(), m.SchemaVersion(), index, m.EventTime().UnixMilli(), m.PublishTime().UnixMilli(), m.ProducerName(), m.Payload()))
+	}
+	return lines
+}
+
 // program is a consumer in clients/. It reads a command from each line, "subscribe TOPIC
 // SUBSCRIPTION TYPE OPTIONS" or "take COUNT", and answers with a line of the payloads taken.
-// Java also has "commit COUNT" and "abort COUNT", which take them in a transaction,
+// "describe COUNT" is answered with a description of each message, and tabs between them.
+// Java also has "send TOPIC commit|abort FIRST COUNT", for a numbered batch in a transaction with every fifth in the EU;
+// "commit COUNT" and "abort COUNT", which take them in a transaction,
 // and "hold", which takes one and closes the consumer, leaving the transaction for "release" to abort.
 type program struct {
 	commands io.Writer
@@ -66,14 +86,24 @@ func (p *program) take(s *scene, count int) []int {
 	return p.ask(s, "take", count)
 }
 
-func (p *program) ask(s *scene, words ...any) (numbers []int) {
+func (p *program) describe(s *scene, count int) []string {
+	s.Helper()
+	return strings.Split(p.reply(s, "describe", count), "\t")
+}
+
+func (p *program) reply(s *scene, words ...any) string {
 	s.Helper()
 	_, unsent := fmt.Fprintln(p.commands, words...)
 	reply, err := p.replies.ReadString('\n')
 	if err := errors.Join(unsent, err); err != nil {
 		s.Fatalf("%v: %v", words, errors.Join(err, s.ctx.Err()))
 	}
-	for payload := range strings.FieldsSeq(reply) {
+	return strings.TrimSuffix(reply, "\n")
+}
+
+func (p *program) ask(s *scene, words ...any) (numbers []int) {
+	s.Helper()
+	for payload := range strings.FieldsSeq(p.reply(s, words...)) {
 		number, err := strconv.Atoi(payload)
 		s.check(err)
 		numbers = append(numbers, number)

@@ -106,6 +106,7 @@ func TestTheBundledDaemon(t *testing.T) {
 
 	t.Run("batches", TestBatchesUnderEveryCodec)
 	t.Run("exact batches", TestExactBatchesComeAgainExact)
+	t.Run("thin batches", TestThinBatchesLeaveOthersTheOriginal)
 	t.Run("a queue", TestChunkedAndDelayedMessagesFindTheirConsumer)
 	t.Run("a sweep", TestABacklogIsSweptInBulk)
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {

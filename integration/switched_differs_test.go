@@ -76,3 +76,15 @@ func TestOnABrokerThatDiffersPlainFilteringGoesOn(t *testing.T) {
 		}
 	}
 }
+
+func TestThinBatchesSwitchOffAloneOnABrokerThatDiffers(t *testing.T) {
+	s := newSceneOnAnyBroker(t)
+	log := s.restartBrokerAs(harness.Variant{ClassPathFirst: []string{s.renameInBroker("onDeallocate")}}, nil)
+	differencesExpected++
+	s.checkExactButNotThin("the broker has internals that the plugin does not know")
+	s.expectFeatures(1, "hold", "sweep", "steering", "exact_batches")
+	s.expectFeatures(0, "thin_batches")
+	if said := strings.Count(log(), "filterd: thinning batches is off, because this broker differs"); said != 1 {
+		t.Errorf("that thinning is off was logged %d times", said)
+	}
+}

@@ -104,7 +104,7 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 	if used := s.counter(answers, "same_entry") + s.counter(answers, "same_properties") + s.counter(swept, "judged"); used > 0 {
 		t.Errorf("%d entries went through a cache or a sweep", used)
 	}
-	s.expectFeatures(0, "hold", "sweep", "steering", "exact_batches")
+	s.expectFeatures(0, "hold", "sweep", "steering", "exact_batches", "thin_batches")
 	queue := newScene(t)
 	europe := queue.subscribe(pulsar.ConsumerOptions{Type: pulsar.Shared, Properties: selecting(inEU)})
 	queue.publish(us, eu)
@@ -124,9 +124,17 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 	s.drained("shared")
 }
 
-func TestWithTransactions(t *testing.T) {
-	newSceneOnAnyBroker(t).restartBroker(props{"transactionCoordinatorEnabled": "true"})
+func TestWithTransactionsAndBrokerMetadataAndTheStrictestLeakDetector(t *testing.T) {
+	s := newSceneOnAnyBroker(t)
+	const interceptors = "org.apache.pulsar.common.intercept."
+	log := s.restartBrokerAs(harness.Variant{}, props{
+		"transactionCoordinatorEnabled": "true", "exposingBrokerEntryMetadataToClientEnabled": "true",
+		"brokerEntryMetadataInterceptors": interceptors + "AppendBrokerTimestampMetadataInterceptor," + interceptors + "AppendIndexMetadataInterceptor",
+		"entryFiltersDirectory":           s.filtersWithALeakingOne(), "allowOverrideEntryFilters": "true",
+	})
 	checkExactBatchesInTransactions(t)
 	checkTheLibraryShowsAbortedSends(t)
 	checkTheClientLeavesWhatATransactionHolds(t)
+	checkThinBatchesInTransactions(t)
+	checkThinBatchesLeakNothing(t, log)
 }

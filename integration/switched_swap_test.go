@@ -201,7 +201,15 @@ func TestSwappingStarlightsFilterForOursAndBack(t *testing.T) {
 		}
 		s.check(os.Symlink(path, filepath.Join(filters, filepath.Base(nar))))
 	}
-	s.restartBroker(props{"entryFiltersDirectory": filters, "entryFilterNames": "", "allowOverrideEntryFilters": "true", "filterdDialect": "starlight"})
+	s.restartBroker(props{
+		"entryFiltersDirectory": filters, "entryFilterNames": "", "allowOverrideEntryFilters": "true", "filterdDialect": "starlight",
+		"filterdThinBatchesEnabled": "false",
+	})
+	t.Run("thin batches are off", func(t *testing.T) {
+		s := newScene(t).underFilters("jms")
+		s.checkExactButNotThin("the broker has filterdThinBatchesEnabled=false")
+		s.expectFeatures(0, "thin_batches")
+	})
 
 	swapped, steady := newSide(t, "swapped"), newSide(t, "steady")
 	for round := range swapped.swapUnderLoad() {

@@ -605,10 +605,12 @@ type Hello struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The broker.conf keys that start with "jms" or "filterd". If absent, TTL and noLocal apply.
 	BrokerSettings map[string]string `protobuf:"bytes,1,rep,name=broker_settings,json=brokerSettings,proto3" json:"broker_settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The optional parts of the protocol that the hook understands. There is one:
+	// The optional parts of the protocol that the hook understands:
 	//
 	// "schemas": the hook sends a schema when an answer lacks it. Without that, a
 	// message whose answer depends on a field under its schema is undecided for good.
+	//
+	// "thin": the hook may ask for thin copies of batches, with Judge.thin_for.
 	Features      []string `protobuf:"bytes,2,rep,name=features,proto3" json:"features,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1361,7 +1363,10 @@ type Judge struct {
 	Offer *Offer `protobuf:"bytes,4,opt,name=offer,proto3" json:"offer,omitempty"`
 	// The broker's clock, in milliseconds since the Unix epoch, for {time}. If 0, the
 	// Offer's is used, or else the daemon's own.
-	NowUnixMs     int64 `protobuf:"varint,5,opt,name=now_unix_ms,json=nowUnixMs,proto3" json:"now_unix_ms,omitempty"`
+	NowUnixMs int64 `protobuf:"varint,5,opt,name=now_unix_ms,json=nowUnixMs,proto3" json:"now_unix_ms,omitempty"`
+	// Asks, of each batch, for a copy without the messages that a Decision for each of these
+	// would drop, by the clock above. Earlier ones are served first. It needs the feature "thin".
+	ThinFor       []*Offer `protobuf:"bytes,6,rep,name=thin_for,json=thinFor,proto3" json:"thin_for,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1429,6 +1434,13 @@ func (x *Judge) GetNowUnixMs() int64 {
 		return x.NowUnixMs
 	}
 	return 0
+}
+
+func (x *Judge) GetThinFor() []*Offer {
+	if x != nil {
+		return x.ThinFor
+	}
+	return nil
 }
 
 // Entry is one stored entry.
@@ -1739,7 +1751,10 @@ type Answer struct {
 	Doubt string `protobuf:"bytes,8,opt,name=doubt,proto3" json:"doubt,omitempty"`
 	// With unreadable: the fault is not the entry's, but that the answers before it filled
 	// the Judgement. Keep no such answer, and ask again. A request's first entry never gets one.
-	Retryable     bool `protobuf:"varint,9,opt,name=retryable,proto3" json:"retryable,omitempty"`
+	Retryable bool `protobuf:"varint,9,opt,name=retryable,proto3" json:"retryable,omitempty"`
+	// One for each different set of messages that Judge.thin_for drops. There is none that would keep
+	// no message, save little or pass the request's limit on copies, nor for a verdict that is undecided.
+	ThinCopies    []*ThinCopy `protobuf:"bytes,10,rep,name=thin_copies,json=thinCopies,proto3" json:"thin_copies,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1837,6 +1852,70 @@ func (x *Answer) GetRetryable() bool {
 	return false
 }
 
+func (x *Answer) GetThinCopies() []*ThinCopy {
+	if x != nil {
+		return x.ThinCopies
+	}
+	return nil
+}
+
+// ThinCopy can be sent in place of a batch, but only with an ack set that excludes every emptied
+// message: some clients would show those as empty messages, and acknowledge them.
+type ThinCopy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A bitmap of the messages that are replaced by compacted-out placeholders. No index changes.
+	Emptied []uint64 `protobuf:"fixed64,1,rep,packed,name=emptied,proto3" json:"emptied,omitempty"`
+	// The entry, from any broker entry metadata on. Its codec and metadata are
+	// the original's, but for the uncompressed size and the checksum.
+	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ThinCopy) Reset() {
+	*x = ThinCopy{}
+	mi := &file_filterd_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ThinCopy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ThinCopy) ProtoMessage() {}
+
+func (x *ThinCopy) ProtoReflect() protoreflect.Message {
+	mi := &file_filterd_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ThinCopy.ProtoReflect.Descriptor instead.
+func (*ThinCopy) Descriptor() ([]byte, []int) {
+	return file_filterd_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *ThinCopy) GetEmptied() []uint64 {
+	if x != nil {
+		return x.Emptied
+	}
+	return nil
+}
+
+func (x *ThinCopy) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 // Match lists the messages that one rule does not rule out.
 type Match struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1861,7 +1940,7 @@ type Match struct {
 
 func (x *Match) Reset() {
 	*x = Match{}
-	mi := &file_filterd_proto_msgTypes[19]
+	mi := &file_filterd_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1873,7 +1952,7 @@ func (x *Match) String() string {
 func (*Match) ProtoMessage() {}
 
 func (x *Match) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[19]
+	mi := &file_filterd_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1886,7 +1965,7 @@ func (x *Match) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Match.ProtoReflect.Descriptor instead.
 func (*Match) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{19}
+	return file_filterd_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Match) GetRule() uint64 {
@@ -1953,7 +2032,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_filterd_proto_msgTypes[20]
+	mi := &file_filterd_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1965,7 +2044,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[20]
+	mi := &file_filterd_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1978,7 +2057,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{20}
+	return file_filterd_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Decision) GetVerdict() Verdict {
@@ -2052,7 +2131,7 @@ type DecideRequest struct {
 
 func (x *DecideRequest) Reset() {
 	*x = DecideRequest{}
-	mi := &file_filterd_proto_msgTypes[21]
+	mi := &file_filterd_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2064,7 +2143,7 @@ func (x *DecideRequest) String() string {
 func (*DecideRequest) ProtoMessage() {}
 
 func (x *DecideRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[21]
+	mi := &file_filterd_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2077,7 +2156,7 @@ func (x *DecideRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideRequest.ProtoReflect.Descriptor instead.
 func (*DecideRequest) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{21}
+	return file_filterd_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *DecideRequest) GetEntry() *Entry {
@@ -2154,7 +2233,7 @@ type Rival struct {
 
 func (x *Rival) Reset() {
 	*x = Rival{}
-	mi := &file_filterd_proto_msgTypes[22]
+	mi := &file_filterd_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2166,7 +2245,7 @@ func (x *Rival) String() string {
 func (*Rival) ProtoMessage() {}
 
 func (x *Rival) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[22]
+	mi := &file_filterd_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2179,7 +2258,7 @@ func (x *Rival) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rival.ProtoReflect.Descriptor instead.
 func (*Rival) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{22}
+	return file_filterd_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Rival) GetMetadata() map[string]string {
@@ -2204,7 +2283,7 @@ type DecideResponse struct {
 
 func (x *DecideResponse) Reset() {
 	*x = DecideResponse{}
-	mi := &file_filterd_proto_msgTypes[23]
+	mi := &file_filterd_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2216,7 +2295,7 @@ func (x *DecideResponse) String() string {
 func (*DecideResponse) ProtoMessage() {}
 
 func (x *DecideResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[23]
+	mi := &file_filterd_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2229,7 +2308,7 @@ func (x *DecideResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideResponse.ProtoReflect.Descriptor instead.
 func (*DecideResponse) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{23}
+	return file_filterd_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *DecideResponse) GetDecision() *Decision {
@@ -2341,13 +2420,14 @@ const file_filterd_proto_rawDesc = "" +
 	"\n" +
 	"properties\x18\x01 \x03(\tR\n" +
 	"properties\x12'\n" +
-	"\x0fmetadata_fields\x18\x02 \x03(\rR\x0emetadataFields\"\xa3\x01\n" +
+	"\x0fmetadata_fields\x18\x02 \x03(\rR\x0emetadataFields\"\xd1\x01\n" +
 	"\x05Judge\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
 	"\x05topic\x18\x02 \x01(\tR\x05topic\x12+\n" +
 	"\aentries\x18\x03 \x03(\v2\x11.filterd.v1.EntryR\aentries\x12'\n" +
 	"\x05offer\x18\x04 \x01(\v2\x11.filterd.v1.OfferR\x05offer\x12\x1e\n" +
-	"\vnow_unix_ms\x18\x05 \x01(\x03R\tnowUnixMs\"\xe7\x01\n" +
+	"\vnow_unix_ms\x18\x05 \x01(\x03R\tnowUnixMs\x12,\n" +
+	"\bthin_for\x18\x06 \x03(\v2\x11.filterd.v1.OfferR\athinFor\"\xe7\x01\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x120\n" +
 	"\bposition\x18\x02 \x01(\v2\x14.filterd.v1.PositionR\bposition\x12\x1a\n" +
@@ -2367,7 +2447,7 @@ const file_filterd_proto_rawDesc = "" +
 	"\vnow_unix_ms\x18\x04 \x01(\x03R\tnowUnixMs\"I\n" +
 	"\tJudgement\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12,\n" +
-	"\aanswers\x18\x02 \x03(\v2\x12.filterd.v1.AnswerR\aanswers\"\xb5\x02\n" +
+	"\aanswers\x18\x02 \x03(\v2\x12.filterd.v1.AnswerR\aanswers\"\xec\x02\n" +
 	"\x06Answer\x12\x12\n" +
 	"\x04size\x18\x01 \x01(\rR\x04size\x12\x1e\n" +
 	"\n" +
@@ -2380,7 +2460,13 @@ const file_filterd_proto_rawDesc = "" +
 	"\amatches\x18\x06 \x03(\v2\x11.filterd.v1.MatchR\amatches\x120\n" +
 	"\bdecision\x18\a \x01(\v2\x14.filterd.v1.DecisionR\bdecision\x12\x14\n" +
 	"\x05doubt\x18\b \x01(\tR\x05doubt\x12\x1c\n" +
-	"\tretryable\x18\t \x01(\bR\tretryable\"\xaf\x01\n" +
+	"\tretryable\x18\t \x01(\bR\tretryable\x125\n" +
+	"\vthin_copies\x18\n" +
+	" \x03(\v2\x14.filterd.v1.ThinCopyR\n" +
+	"thinCopies\"8\n" +
+	"\bThinCopy\x12\x18\n" +
+	"\aemptied\x18\x01 \x03(\x06R\aemptied\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"\xaf\x01\n" +
 	"\x05Match\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\x04R\x04rule\x12\x1a\n" +
 	"\bselected\x18\x02 \x03(\x06R\bselected\x12\x1c\n" +
@@ -2470,7 +2556,7 @@ func file_filterd_proto_rawDescGZIP() []byte {
 }
 
 var file_filterd_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_filterd_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
+var file_filterd_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_filterd_proto_goTypes = []any{
 	(Role)(0),              // 0: filterd.v1.Role
 	(SubscriptionType)(0),  // 1: filterd.v1.SubscriptionType
@@ -2496,18 +2582,19 @@ var file_filterd_proto_goTypes = []any{
 	(*Offer)(nil),          // 21: filterd.v1.Offer
 	(*Judgement)(nil),      // 22: filterd.v1.Judgement
 	(*Answer)(nil),         // 23: filterd.v1.Answer
-	(*Match)(nil),          // 24: filterd.v1.Match
-	(*Decision)(nil),       // 25: filterd.v1.Decision
-	(*DecideRequest)(nil),  // 26: filterd.v1.DecideRequest
-	(*Rival)(nil),          // 27: filterd.v1.Rival
-	(*DecideResponse)(nil), // 28: filterd.v1.DecideResponse
-	nil,                    // 29: filterd.v1.Hello.BrokerSettingsEntry
-	nil,                    // 30: filterd.v1.AddRule.SettingsEntry
-	nil,                    // 31: filterd.v1.Schema.PropertiesEntry
-	nil,                    // 32: filterd.v1.DecideRequest.SubscriptionPropertiesEntry
-	nil,                    // 33: filterd.v1.DecideRequest.ConsumerMetadataEntry
-	nil,                    // 34: filterd.v1.DecideRequest.BrokerSettingsEntry
-	nil,                    // 35: filterd.v1.Rival.MetadataEntry
+	(*ThinCopy)(nil),       // 24: filterd.v1.ThinCopy
+	(*Match)(nil),          // 25: filterd.v1.Match
+	(*Decision)(nil),       // 26: filterd.v1.Decision
+	(*DecideRequest)(nil),  // 27: filterd.v1.DecideRequest
+	(*Rival)(nil),          // 28: filterd.v1.Rival
+	(*DecideResponse)(nil), // 29: filterd.v1.DecideResponse
+	nil,                    // 30: filterd.v1.Hello.BrokerSettingsEntry
+	nil,                    // 31: filterd.v1.AddRule.SettingsEntry
+	nil,                    // 32: filterd.v1.Schema.PropertiesEntry
+	nil,                    // 33: filterd.v1.DecideRequest.SubscriptionPropertiesEntry
+	nil,                    // 34: filterd.v1.DecideRequest.ConsumerMetadataEntry
+	nil,                    // 35: filterd.v1.DecideRequest.BrokerSettingsEntry
+	nil,                    // 36: filterd.v1.Rival.MetadataEntry
 }
 var file_filterd_proto_depIdxs = []int32{
 	7,  // 0: filterd.v1.Request.hello:type_name -> filterd.v1.Hello
@@ -2521,11 +2608,11 @@ var file_filterd_proto_depIdxs = []int32{
 	22, // 8: filterd.v1.Response.judgement:type_name -> filterd.v1.Judgement
 	14, // 9: filterd.v1.Response.schema_status:type_name -> filterd.v1.SchemaStatus
 	16, // 10: filterd.v1.Response.rule_outdated:type_name -> filterd.v1.RuleOutdated
-	29, // 11: filterd.v1.Hello.broker_settings:type_name -> filterd.v1.Hello.BrokerSettingsEntry
+	30, // 11: filterd.v1.Hello.broker_settings:type_name -> filterd.v1.Hello.BrokerSettingsEntry
 	0,  // 12: filterd.v1.AddRule.role:type_name -> filterd.v1.Role
-	30, // 13: filterd.v1.AddRule.settings:type_name -> filterd.v1.AddRule.SettingsEntry
+	31, // 13: filterd.v1.AddRule.settings:type_name -> filterd.v1.AddRule.SettingsEntry
 	1,  // 14: filterd.v1.AddRule.subscription_type:type_name -> filterd.v1.SubscriptionType
-	31, // 15: filterd.v1.Schema.properties:type_name -> filterd.v1.Schema.PropertiesEntry
+	32, // 15: filterd.v1.Schema.properties:type_name -> filterd.v1.Schema.PropertiesEntry
 	11, // 16: filterd.v1.AddSchema.schema:type_name -> filterd.v1.Schema
 	2,  // 17: filterd.v1.RuleStatus.on_miss:type_name -> filterd.v1.Miss
 	3,  // 18: filterd.v1.RuleStatus.on_leave:type_name -> filterd.v1.Action
@@ -2533,30 +2620,32 @@ var file_filterd_proto_depIdxs = []int32{
 	17, // 20: filterd.v1.RuleStatus.reads:type_name -> filterd.v1.Reads
 	19, // 21: filterd.v1.Judge.entries:type_name -> filterd.v1.Entry
 	21, // 22: filterd.v1.Judge.offer:type_name -> filterd.v1.Offer
-	20, // 23: filterd.v1.Entry.position:type_name -> filterd.v1.Position
-	23, // 24: filterd.v1.Judgement.answers:type_name -> filterd.v1.Answer
-	24, // 25: filterd.v1.Answer.matches:type_name -> filterd.v1.Match
-	25, // 26: filterd.v1.Answer.decision:type_name -> filterd.v1.Decision
-	4,  // 27: filterd.v1.Decision.verdict:type_name -> filterd.v1.Verdict
-	3,  // 28: filterd.v1.Decision.action:type_name -> filterd.v1.Action
-	19, // 29: filterd.v1.DecideRequest.entry:type_name -> filterd.v1.Entry
-	1,  // 30: filterd.v1.DecideRequest.subscription_type:type_name -> filterd.v1.SubscriptionType
-	32, // 31: filterd.v1.DecideRequest.subscription_properties:type_name -> filterd.v1.DecideRequest.SubscriptionPropertiesEntry
-	33, // 32: filterd.v1.DecideRequest.consumer_metadata:type_name -> filterd.v1.DecideRequest.ConsumerMetadataEntry
-	27, // 33: filterd.v1.DecideRequest.rivals:type_name -> filterd.v1.Rival
-	34, // 34: filterd.v1.DecideRequest.broker_settings:type_name -> filterd.v1.DecideRequest.BrokerSettingsEntry
-	11, // 35: filterd.v1.DecideRequest.schema:type_name -> filterd.v1.Schema
-	35, // 36: filterd.v1.Rival.metadata:type_name -> filterd.v1.Rival.MetadataEntry
-	25, // 37: filterd.v1.DecideResponse.decision:type_name -> filterd.v1.Decision
-	5,  // 38: filterd.v1.Filter.Session:input_type -> filterd.v1.Request
-	26, // 39: filterd.v1.Filter.Decide:input_type -> filterd.v1.DecideRequest
-	6,  // 40: filterd.v1.Filter.Session:output_type -> filterd.v1.Response
-	28, // 41: filterd.v1.Filter.Decide:output_type -> filterd.v1.DecideResponse
-	40, // [40:42] is the sub-list for method output_type
-	38, // [38:40] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	21, // 23: filterd.v1.Judge.thin_for:type_name -> filterd.v1.Offer
+	20, // 24: filterd.v1.Entry.position:type_name -> filterd.v1.Position
+	23, // 25: filterd.v1.Judgement.answers:type_name -> filterd.v1.Answer
+	25, // 26: filterd.v1.Answer.matches:type_name -> filterd.v1.Match
+	26, // 27: filterd.v1.Answer.decision:type_name -> filterd.v1.Decision
+	24, // 28: filterd.v1.Answer.thin_copies:type_name -> filterd.v1.ThinCopy
+	4,  // 29: filterd.v1.Decision.verdict:type_name -> filterd.v1.Verdict
+	3,  // 30: filterd.v1.Decision.action:type_name -> filterd.v1.Action
+	19, // 31: filterd.v1.DecideRequest.entry:type_name -> filterd.v1.Entry
+	1,  // 32: filterd.v1.DecideRequest.subscription_type:type_name -> filterd.v1.SubscriptionType
+	33, // 33: filterd.v1.DecideRequest.subscription_properties:type_name -> filterd.v1.DecideRequest.SubscriptionPropertiesEntry
+	34, // 34: filterd.v1.DecideRequest.consumer_metadata:type_name -> filterd.v1.DecideRequest.ConsumerMetadataEntry
+	28, // 35: filterd.v1.DecideRequest.rivals:type_name -> filterd.v1.Rival
+	35, // 36: filterd.v1.DecideRequest.broker_settings:type_name -> filterd.v1.DecideRequest.BrokerSettingsEntry
+	11, // 37: filterd.v1.DecideRequest.schema:type_name -> filterd.v1.Schema
+	36, // 38: filterd.v1.Rival.metadata:type_name -> filterd.v1.Rival.MetadataEntry
+	26, // 39: filterd.v1.DecideResponse.decision:type_name -> filterd.v1.Decision
+	5,  // 40: filterd.v1.Filter.Session:input_type -> filterd.v1.Request
+	27, // 41: filterd.v1.Filter.Decide:input_type -> filterd.v1.DecideRequest
+	6,  // 42: filterd.v1.Filter.Session:output_type -> filterd.v1.Response
+	29, // 43: filterd.v1.Filter.Decide:output_type -> filterd.v1.DecideResponse
+	42, // [42:44] is the sub-list for method output_type
+	40, // [40:42] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_filterd_proto_init() }
@@ -2585,7 +2674,7 @@ func file_filterd_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_filterd_proto_rawDesc), len(file_filterd_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   31,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

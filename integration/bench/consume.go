@@ -16,6 +16,7 @@ type reader struct {
 	workload
 	name      string
 	lane      int
+	member    int  // under byMember
 	getsAll   bool // nothing filters for it in the broker
 	getsExact bool // it is sent only the matches of a batch
 	consumer  pulsar.Consumer
@@ -23,12 +24,27 @@ type reader struct {
 	latencies []time.Duration
 }
 
+// wanted is what its selector looks for.
+func (r *reader) wanted() int {
+	if r.byMember {
+		return r.member
+	}
+	return r.lane
+}
+
+func (r *reader) match(entry int) int {
+	if r.byMember {
+		return entry*r.batch + r.member
+	}
+	return r.workload.match(entry)
+}
+
 func (r *reader) subscriptionProperties() map[string]string {
 	if r.getsAll {
 		return nil
 	}
 	return map[string]string{
-		"jms.filtering": "true", "jms.selector": r.selector(r.lane), "filterd.exact": strconv.FormatBool(r.exact),
+		"jms.filtering": "true", "jms.selector": r.selector(r.wanted()), "filterd.exact": strconv.FormatBool(r.exact),
 		"oracle.period": strconv.Itoa(r.period), "oracle.lane": strconv.Itoa(r.lane),
 	}
 }
@@ -49,7 +65,7 @@ func (r *reader) read(ctx context.Context, p *publisher) error {
 		entry, stride = 0, 1
 	}
 	last := r.match(r.entries - r.period + r.lane)
-	lane := strconv.Itoa(r.lane)
+	lane := strconv.Itoa(r.wanted())
 	for want := entry * r.batch; want <= last; {
 		if r.getsExact {
 			want = r.match(entry)

@@ -48,6 +48,15 @@ func readStat(path string) (cpuSeconds float64, name string, err error) {
 	return (user + system) / ticksPerSecond, string(stat[:end]), errors.Join(userErr, systemErr)
 }
 
+// bytesRead counts all that this process has read, which in a round is what the broker sends its consumers.
+func bytesRead() (float64, error) {
+	counters, err := os.ReadFile("/proc/self/io")
+	if err != nil {
+		return 0, err
+	}
+	return sumOf(`rchar: (\d+)`, string(counters))
+}
+
 // memory gives the daemon's peak resident size, and what the hook says that it holds.
 func (b *bench) memory(ctx context.Context) (daemonBytes, hookBytes float64, err error) {
 	_, daemon := b.cluster.ProcessIDs()

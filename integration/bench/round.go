@@ -59,8 +59,9 @@ func (b *bench) round(ctx context.Context, w workload, c contestant, backlog str
 	if err := r.prepare(ctx, c); err != nil {
 		return s, err
 	}
-	cpuBefore, err := b.cpuSeconds()
-	if err != nil {
+	cpuBefore, cpuErr := b.cpuSeconds()
+	bytesBefore, bytesErr := bytesRead()
+	if err := errors.Join(cpuErr, bytesErr); err != nil {
 		return s, err
 	}
 	if s, err = r.measure(ctx, limit); err != nil {
@@ -69,7 +70,7 @@ func (b *bench) round(ctx context.Context, w workload, c contestant, backlog str
 	if w.mode == memory {
 		s.daemonBytes, s.hookBytes, err = b.memory(ctx)
 	}
-	s.cpu, s.sentBytes = (s.cpu-cpuBefore)/s.share, s.sentBytes/s.share
+	s.cpu, s.sentBytes = (s.cpu-cpuBefore)/s.share, (s.sentBytes-bytesBefore)/s.share
 	return s, err
 }
 
@@ -94,7 +95,9 @@ func (r *round) prepare(ctx context.Context, c contestant) (err error) {
 		return err
 	}
 	for i := range w.subscriptions {
-		r.readers = append(r.readers, &reader{workload: w, name: fmt.Sprint("sub-", i), lane: w.lane(i), getsAll: c.filter == "", getsExact: w.exact && c.name == ours})
+		r.readers = append(r.readers, &reader{
+			workload: w, name: fmt.Sprint("sub-", i), lane: w.lane(i), member: i, getsAll: c.filter == "", getsExact: w.exact && c.name == ours,
+		})
 	}
 	if r.timed = r.readers; w.mode == bystander {
 		r.timed = []*reader{{workload: w, name: "bystander", lane: w.lane(0), getsAll: true}}
@@ -167,16 +170,17 @@ func (r *round) measure(ctx context.Context, limit time.Duration) (s sample, err
 func (r *round) takeReadings(ctx context.Context, start time.Time, s *sample) error {
 	elapsed := time.Since(start)
 	cpu, cpuErr := r.cpuSeconds()
+	received, bytesErr := bytesRead()
 	stats, statsErr := r.cluster.Stats(ctx, r.topic)
 	judged := r.workload.messages() * len(r.timed)
 	if s.cut { // it has gone on while the broker answered
 		var laterErr error
+		received, bytesErr = bytesRead()
 		cpu, laterErr = r.cpuSeconds()
 		elapsed, judged, cpuErr = time.Since(start), 0, errors.Join(cpuErr, laterErr)
 	}
 	for _, each := range r.timed {
 		counts := stats[each.name]
-		s.sentBytes += float64(counts.SentBytes)
 		switch {
 		case s.cut && each.getsAll:
 			judged += int(each.received.Load())
@@ -185,8 +189,8 @@ func (r *round) takeReadings(ctx context.Context, start time.Time, s *sample) er
 		}
 	}
 	share := float64(judged) / float64(r.workload.messages()*len(r.timed))
-	s.rate, s.cpu, s.share = float64(judged)/elapsed.Seconds(), cpu, share
-	return errors.Join(cpuErr, statsErr)
+	s.rate, s.cpu, s.sentBytes, s.share = float64(judged)/elapsed.Seconds(), cpu, received, share
+	return errors.Join(cpuErr, bytesErr, statsErr)
 }
 
 func (r *round) cleanUp(ctx context.Context) error {

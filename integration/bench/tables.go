@@ -75,7 +75,8 @@ var tables = []table{
 	},
 	{
 		"Megabytes sent to consumers", func(w workload) bool { return w.exact },
-		func(s sample) float64 { return s.sentBytes / 1e6 }, "filterd ÷ Starlight", ratio,
+		func(s sample) float64 { return s.sentBytes / 1e6 }, "filterd ÷ Starlight",
+		func(_ workload, our, their float64) string { return fmt.Sprintf("%.3f×", our/their) },
 	},
 	{
 		"Milliseconds from send to receipt, 99th percentile", func(w workload) bool { return w.mode == tail },

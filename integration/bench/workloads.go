@@ -28,6 +28,7 @@ type workload struct {
 	period, subscriptions int
 	neverRepeats          bool // no two messages have the same value of the property
 	exact                 bool
+	byMember              bool    // every entry is for every subscription, and each wants another member
 	inPayload             bool    // the lane is a field under a JSON schema, and no property
 	target                float64 // times the peer's rate; 0 if there is none
 }
@@ -40,7 +41,8 @@ var workloads = []workload{
 	{name: "batched-lz4", entries: 10_000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 100, subscriptions: 1, target: 3},
 	{name: "batched-zstd", entries: 10_000, batch: 100, bytes: 1024, codec: pulsar.ZSTD, period: 100, subscriptions: 1, target: 3},
 	{name: "batched-dense", entries: 5000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 2, subscriptions: 1, target: 1},
-	{name: "mixed", entries: 3000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 1, subscriptions: 1, exact: true},
+	{name: "mixed", entries: 3000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 1, subscriptions: 1, exact: true, target: 3},
+	{name: "mixed-fan-out", entries: 3000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 1, subscriptions: 100, exact: true, byMember: true},
 	fanOut("fan-out-1", drain, 4000, 1, 0),
 	fanOut("fan-out-10", drain, 4000, 10, 0),
 	fanOut("fan-out", drain, 4000, 100, 10),
@@ -81,6 +83,9 @@ func (w workload) match(entry int) int { return entry*w.batch + entry/w.period%w
 func (w workload) properties(number int) map[string]string {
 	if w.mode == queue {
 		return map[string]string{"lane": strconv.Itoa(number % w.period)}
+	}
+	if w.byMember {
+		return map[string]string{"lane": strconv.Itoa(number % w.batch)}
 	}
 	lane := "none"
 	if entry := number / w.batch; number == w.match(entry) {

@@ -6,10 +6,15 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.util.Arrays;
 import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.ConsumerBuilder;
 import org.apache.pulsar.client.api.Message;
+import org.apache.pulsar.client.api.Producer;
 import org.apache.pulsar.client.api.PulsarClient;
 import org.apache.pulsar.client.api.SubscriptionType;
 import org.apache.pulsar.client.api.transaction.Transaction;
@@ -37,6 +42,18 @@ public final class PlainConsumer {
             replies.println();
           }
           case "take" -> replies.println(take(consumer, Integer.parseInt(words[1]), null));
+          case "describe" -> replies.println(describe(consumer, Integer.parseInt(words[1])));
+          case "send" -> {
+            Transaction transaction = client.newTransaction().build().join();
+            send(
+                client,
+                words[1],
+                transaction,
+                Integer.parseInt(words[3]),
+                Integer.parseInt(words[4]));
+            (words[2].equals("commit") ? transaction.commit() : transaction.abort()).join();
+            replies.println();
+          }
           case "commit", "abort" -> {
             Transaction transaction = client.newTransaction().build().join();
             String payloads = take(consumer, Integer.parseInt(words[1]), transaction);
@@ -75,6 +92,56 @@ public final class PlainConsumer {
       builder.enableBatchIndexAcknowledgment(false);
     }
     return builder.subscribe();
+  }
+
+  private static void send(
+      PulsarClient client, String topic, Transaction transaction, int first, int count)
+      throws IOException {
+    try (Producer<byte[]> producer =
+        client
+            .newProducer()
+            .topic(topic)
+            .batchingMaxMessages(count)
+            .batchingMaxPublishDelay(1, TimeUnit.HOURS)
+            .create()) {
+      // Sends wait, in no order, until the transaction knows the topic. No selector takes this one.
+      CompletableFuture<?> opening =
+          producer.newMessage(transaction).value(new byte[0]).sendAsync();
+      while (!opening.isDone()) {
+        producer.flush();
+      }
+      CompletableFuture<?> last = null;
+      for (int number = first; number < first + count; number++) {
+        last =
+            producer
+                .newMessage(transaction)
+                .property("region", number % 5 == 0 ? "eu" : "us")
+                .value(String.valueOf(number).getBytes(UTF_8))
+                .sendAsync();
+      }
+      last.join();
+    }
+  }
+
+  private static String describe(Consumer<byte[]> consumer, int count) throws IOException {
+    StringJoiner descriptions = new StringJoiner("\t");
+    for (int i = 0; i < count; i++) {
+      Message<byte[]> message = consumer.receive();
+      descriptions.add(
+          Arrays.asList(
+                  message.getMessageId(),
+                  new TreeMap<>(message.getProperties()),
+                  message.getKey(),
+                  Arrays.toString(message.getSchemaVersion()),
+                  message.getIndex(),
+                  message.getSequenceId(),
+                  message.getEventTime(),
+                  message.getPublishTime(),
+                  new String(message.getData(), UTF_8))
+              .toString());
+      consumer.acknowledge(message);
+    }
+    return descriptions.toString();
   }
 
   private static String take(Consumer<byte[]> consumer, int count, Transaction transaction)

@@ -29,6 +29,24 @@ def take(consumer: pulsar.Consumer, count: int) -> str:
     return " ".join(payloads)
 
 
+def describe(consumer: pulsar.Consumer, count: int) -> str:
+    descriptions = []
+    for _ in range(count):
+        message = consumer.receive()
+        parts = [
+            message.message_id(),
+            sorted(message.properties().items()),
+            message.partition_key(),
+            repr(message.schema_version()),
+            message.event_timestamp(),
+            message.publish_timestamp(),
+            message.data(),
+        ]
+        descriptions.append(" ".join(map(str, parts)))
+        consumer.acknowledge(message)
+    return "\t".join(descriptions)
+
+
 def main() -> None:
     # The default logger writes to standard output, among the replies.
     logger = pulsar.FileLogger(pulsar.LoggerLevel.Warn, "/dev/stderr")
@@ -41,6 +59,8 @@ def main() -> None:
                 print(flush=True)
             case ["take", count]:
                 print(take(consumers[-1], int(count)), flush=True)
+            case ["describe", count]:
+                print(describe(consumers[-1], int(count)), flush=True)
             case _:
                 sys.exit(f"unknown command: {line}")
     client.close()

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
+	"strconv"
 	"syscall"
 	"text/tabwriter"
 	"time"
@@ -55,6 +57,7 @@ func run(ctx context.Context) (err error) {
 
 	connection, err := client.Connect(client.Config{
 		ServiceURL: cluster.ServiceURL, AdminURL: cluster.Admin.URL, ClientID: clientID, UseServerSideFiltering: true,
+		SubscriptionProperties: map[string]string{"filterd.exact": "true"},
 	})
 	if err != nil {
 		return err
@@ -124,18 +127,36 @@ func report(ctx context.Context, cluster *harness.Cluster, subscribers []*subscr
 	if err != nil {
 		return err
 	}
+	metrics, err := cluster.Metrics(ctx)
+	if err != nil {
+		return err
+	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "subscription\tselector\theld back by the broker\tsent\tbytes sent\tarrived")
+	fmt.Fprintln(table, "subscription\tselector\tarrived\tsent\tsaved in whole batches\tsaved by thinning")
 	for _, s := range subscribers {
-		counts := stats[clientID+"_"+s.name]
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d kB\t%d\n", s.name, s.selector, counts.Rejected, counts.Sent, counts.SentBytes/1000, len(s.arrived))
+		name := clientID + "_" + s.name
+		whole, wholeErr := counted(metrics, "filterd_hook_saved_bytes_total", name)
+		thinned, thinnedErr := counted(metrics, "filterd_hook_thin_saved_bytes_total", name)
+		if err := errors.Join(wholeErr, thinnedErr); err != nil {
+			return err
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d\t%.0f kB\t%.0f kB\t%.0f kB\n", s.name, s.selector, len(s.arrived), float64(stats[name].SentBytes)/1000, whole/1000, thinned/1000)
 	}
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	fmt.Println("\nThe broker sends a batch that holds any match, and the client drops the rest of it. First to arrive:")
+	fmt.Println("\nThe broker holds back a batch with no match, and empties the other orders of a batch with few. First to arrive:")
 	for _, s := range subscribers[1:] {
 		fmt.Printf("  %-11s %s\n", s.name, s.arrived[0].Body)
 	}
 	return nil
+}
+
+// counted reads one of a subscription's metrics from the broker's page.
+func counted(page, metric, subscription string) (float64, error) {
+	match := regexp.MustCompile(`(?m)^` + metric + `\{.*subscription="` + subscription + `".*\} (\S+)`).FindStringSubmatch(page)
+	if match == nil {
+		return 0, fmt.Errorf("the broker has no %s for %s", metric, subscription)
+	}
+	return strconv.ParseFloat(match[1], 64)
 }

@@ -71,7 +71,7 @@ func TestOneBroker(t *testing.T) {
 		if len(result.injected) != len(kinds) {
 			t.Errorf("only %v were injected", result.injected)
 		}
-		for _, counter := range []string{"sweep_entries dropped", "undecided daemon_away", "steered_entries handed_over", "exact_dropped_messages"} {
+		for _, counter := range []string{"sweep_entries dropped", "undecided daemon_away", "steered_entries handed_over", "exact_dropped_messages", "thin_batches"} {
 			if result.totals()[counter] == 0 {
 				t.Errorf("the run never reached %q", counter)
 			}

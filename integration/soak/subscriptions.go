@@ -58,6 +58,8 @@ var filtered = []spec{
 	{stream: batched, name: "queue", kind: pulsar.Shared, consumers: 3, ourClient: true, disjoint: true},
 	{stream: batched, name: "exact", kind: pulsar.Exclusive, consumers: 1, exact: true},
 	{stream: batched, name: "exact-shared", kind: pulsar.Shared, consumers: 2, exact: true},
+	{stream: batched, name: "exact-cumulative", kind: pulsar.Exclusive, consumers: 1, cumulative: true, exact: true},
+	{stream: batched, name: "exact-queue", kind: pulsar.Shared, consumers: 3, ourClient: true, disjoint: true, exact: true},
 }
 
 var kinds = map[pulsar.SubscriptionType]struct {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -77,11 +78,15 @@ func (t *topic) send(ctx context.Context, m history.Message) {
 	t.mutex.Lock()
 	t.messages = append(t.messages, m)
 	t.mutex.Unlock()
+	properties := map[string]string{"lane": strconv.Itoa(m.Lane), "serial": strconv.Itoa(m.Serial)}
+	if t.batchSize > 1 { // what no codec shortens, so that a batch is worth thinning
+		properties["filler"] = fmt.Sprintf("%x", sha256.Sum256([]byte(properties["serial"])))
+	}
 	t.pending.Add(1)
 	t.producer.SendAsync(ctx, &pulsar.ProducerMessage{
 		Payload:    fmt.Appendf(nil, "%*d", width, number),
 		Key:        strconv.Itoa(m.Key),
-		Properties: map[string]string{"lane": strconv.Itoa(m.Lane), "serial": strconv.Itoa(m.Serial)},
+		Properties: properties,
 	}, func(id pulsar.MessageID, _ *pulsar.ProducerMessage, err error) {
 		defer t.pending.Done()
 		if err != nil {

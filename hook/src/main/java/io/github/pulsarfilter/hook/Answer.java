@@ -12,6 +12,7 @@ import java.util.stream.Collectors;
 /** The daemon's answer for one entry, in a form that is small to keep and quick to search. */
 final class Answer {
   private static final long[] NONE = {};
+  private static final ThinCopy[] NO_COPIES = {};
 
   /** Most answers of a sweep are this one: a single message that nothing selects. */
   private static final Answer PLAIN_MISS =
@@ -39,6 +40,7 @@ final class Answer {
 
   private final long[] lacking;
   private final Map<Long, String> lackedModels; // why, by rule
+  private volatile ThinCopy[] copies = NO_COPIES;
 
   private Answer(io.github.pulsarfilter.proto.Answer message) {
     size = message.getSize();
@@ -82,6 +84,14 @@ final class Answer {
                 .filter(match -> !match.getLacksModel().isEmpty())
                 .collect(Collectors.toMap(Match::getRule, Match::getLacksModel, (a, b) -> a))
             : Map.of();
+    if (message.getThinCopiesCount() > 0) {
+      copies = message.getThinCopiesList().stream().map(Answer::copyOf).toArray(ThinCopy[]::new);
+    }
+  }
+
+  private static ThinCopy copyOf(io.github.pulsarfilter.proto.ThinCopy message) {
+    return new ThinCopy(
+        words(message.getEmptiedCount(), message::getEmptied), message.getData().toByteArray());
   }
 
   private static long[] rulesOf(List<Match> matches, Predicate<Match> test) {
@@ -149,6 +159,25 @@ final class Answer {
     return at < 0 || local[at] == null ? NONE : local[at];
   }
 
+  /** Returns the smallest copy that holds all of the pending members, or null. */
+  ThinCopy thinnestFor(long[] pending) {
+    ThinCopy thinnest = null;
+    for (ThinCopy copy : copies) {
+      if (copy.isHiddenBy(pending)
+          && (thinnest == null || copy.data().length < thinnest.data().length)) {
+        thinnest = copy;
+      }
+    }
+    return thinnest;
+  }
+
+  /** For when the cache lets the answer go, which a sweep's followers may still hold. */
+  void forgetCopies() {
+    if (copies != NO_COPIES) {
+      copies = NO_COPIES;
+    }
+  }
+
   /** Returns when the next of its messages expires, or 0 if none will. */
   long nextExpiry(long nowMillis) {
     return Arrays.stream(expiresAt).filter(at -> at > nowMillis).min().orElse(0);
@@ -170,6 +199,14 @@ final class Answer {
     }
     for (String why : lackedModels.values()) {
       bytes += 3 * OBJECT_BYTES + 2L * why.length();
+    }
+    return bytes + bytesOfCopies();
+  }
+
+  long bytesOfCopies() {
+    long bytes = 0;
+    for (ThinCopy copy : copies) {
+      bytes += 3 * ARRAY_BYTES + 8L * (1 + copy.emptied().length) + copy.data().length;
     }
     return bytes;
   }

@@ -64,6 +64,11 @@ final class CacheBudget {
       return limit > 0;
     }
 
+    /** That of all tenants together. */
+    long limit() {
+      return limit;
+    }
+
     /** Counts an item that has been put in a cache. Eviction must not block. */
     void add(long contentBytes, Runnable evict) {
       CacheBudget.this.add(this, new Item(ITEM_BYTES + contentBytes, evict));

@@ -115,12 +115,12 @@ final class Decider {
     }
     Answer answer = await(current, offered, ticket, mayPause);
     if (answer.crowdedOut) {
-      answer = await(current, offered, current.answers.askAlone(offered), mayPause);
+      answer = await(current, offered, current.answers.askAlone(offered, current), mayPause);
     }
     // The schema can change between two steps. Past a few tries the entry is delivered undecided.
     for (int tries = 0; tries < SCHEMA_TRIES && current.lackSchemaIn(answer); tries++) {
       current.answers.schemas.require(offered.frame().schemaVersion(), mayPause);
-      answer = await(current, offered, current.answers.askAlone(offered), mayPause);
+      answer = await(current, offered, current.answers.askAlone(offered, current), mayPause);
     }
     if (!current.areLive()) {
       throw new Undecided(

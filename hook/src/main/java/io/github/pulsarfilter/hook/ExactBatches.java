@@ -66,9 +66,7 @@ final class ExactBatches {
       Answer answer,
       long nowMillis,
       long[] pending) {
-    if (audience != examined) {
-      examine(audience);
-    }
+    examine(audience);
     if (!settings.exactBatches() || (!wanted && pending == null)) {
       return FilterResult.ACCEPT;
     }
@@ -103,6 +101,12 @@ final class ExactBatches {
     return FilterResult.ACCEPT;
   }
 
+  /** Whether this audience's batches are made exact. Call it under the dispatcher's monitor. */
+  boolean areAllowed(Audience audience) {
+    examine(audience);
+    return allowed;
+  }
+
   /** Runs often, outside the dispatcher's monitor. */
   void tick() {
     if (!subscription.getTopic().isPersistent()) {
@@ -117,6 +121,9 @@ final class ExactBatches {
   }
 
   private void examine(Audience audience) {
+    if (audience == examined) {
+      return;
+    }
     String exact = exactIn(audience.properties());
     if (exact != null && !exact.equals("true") && !exact.equals("false")) {
       sayWhole("value", Keys.EXACT + " is neither true nor false");

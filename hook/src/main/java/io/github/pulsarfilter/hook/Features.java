@@ -17,6 +17,10 @@ final class Features {
   static Map<String, Boolean> of(Settings settings, ServiceConfiguration broker) {
     boolean classic =
         Boolean.parseBoolean(broker.getProperties().getProperty(CLASSIC_SHARED, "").strip());
+    boolean exact =
+        settings.exactBatches()
+            && ExactBatches.isSupported()
+            && broker.isAcknowledgmentAtBatchIndexLevelEnabled();
     return Map.of(
         "hold",
         settings.hold() && PutBack.isSupported(),
@@ -25,8 +29,8 @@ final class Features {
         "steering",
         settings.steering() && PutBack.isSupported() && SharedQueue.isSupported() && !classic,
         "exact_batches",
-        settings.exactBatches()
-            && ExactBatches.isSupported()
-            && broker.isAcknowledgmentAtBatchIndexLevelEnabled());
+        exact,
+        "thin_batches",
+        exact && ThinBatches.obstacle(settings, broker) == null);
   }
 }

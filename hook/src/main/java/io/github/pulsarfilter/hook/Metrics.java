@@ -77,6 +77,13 @@ final class Metrics {
                       + " rest.")
               .create());
 
+  static final Counter THIN_BATCHES =
+      register(
+          Counter.build(
+                  "filterd_hook_thin_batches_total",
+                  "Batches that were sent with their dropped members emptied.")
+              .create());
+
   static final Counter BLOCKED =
       register(
           Counter.build(

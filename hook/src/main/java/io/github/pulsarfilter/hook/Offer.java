@@ -121,6 +121,24 @@ final class Offer {
     return dropped;
   }
 
+  /**
+   * Names only the rules that decide what is dropped, so that offers that agree in it are equal.
+   */
+  io.github.pulsarfilter.proto.Offer partiesToDrops() {
+    var parties =
+        io.github.pulsarfilter.proto.Offer.newBuilder().setSubscriptionRule(subscription.getId());
+    boolean missesStay =
+        consumer.getSelectsAll()
+            || (consumer.getOnMiss() == Miss.MISS_DROP_UNWANTED
+                ? rivals.stream().anyMatch(RuleStatus::getSelectsAll)
+                : consumer.getOnMiss() != Miss.MISS_DROP);
+    if (!missesStay) {
+      parties.setConsumerRule(consumer.getId());
+      rivals.stream().map(RuleStatus::getId).sorted().forEach(parties::addRivalRules);
+    }
+    return parties.build();
+  }
+
   /** Counts an entry that is accepted or rejected. */
   void count(Answer answer, long nowMillis, long[] pending, int bytes, Tally tally) {
     if (!answer.isJudged()) {

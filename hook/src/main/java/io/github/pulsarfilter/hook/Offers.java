@@ -6,15 +6,26 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.pulsar.broker.service.Consumer;
 
-/** The offer to each consumer of one audience, in one session. It never changes. */
+/** The offer to each consumer of one audience, in one session. The offers never change. */
 final class Offers {
   private record Rules(Rule subscription, Rule consumer) {}
 
   final Audience audience;
   final TopicAnswers answers;
+
+  /**
+   * What serves every consumer. At the first batch that is to be thin, it comes to include copies.
+   */
+  volatile Demand demand;
+
+  /** Null unless it does, and other subscriptions' requests can make them. */
+  volatile ThinOrders.Order thinOrder;
+
   private final Set<Rule> rules = new LinkedHashSet<>();
   private final Map<Consumer, Offer> offers = new IdentityHashMap<>();
 
@@ -25,7 +36,6 @@ final class Offers {
   private final boolean repeatable;
   private final boolean allowsSweeping;
   private final boolean dropsAreFinal;
-  private final long lastRule;
   private final Undecided refusal;
 
   /** Sends the rules that are new, and waits for the daemon to accept them. */
@@ -73,7 +83,8 @@ final class Offers {
     List<Offer> usable = new ArrayList<>(offers.values());
     usable.add(toAnyone);
     usable.removeIf(offer -> !offer.consumer.getError().isEmpty());
-    lastRule = usable.stream().mapToLong(offer -> offer.lastRule).max().orElse(0);
+    demand =
+        new Demand(usable.stream().mapToLong(offer -> offer.lastRule).max().orElse(0), Set.of());
     cacheable = usable.stream().allMatch(offer -> offer.cacheable);
     repeatable = usable.stream().allMatch(offer -> offer.repeatable);
     allowsSweeping = cacheable && audience.consumers().stream().noneMatch(Consumer::readCompacted);
@@ -158,14 +169,23 @@ final class Offers {
     return allowsSweeping;
   }
 
-  /** An answer serves every consumer if it covers the rules up to this id. */
-  long lastRule() {
-    return lastRule;
-  }
-
   /** Whether any of these rules, and not only another subscription's, waits for the schema. */
   boolean lackSchemaIn(Answer answer) {
     return answer.lacksSchema() && rules.stream().anyMatch(rule -> answer.lacksSchemaFor(rule.id));
+  }
+
+  /** Names each different way in which these offers drop members, for the daemon's thin copies. */
+  Set<io.github.pulsarfilter.proto.Offer> partiesToDrops() {
+    return audience.consumers().stream()
+        .map(this::usableFor)
+        .filter(Objects::nonNull)
+        .map(Offer::partiesToDrops)
+        .collect(Collectors.toUnmodifiableSet());
+  }
+
+  /** Whether the session, the audience and the rules are all as they were. */
+  boolean stand() {
+    return answers.session.isOpen() && audience.isCurrent() && areLive() && !areOutdated();
   }
 
   boolean dropsBesideDifferentRival() {

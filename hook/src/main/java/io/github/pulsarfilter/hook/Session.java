@@ -39,6 +39,7 @@ final class Session {
           .build();
 
   private static final String SCHEMAS = "schemas";
+  private static final String THIN = "thin";
 
   final SentSchemas schemas = new SentSchemas(this);
   final CompletableFuture<Welcome> welcome = new CompletableFuture<>();
@@ -62,7 +63,11 @@ final class Session {
     session.call.start(session.new Listener(), new Metadata());
     session.call.request(64);
     Hello hello =
-        Hello.newBuilder().putAllBrokerSettings(brokerSettings).addFeatures(SCHEMAS).build();
+        Hello.newBuilder()
+            .putAllBrokerSettings(brokerSettings)
+            .addFeatures(SCHEMAS)
+            .addFeatures(THIN)
+            .build();
     session.send(Request.newBuilder().setHello(hello).build());
     return session;
   }
@@ -105,7 +110,15 @@ final class Session {
 
   /** False too until the daemon has spoken. */
   boolean knowsSchemas() {
-    return welcome.getNow(Welcome.getDefaultInstance()).getFeaturesList().contains(SCHEMAS);
+    return has(SCHEMAS);
+  }
+
+  boolean makesThinCopies() {
+    return has(THIN);
+  }
+
+  private boolean has(String feature) {
+    return welcome.getNow(Welcome.getDefaultInstance()).getFeaturesList().contains(feature);
   }
 
   boolean hasEnded() {

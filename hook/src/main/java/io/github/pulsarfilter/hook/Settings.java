@@ -16,6 +16,7 @@ record Settings(
     boolean sweep,
     boolean steering,
     boolean exactBatches,
+    boolean thinBatches,
     long cacheBytes,
     boolean dryRun,
     int labelledSubscriptions,
@@ -71,6 +72,7 @@ record Settings(
             reader.isOn("filterdSweepEnabled"),
             reader.isOn("filterdSteeringEnabled"),
             reader.isOn("filterdExactBatchesEnabled"),
+            reader.isOn("filterdThinBatchesEnabled"),
             Long.parseLong(
                     reader.take("filterdCacheSizeMB", "32", "\\d{1,5}", "a number from 0 to 99999"))
                 << 20,

@@ -37,6 +37,7 @@ final class SubscriptionFilter {
   private final Sidings sidings;
   private final Steering steering;
   private final ExactBatches exact;
+  private final ThinBatches thin;
   private final ChunkVerdicts chunks;
   private final SweepFollower follower; // null if the topic cannot be swept
   private final AtomicInteger callers = new AtomicInteger();
@@ -67,6 +68,7 @@ final class SubscriptionFilter {
     this.sidings = new Sidings(subscription, settings, upkeep);
     this.steering = new Steering(subscription, sidings, notices);
     this.exact = new ExactBatches(subscription, settings, notices);
+    this.thin = new ThinBatches(subscription, settings, exact, notices, watched);
     this.chunks = new ChunkVerdicts(subscription, settings.hold());
     this.follower =
         topic.sweep != null ? new SweepFollower(subscription, topic.sweep, watched) : null;
@@ -178,6 +180,9 @@ final class SubscriptionFilter {
       counting.acceptedUnseen(offered, current);
       return FilterResult.ACCEPT;
     }
+    if (offered.dispatching()) {
+      thin.order(offers, offered);
+    }
     Judged judged =
         steers && beingSteered != null && beingSteered.offers() == offers
             ? beingSteered
@@ -233,6 +238,9 @@ final class SubscriptionFilter {
     }
     if (follower != null && offered.dispatching()) {
       follower.offered(offered.place(), offers, judged.askedAlone(), mayPace);
+    }
+    if (result == FilterResult.ACCEPT && offered.dispatching() && offered.frame().isBatched()) {
+      thin.send(offered, judged);
     }
     return result;
   }

@@ -1,11 +1,13 @@
 package io.github.pulsarfilter.hook;
 
+import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Ledgers;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -114,7 +116,7 @@ final class Sweep {
       }
     }
     if (chosen != null && !reading && unanswered < WINDOWS_AHEAD) {
-      announceIdleSubscriptions(chosen.offers.answers);
+      announceIdleSubscriptions(chosen.offers);
       read(chosen, last);
     }
   }
@@ -122,14 +124,23 @@ final class Sweep {
   /**
    * Subscriptions often start together, and a window that knows their selectors serves them all.
    */
-  private void announceIdleSubscriptions(TopicAnswers answers) {
+  private void announceIdleSubscriptions(Offers asker) {
     if (System.nanoTime() - announcedAt < RETRY_NANOS) {
       return;
     }
-    announcedAt = System.nanoTime();
+    long now = System.nanoTime();
+    announcedAt = now;
     for (Subscription subscription : ledgers.subscriptions()) {
       if (Keys.hasActiveSelector(subscription)) {
-        answers.rules.rule(RuleKey.ofSubscription(subscription.getSubscriptionProperties(), null));
+        Map<String, String> properties = subscription.getSubscriptionProperties();
+        Rule rule = asker.answers.rules.rule(RuleKey.ofSubscription(properties, null));
+        if (asker.thinOrder != null && "true".equals(properties.get(Keys.EXACT))) {
+          asker.answers.thinOrders.expect(
+              subscription.getName(),
+              rule.id,
+              Cursors.markDeletePosition(subscription),
+              () -> System.nanoTime() - now < RETRY_NANOS);
+        }
       }
     }
   }
@@ -137,8 +148,7 @@ final class Sweep {
   private void read(Need need, Place last) {
     TopicAnswers answers = need.offers.answers;
     long entries =
-        Math.min(
-            need.first.distanceTo(last) + 1, answers.gapAfter(need.first, need.offers.lastRule()));
+        Math.min(need.first.distanceTo(last) + 1, answers.gapAfter(need.first, need.offers));
     long affordable =
         Math.max(1, Math.min(entriesPerWindow, MAX_MATCHES / Math.max(1, answers.rules.count())));
     if (!takeWindow()) {
@@ -149,7 +159,7 @@ final class Sweep {
     CompletableFuture.completedFuture(null)
         .thenCompose(
             unused -> ledgers.read(need.first, (int) Math.min(entries, affordable), WINDOW_BYTES))
-        .thenApplyAsync(read -> send(answers, need.first, read), thread)
+        .thenApplyAsync(read -> send(need.offers, need.first, read), thread)
         .copy() // a timeout must not keep a late read from being closed
         .orTimeout(READ_TIMEOUT_SECONDS, TimeUnit.SECONDS)
         .whenComplete((sent, failure) -> run(() -> sent(sent, failure)));
@@ -174,12 +184,12 @@ final class Sweep {
   /** A window that has been sent, and the moment after its entries have been let go. */
   private record Sent(Window window, CompletableFuture<Answer[]> done) {}
 
-  private Sent send(TopicAnswers answers, Place first, LedgerEntries read) {
+  private Sent send(Offers offers, Place first, LedgerEntries read) {
     Sent sent = null;
     try {
       List<ByteBuf> entries = buffersOf(first, read);
       Metrics.SWEEP_JUDGED.inc(entries.size());
-      Window window = answers.judgeRun(first, entries);
+      Window window = offers.answers.judgeRun(first, entries, offers);
       sent =
           new Sent(
               window,

@@ -56,11 +56,11 @@ final class SweepFollower {
 
     Window windowAt(Place place) {
       for (Window window : upcoming) {
-        if (window.serves(place, offers.lastRule())) {
+        if (window.serves(place, offers.demand)) {
           return window;
         }
       }
-      return offers.answers.sweptAt(place, offers.lastRule());
+      return offers.answers.sweptAt(place, offers);
     }
   }
 
@@ -163,7 +163,7 @@ final class SweepFollower {
     }
     List<Window> upcoming = new ArrayList<>();
     Sweep.Need need = null;
-    while (upcoming.size() < Sweep.WINDOWS_AHEAD && isValid(current.offers)) {
+    while (upcoming.size() < Sweep.WINDOWS_AHEAD && current.offers.stand()) {
       place = sweep.ledgers.firstFrom(place, last);
       Window window = place != null ? current.windowAt(place) : null;
       if (window == null) {
@@ -189,13 +189,6 @@ final class SweepFollower {
   boolean hasDropped(Place place) {
     Place end = droppedBefore;
     return end != null && place.isBefore(end) && Cursors.hasAcknowledged(subscription, place);
-  }
-
-  private static boolean isValid(Offers offers) {
-    return offers.answers.session.isOpen()
-        && offers.audience.isCurrent()
-        && offers.areLive()
-        && !offers.areOutdated();
   }
 
   private boolean settle(Run current, Window window, Place from) {
@@ -235,7 +228,7 @@ final class SweepFollower {
     if (readsEverything) {
       drops.forEach(drop -> kept.add(drop.place()));
       kept.sort(null);
-    } else if (isValid(current.offers)) { // the selector may have changed since it was judged
+    } else if (current.offers.stand()) { // the selector may have changed since it was judged
       droppedBefore = window.end();
       List<Cursors.Drop> acknowledged = Cursors.acknowledge(subscription, drops);
       Metrics.SWEEP_DROPPED.inc(acknowledged.size());

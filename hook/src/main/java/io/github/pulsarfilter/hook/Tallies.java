@@ -113,12 +113,18 @@ final class Tallies extends Collector {
             "filterd_hook_saved_bytes_total",
             "Bytes of rejected entries, which the broker did not have to send.",
             LABELS);
+    var thinned =
+        new CounterMetricFamily(
+            "filterd_hook_thin_saved_bytes_total",
+            "Bytes by which the thin batches that were sent are smaller than the stored ones.",
+            SUBJECT);
     var held =
         new GaugeMetricFamily(
             "filterd_hook_held_subscriptions",
             "Subscriptions whose delivery is paused for want of a verdict.",
             SUBJECT);
     for (Row row : snapshot()) {
+      thinned.addMetric(row.labels, row.real.get(Count.THINNED_BYTES));
       held.addMetric(row.labels, row.held.get());
       for (Tally tally : row.dryRun.isUsed() ? List.of(row.real, row.dryRun) : List.of(row.real)) {
         List<String> labels = with(row.labels, String.valueOf(tally == row.dryRun));
@@ -128,7 +134,7 @@ final class Tallies extends Collector {
         saved.addMetric(labels, tally.get(Count.BYTES));
       }
     }
-    return List.of(verdicts, selected, dropped, saved, held);
+    return List.of(verdicts, selected, dropped, saved, thinned, held);
   }
 
   private synchronized List<Row> snapshot() {

@@ -17,7 +17,9 @@ final class Tally {
     EXPIRED,
     LOCAL,
     // Of rejected entries.
-    BYTES
+    BYTES,
+    // By which thin copies were smaller than their batches.
+    THINNED_BYTES
   }
 
   private final AtomicLongArray counts = new AtomicLongArray(Count.values().length);

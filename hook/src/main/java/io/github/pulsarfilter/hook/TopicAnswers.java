@@ -1,6 +1,7 @@
 package io.github.pulsarfilter.hook;
 
 import com.google.protobuf.UnsafeByteOperations;
+import io.github.pulsarfilter.hook.ThinOrders.Order;
 import io.github.pulsarfilter.hook.TopicRules.Coverage;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.github.pulsarfilter.proto.Entry;
@@ -9,13 +10,12 @@ import io.github.pulsarfilter.proto.Judgement;
 import io.github.pulsarfilter.proto.Position;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.BiConsumer;
 import java.util.function.IntFunction;
 
 /** One topic's answers in one session. All of the topic's subscriptions share them. */
@@ -37,11 +37,20 @@ final class TopicAnswers {
     }
   }
 
+  private record Shelved(Window window, List<Shelf> shelves) {
+    void remove() {
+      shelves.forEach(shelf -> shelf.remove(window));
+    }
+  }
+
   /** Under the daemon's limit for a request, which would end the session. */
   private static final int MAX_ENTRY_BYTES = 55 << 20;
 
   /** The most schemas that one request's answers have fetched. */
   private static final int MAX_FETCHES = 8;
+
+  /** A place in a window's set of parties, and on a shelf. */
+  private static final long BYTES_PER_ORDER = 128;
 
   private static final Answer DAEMON_TOO_OLD =
       Answer.unreadable(
@@ -50,13 +59,12 @@ final class TopicAnswers {
   final Session session;
   final TopicRules rules;
   final TopicSchemas schemas;
+  final ThinOrders thinOrders;
   private final String topic;
   private final boolean persistent;
   private final CacheBudget.Share budget;
   private final Arrivals arrivals; // null if the topic cannot be read ahead
-  private final NavigableMap<Place, Window> swept = new ConcurrentSkipListMap<>();
-  // Apart from the swept ones, so that an entry asked for again does not hide the window around it.
-  private final Map<Place, Window> singles = new ConcurrentHashMap<>();
+  private final Shelf shelf = new Shelf();
 
   TopicAnswers(
       Session session,
@@ -68,6 +76,7 @@ final class TopicAnswers {
     this.schemas = new TopicSchemas(session, topic, schemaSource);
     this.session = session;
     this.rules = new TopicRules(session, topic, budget);
+    this.thinOrders = new ThinOrders(budget.limit());
     this.topic = topic;
     this.persistent = persistent;
     this.budget = budget;
@@ -78,7 +87,7 @@ final class TopicAnswers {
   Ticket find(Offers offers, Offered offered, Waiter waiter) throws Undecided {
     Place place = offered.place();
     boolean byPlace = offers.allowsSweeping() && persistent && budget.isEnabled();
-    Window window = byPlace ? known(place, offers.lastRule()) : null;
+    Window window = byPlace ? known(place, offers) : null;
     if (window != null && window.answers.isDone()) {
       return shared(window, place);
     }
@@ -101,7 +110,7 @@ final class TopicAnswers {
       return Ticket.of(Answer.unreadable("past a limit: over " + MAX_ENTRY_BYTES + " bytes"));
     }
     waiter.requireNotBehind();
-    Ticket ticket = byPlace ? askOnce(offered, offers.lastRule(), coverage) : askAlone(offered);
+    Ticket ticket = byPlace ? askOnce(offered, offers, coverage) : askAlone(offered, offers);
     // Another thread may have asked before the newest rules came.
     if (key != null && ticket.lastRule >= coverage.lastRule()) {
       ticket.answer.thenAccept(answer -> coverage.memo().put(key, answer));
@@ -110,44 +119,55 @@ final class TopicAnswers {
   }
 
   /** Entries arrive in bursts, so those written since this one travel with it. */
-  private synchronized Ticket askOnce(Offered offered, long neededRule, Coverage coverage) {
+  private synchronized Ticket askOnce(Offered offered, Offers offers, Coverage coverage) {
     Place place = offered.place();
-    Window known = known(place, neededRule);
+    Window known = known(place, offers);
     if (known != null) {
       return shared(known, place);
     }
     List<ByteBuf> companions =
-        arrivals != null ? arrivals.after(place, gapAfter(place, neededRule) - 1) : List.of();
+        arrivals != null ? arrivals.after(place, gapAfter(place, offers) - 1) : List.of();
     if (companions.isEmpty()) {
-      return ask(offered, coverage, singles);
+      return ask(offered, coverage, shelve(place, 1, offers, coverage, Shelf::putSingle));
     }
     try {
       List<ByteBuf> run = new ArrayList<>(companions);
       run.add(0, offered.data());
       Metrics.ASKED.inc();
-      return Ticket.of(judgeRun(place, run), place, false);
+      return Ticket.of(judgeRun(place, run, offers), place, false);
     } finally {
       companions.forEach(ByteBuf::release);
     }
   }
 
-  Ticket askAlone(Offered offered) {
-    return ask(offered, rules.coverage(), null);
+  /** Keeps the answer from every cache. */
+  Ticket askAlone(Offered offered, Offers offers) {
+    Coverage coverage = rules.coverage();
+    Window window = new Window(offered.place(), 1, coverage.lastRule(), offers.demand.thinFor());
+    return ask(offered, coverage, new Shelved(window, List.of()));
   }
 
-  private Ticket ask(Offered offered, Coverage coverage, Map<Place, Window> home) {
-    Window window = new Window(offered.place(), 1, coverage.lastRule());
+  private Ticket ask(Offered offered, Coverage coverage, Shelved shelved) {
     Metrics.ASKED.inc();
-    send(window, List.of(offered.data()), unused -> offered.frame(), coverage, home);
-    return Ticket.of(window, offered.place(), true);
+    send(shelved, List.of(offered.data()), unused -> offered.frame(), coverage);
+    return Ticket.of(shelved.window, offered.place(), true);
   }
 
-  private Window known(Place place, long neededRule) {
-    Window window = sweptAt(place, neededRule);
-    if (window == null) {
-      window = singles.get(place);
-    }
-    return window != null && window.serves(place, neededRule) ? window : null;
+  private Shelved shelve(
+      Place first, int count, Offers asker, Coverage coverage, BiConsumer<Shelf, Window> put) {
+    List<Order> due = thinOrders.dueAt(asker.thinOrder, first, count, coverage.lastRule());
+    Window window = new Window(first, count, coverage.lastRule(), ThinOrders.partiesOf(due));
+    List<Shelf> shelves = new ArrayList<>(1 + due.size());
+    shelves.add(shelf);
+    due.forEach(order -> shelves.add(order.shelf));
+    shelves.forEach(each -> put.accept(each, window));
+    return new Shelved(window, shelves);
+  }
+
+  private Window known(Place place, Offers offers) {
+    Order order = offers.thinOrder;
+    Window own = order != null ? order.shelf.at(place, offers.demand) : null;
+    return own != null ? own : shelf.at(place, offers.demand);
   }
 
   private static Ticket shared(Window window, Place place) {
@@ -155,28 +175,27 @@ final class TopicAnswers {
     return Ticket.of(window, place, false);
   }
 
-  /** Returns the swept window that holds a place and covers the rules, or null. */
-  Window sweptAt(Place place, long neededRule) {
-    Map.Entry<Place, Window> floor = swept.floorEntry(place);
-    return floor != null && floor.getValue().serves(place, neededRule) ? floor.getValue() : null;
+  /** Returns the swept window that holds a place and serves the offers, or null. */
+  Window sweptAt(Place place, Offers offers) {
+    Order order = offers.thinOrder;
+    Window own = order != null ? order.shelf.runAt(place, offers.demand) : null;
+    return own != null ? own : shelf.runAt(place, offers.demand);
   }
 
-  /** Counts the entries from a place to the next swept window that covers the rules. */
-  long gapAfter(Place place, long neededRule) {
-    Map.Entry<Place, Window> next = swept.higherEntry(place);
-    return next != null && next.getValue().covers(neededRule)
-        ? place.distanceTo(next.getKey())
-        : Long.MAX_VALUE;
+  /** Counts the entries from a place to the next swept window that serves the offers. */
+  long gapAfter(Place place, Offers offers) {
+    Order order = offers.thinOrder;
+    return Math.min(
+        shelf.gapAfter(place, offers.demand),
+        order != null ? order.shelf.gapAfter(place, offers.demand) : Long.MAX_VALUE);
   }
 
   /** Sends consecutive entries in one request. Their buffers are free once this returns. */
-  Window judgeRun(Place first, List<ByteBuf> entries) {
+  Window judgeRun(Place first, List<ByteBuf> entries, Offers asker) {
     Coverage coverage = rules.coverage();
-    Window window = new Window(first, entries.size(), coverage.lastRule());
-    swept.subMap(first, window.end()).clear();
-
-    send(window, entries, i -> EntryFrame.of(entries.get(i)), coverage, swept);
-    return window;
+    Shelved shelved = shelve(first, entries.size(), asker, coverage, Shelf::putRun);
+    send(shelved, entries, i -> EntryFrame.of(entries.get(i)), coverage);
+    return shelved.window;
   }
 
   private boolean mayReadUnderSchema(Coverage coverage, EntryFrame frame) {
@@ -216,16 +235,9 @@ final class TopicAnswers {
     return entry.build();
   }
 
-  /** The home is the map that is to hold the window, if one is. */
   private void send(
-      Window window,
-      List<ByteBuf> entries,
-      IntFunction<EntryFrame> frames,
-      Coverage coverage,
-      Map<Place, Window> home) {
-    if (home != null) {
-      home.put(window.first, window);
-    }
+      Shelved shelved, List<ByteBuf> entries, IntFunction<EntryFrame> frames, Coverage coverage) {
+    Window window = shelved.window;
     // Others may already wait on the window, so any fault must end up in it.
     CompletableFuture.completedFuture(null)
         .thenCompose(unused -> session.judge(request(window, entries, frames, coverage)))
@@ -234,12 +246,10 @@ final class TopicAnswers {
         .whenComplete(
             (answers, failure) -> {
               if (failure == null) {
-                keep(window, answers, home);
+                keep(shelved, answers);
                 return;
               }
-              if (home != null) {
-                home.remove(window.first, window);
-              }
+              shelved.remove();
               window.answers.completeExceptionally(failure);
             });
   }
@@ -248,6 +258,7 @@ final class TopicAnswers {
       Window window, List<ByteBuf> entries, IntFunction<EntryFrame> frames, Coverage coverage) {
     Judge.Builder request =
         Judge.newBuilder().setTopic(topic).setNowUnixMs(System.currentTimeMillis());
+    ThinOrders.addTo(request, window.thinFor);
     for (int i = 0; i < entries.size(); i++) {
       EntryFrame frame = frames.apply(i);
       window.chunks.set(i, frame != null && frame.isChunk());
@@ -283,16 +294,27 @@ final class TopicAnswers {
     return answers;
   }
 
-  private void keep(Window window, Answer[] answers, Map<Place, Window> home) {
+  private void keep(Shelved shelved, Answer[] answers) {
+    Window window = shelved.window;
     Metrics.ROUND_TRIPS.observe((System.nanoTime() - window.sentAt) / 1e9);
-    long bytes = (8L + Integer.BYTES) * answers.length;
+    long bytes = (8L + Integer.BYTES) * answers.length + BYTES_PER_ORDER * window.thinFor.size();
     for (Answer answer : answers) {
       bytes += answer.bytes();
     }
     window.bytes = bytes;
+    if (!window.thinFor.isEmpty()) {
+      thinOrders.answered(window, Arrays.stream(answers).mapToLong(Answer::bytesOfCopies).sum());
+    }
     window.answers.complete(answers);
-    if (home != null) {
-      budget.add(bytes, () -> home.remove(window.first, window));
+    if (!shelved.shelves.isEmpty()) {
+      budget.add(
+          bytes,
+          () -> {
+            shelved.remove();
+            if (!window.thinFor.isEmpty()) {
+              Arrays.stream(answers).forEach(Answer::forgetCopies);
+            }
+          });
     }
   }
 

@@ -63,6 +63,7 @@ final class TopicState {
     if (current != null) {
       current.rules.retireUnused();
       current.schemas.tick();
+      current.thinOrders.tick();
     }
   }
 

@@ -3,6 +3,7 @@ package io.github.pulsarfilter.hook;
 import io.github.pulsarfilter.hook.internals.Place;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** A run of entries in one ledger whose bytes have been sent, so that waiting for it is safe. */
@@ -14,6 +15,9 @@ final class Window {
 
   /** The answers cover every live rule up to this id. */
   final long lastRule;
+
+  /** The parties for which thin copies were asked. */
+  final Set<io.github.pulsarfilter.proto.Offer> thinFor;
 
   final long sentAt = System.nanoTime();
   final BitSet chunks = new BitSet(0);
@@ -31,7 +35,8 @@ final class Window {
 
   private volatile long[] schemaVersions;
 
-  Window(Place first, int count, long lastRule) {
+  Window(Place first, int count, long lastRule, Set<io.github.pulsarfilter.proto.Offer> thinFor) {
+    this.thinFor = thinFor;
     this.first = first;
     this.count = count;
     this.lengths = new int[count];
@@ -59,12 +64,14 @@ final class Window {
     return first.plus(count);
   }
 
-  boolean serves(Place place, long neededRule) {
-    return covers(neededRule) && !place.isBefore(first) && place.isBefore(end());
+  boolean serves(Place place, Demand demand) {
+    return !place.isBefore(first) && place.isBefore(end()) && covers(demand);
   }
 
-  boolean covers(long neededRule) {
-    return lastRule >= neededRule && (lackedSchemas == null || !lackedSchemas.isDone());
+  boolean covers(Demand demand) {
+    return lastRule >= demand.lastRule()
+        && (lackedSchemas == null || !lackedSchemas.isDone())
+        && (demand.thinFor().isEmpty() || thinFor.containsAll(demand.thinFor()));
   }
 
   int indexOf(Place place) {

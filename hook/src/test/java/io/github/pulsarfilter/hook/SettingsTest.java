@@ -41,9 +41,14 @@ class SettingsTest {
                 "jmsProcessingMode", "full"));
     ours.putAll(
         Map.of(
-            "filterdDryRun", "true",
-            "filterdMetricsMaxSubscriptions", "0",
-            "filterdDialect", "starlight"));
+            "filterdDryRun",
+            "true",
+            "filterdMetricsMaxSubscriptions",
+            "0",
+            "filterdThinBatchesEnabled",
+            "false",
+            "filterdDialect",
+            "starlight"));
     assertEquals(
         new Settings(
             "[::1]:7650",
@@ -51,6 +56,7 @@ class SettingsTest {
             PLAIN,
             250,
             true,
+            false,
             false,
             false,
             false,
@@ -116,7 +122,8 @@ class SettingsTest {
         Map.of("filterdOnFailure", "drop", "filterdTimeoutMillis", "0", "filterdAdress", "x:1");
     assertEquals(
         new Settings(
-            "", NO_TLS, PLAIN, 1000, false, true, true, true, true, 32 << 20, false, 1000, ours),
+            "", NO_TLS, PLAIN, 1000, false, true, true, true, true, true, 32 << 20, false, 1000,
+            ours),
         read(ours));
     assertEquals(
         List.of(

@@ -8,7 +8,6 @@ import org.apache.bookkeeper.mledger.Position;
 import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Dispatcher;
-import org.apache.pulsar.broker.service.EntryAndMetadata;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.persistent.PersistentDispatcherMultipleConsumers;
 import org.apache.pulsar.broker.service.persistent.PersistentDispatcherSingleActiveConsumer;
@@ -21,12 +20,7 @@ import org.apache.pulsar.broker.service.plugin.EntryFilter.FilterResult;
  */
 public final class PutBack {
   private record Handles(
-      Field wrapped,
-      Field ledgerId,
-      Field entryId,
-      Field position,
-      Method addToReplay,
-      Method stickyKeyHash) {}
+      Field ledgerId, Field entryId, Field position, Method addToReplay, Method stickyKeyHash) {}
 
   private static final Handles HANDLES = Probe.orNull("holding", PutBack::probe);
 
@@ -35,9 +29,9 @@ public final class PutBack {
   private static Handles probe() throws ReflectiveOperationException {
     Class<?> shared = PersistentDispatcherMultipleConsumers.class;
     Cursors.require();
+    Wrappers.require();
     ManagedCursor.class.getMethod("seek", Position.class, boolean.class);
     return new Handles(
-        Probe.field(EntryAndMetadata.class, "entry", Entry.class),
         Probe.field(EntryImpl.class, "ledgerId", long.class),
         Probe.field(EntryImpl.class, "entryId", long.class),
         Probe.field(EntryImpl.class, "position", Position.class),
@@ -81,7 +75,7 @@ public final class PutBack {
       throw new IllegalStateException(e);
     } finally {
       if (!done) {
-        move(unwrap(entry), place);
+        move(Wrappers.unwrap(entry), place);
       }
     }
     Dispatchers.count(dispatcher, !shared, -messages);
@@ -91,7 +85,7 @@ public final class PutBack {
 
   /** Makes the filter's verdict on this entry apply to nothing, and returns whether that took. */
   public static boolean blank(Entry entry) {
-    if (HANDLES == null || !(unwrap(entry) instanceof EntryImpl inner)) {
+    if (HANDLES == null || !(Wrappers.unwrap(entry) instanceof EntryImpl inner)) {
       return false;
     }
     Place place = new Place(entry.getLedgerId(), entry.getEntryId());
@@ -129,15 +123,7 @@ public final class PutBack {
    * second wrapper. Taking permits in the middle of one parts a last chunk from its first for good.
    */
   public static boolean isAmongChunks(Entry entry) {
-    return entry instanceof EntryAndMetadata
-        && (HANDLES == null || Probe.read(HANDLES.wrapped, entry) instanceof EntryAndMetadata);
-  }
-
-  private static Entry unwrap(Entry entry) {
-    while (entry instanceof EntryAndMetadata) {
-      entry = (Entry) Probe.read(HANDLES.wrapped, entry);
-    }
-    return entry;
+    return Wrappers.mayBeTwo(entry);
   }
 
   private static void move(Entry entry, Place place) {

@@ -1,0 +1,113 @@
+package io.github.pulsarfilter.hook;
+
+import io.github.pulsarfilter.hook.Decider.Judged;
+import io.github.pulsarfilter.hook.internals.Cursors;
+import io.github.pulsarfilter.hook.internals.Place;
+import io.github.pulsarfilter.hook.internals.Substitutes;
+import org.apache.pulsar.broker.ServiceConfiguration;
+import org.apache.pulsar.broker.service.Subscription;
+
+/**
+ * Sends the daemon's thin copy in place of an exact batch. The ack set alone says whether a copy
+ * may go, whatever rules it was made for. Call it under the dispatcher's monitor.
+ */
+final class ThinBatches {
+  private final Subscription subscription;
+  private final Settings settings;
+  private final ExactBatches exact;
+  private final Notices notices;
+  private final Watch.Subject watched;
+  private Offers examined;
+
+  ThinBatches(
+      Subscription subscription,
+      Settings settings,
+      ExactBatches exact,
+      Notices notices,
+      Watch.Subject watched) {
+    this.subscription = subscription;
+    this.settings = settings;
+    this.exact = exact;
+    this.notices = notices;
+    this.watched = watched;
+  }
+
+  /** Returns why no batch is thin on this broker though it may be exact, or null. */
+  static String obstacle(Settings settings, ServiceConfiguration broker) {
+    if (!settings.thinBatches()) {
+      return "the broker has filterdThinBatchesEnabled=false";
+    }
+    if (!Substitutes.isSupported()) {
+      return "the broker has internals that the plugin does not know";
+    }
+    // Like a later filter, one would be given the copy with the stored entry's metadata.
+    return broker.getBrokerInterceptors().isEmpty() ? null : "the broker has brokerInterceptors";
+  }
+
+  /** Has copies made from the first batch on. It comes before the entry is judged. */
+  void order(Offers offers, Offered offered) {
+    if (offers.thinOrder != null) {
+      offers.thinOrder.reached = offered.place();
+    } else if (offers != examined && offered.frame().isBatched()) {
+      examined = offers;
+      if (exact.areAllowed(offers.audience) && isPossible(offers.answers.session)) {
+        Demand demand = new Demand(offers.demand.lastRule(), offers.partiesToDrops());
+        if (offers.allowsSweeping()) {
+          offers.thinOrder =
+              offers.answers.thinOrders.place(
+                  subscription.getName(), demand, offered.place(), offers::stand);
+        }
+        offers.demand = demand; // last, so that whoever demands copies also has them made
+      }
+    }
+  }
+
+  private boolean isPossible(Session session) {
+    String obstacle =
+        obstacle(
+            settings, subscription.getTopic().getBrokerService().getPulsar().getConfiguration());
+    if (obstacle == null && !session.makesThinCopies()) {
+      obstacle = "the daemon is too old";
+    }
+    if (obstacle == null && !Substitutes.isLastFilter(subscription, JmsEntryFilter.class)) {
+      obstacle = "another entry filter follows this one";
+    }
+    if (obstacle != null) {
+      notices.once("thin " + obstacle, "exact batches are not thin: " + obstacle);
+    }
+    return obstacle == null;
+  }
+
+  /** The last step for a batch that is accepted, since its stored bytes are then out of reach. */
+  void send(Offered offered, Judged judged) {
+    if (judged.offers().demand.thinFor().isEmpty()) {
+      return;
+    }
+    Place place = offered.place();
+    ThinCopy copy = judged.answer().thinnestFor(Cursors.pendingMembersAt(subscription, place));
+    if (copy != null) {
+      int saved = offered.length() - copy.data().length;
+      Tally tally = watched.tally(judged.offers().audience);
+      Substitutes.put(offered.entry(), copy.data(), () -> confirm(copy, place, saved, tally));
+    }
+  }
+
+  /**
+   * The dispatcher reads the ack set for itself, after the filter. A client that finishes the batch
+   * in between takes the set away, and a cumulative acknowledgement revives members. Go and C++
+   * clients would then show placeholders as messages, so the set must still hold afterwards.
+   */
+  private boolean confirm(ThinCopy copy, Place place, int saved, Tally tally) {
+    try {
+      if (!copy.isHiddenBy(Cursors.pendingMembersAt(subscription, place))) {
+        return false;
+      }
+      Metrics.THIN_BATCHES.inc();
+      tally.add(Tally.Count.THINNED_BYTES, saved);
+      return true;
+    } catch (RuntimeException | LinkageError fault) {
+      Threads.logFault(fault);
+      return false;
+    }
+  }
+}
