@@ -119,7 +119,8 @@ final class Decider {
     }
     // The schema can change between two steps. Past a few tries the entry is delivered undecided.
     for (int tries = 0; tries < SCHEMA_TRIES && current.lackSchemaIn(answer); tries++) {
-      current.answers.schemas.require(offered.frame().schemaVersion(), mayPause);
+      current.answers.schemas.require(
+          offered.frame().schemaVersion(), mayPause, topic.tenant.waits);
       answer = await(current, offered, current.answers.askAlone(offered, current), mayPause);
     }
     if (!current.areLive()) {
