@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -67,6 +68,9 @@ func (r *csvReader) header(data []byte, i int, root *node) (end, width int) {
 	s.clearState(root.endID) // by node, whether it has a column
 	s.columns = s.columns[:0]
 	for ; ; width++ {
+		if len(s.columns) == len(root.children) {
+			i, width = skipPlainColumns(data, i, width, math.MaxInt)
+		}
 		var field []byte
 		if field, i = csvField(data, i); i < 0 {
 			return i, 0
@@ -119,6 +123,11 @@ func (r *csvReader) addIndexes(root *node, width int) {
 func (r *csvReader) record(data []byte, i, row, width int) int {
 	ahead := r.scratch.columns
 	for column := 0; ; column++ {
+		if len(ahead) == 0 {
+			i, column = skipPlainColumns(data, i, column, math.MaxInt)
+		} else if ahead[0].number > column+1 {
+			i, column = skipPlainColumns(data, i, column, ahead[0].number)
+		}
 		var field []byte
 		if field, i = csvField(data, i); i < 0 {
 			return i
@@ -139,6 +148,51 @@ func (r *csvReader) record(data []byte, i, row, width int) int {
 		}
 		i++
 	}
+}
+
+// skipPlainColumns counts commas, eight bytes at a time, until it nears the line's end, a wanted
+// column or any but the simplest quoting. It takes and returns a column's start and its number.
+func skipPlainColumns(data []byte, start, column, wanted int) (int, int) {
+	for i := start; i <= len(data)-8; {
+		word := wordAt(data, i)
+		stop := bytesEqual(word, '"') | bytesEqual(word, '\n')
+		if commas := bytesEqual(word, ',') & (stop ^ (stop - 1)); commas != 0 { // those before the stop
+			next := column + bits.OnesCount64(commas)
+			if next > wanted {
+				break
+			}
+			start, column = i+bits.Len64(commas)>>3, next
+		}
+		if stop == 0 {
+			i += 8
+			continue
+		}
+		if data[start] != '"' || column == wanted {
+			break
+		}
+		if i = pastQuote(data, start+1); !is(data, i, ',') {
+			break
+		}
+		i++
+		start, column = i, column+1
+	}
+	return start, column
+}
+
+// pastQuote is quicker than the library's search over the length of a field.
+func pastQuote(data []byte, i int) int {
+	for ; i <= len(data)-8; i += 8 {
+		if found := bytesEqual(wordAt(data, i), '"'); found != 0 {
+			return i + bits.TrailingZeros64(found)>>3 + 1
+		}
+	}
+	return skipPast(data, i, `"`)
+}
+
+// bytesEqual sets the top bit of just those bytes of a word that are c.
+func bytesEqual(word uint64, c byte) uint64 {
+	word ^= lowBits * uint64(c)
+	return ^(word&^highBits + lowBits*0x7f | word) & highBits
 }
 
 func endsLine(data []byte, i int) bool {
@@ -195,7 +249,7 @@ func skipLeadingSpace(data []byte, i int) int {
 
 func csvQuoted(data []byte, start int) (field []byte, end int) {
 	for end = start; is(data, end, '"'); {
-		end = skipPast(data, end+1, `"`)
+		end = pastQuote(data, end+1)
 	}
 	if end == len(data) || is(data, end, ',') || endsLine(data, end) {
 		return data[start:end], end

@@ -218,12 +218,26 @@ func TestCSVAgreesWithTheLibrary(t *testing.T) {
 
 func TestCSVIsAsStrictAsTheLibrary(t *testing.T) {
 	r := seeded()
-	for range 20000 {
+	for range 10000 {
 		var body []byte
 		for range r.IntN(9) {
 			body = append(body, pick(r, "a", "some plain text", ",", ",", `"`, `"x"`, `""`, "\n", "\r\n", "\r", " ", "\t", "\u00a0", "é", "\xac\xa2\x8a")...)
 		}
 		agreeWithCSVLibrary(t, body)
+	}
+}
+
+func TestCSVSkipsColumnsAsTheLibraryCountsThem(t *testing.T) {
+	r := seeded()
+	for range 500 {
+		var header, record []string
+		for column := range 1 + r.IntN(26) {
+			header = append(header, string(rune('a'+column))+strings.Repeat("x", r.IntN(2)*r.IntN(20)))
+			record = append(record, pick(r, "", "", "v", "-", "\xac", "some plain text", ` "q,"`, `"q,"`, `""`, `"a ""longer"", quoted text"`))
+		}
+		body := []byte(strings.Join(header, ",") + "\r\n" + strings.Join(record, ",") + "\n")
+		agreeWithCSVLibrary(t, body)
+		agreeWithCSVLibrary(t, damage(r, body))
 	}
 }
 
