@@ -31,7 +31,6 @@ final class SentSchemas {
     }
   }
 
-  final WaitAllowance waits = new WaitAllowance();
   private final Session session;
   private final Map<ByteString, Sent> byDigest = new HashMap<>();
 

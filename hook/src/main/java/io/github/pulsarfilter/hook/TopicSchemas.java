@@ -110,12 +110,9 @@ final class TopicSchemas {
     return version(number).settled;
   }
 
-  /** Returns only if the version is there. */
-  void require(long number, boolean mayPause) throws Undecided {
-    require(number, mayPause, session.schemas.waits);
-  }
-
-  /** Where the subscription cannot pause, it waits for as long as the tenant may. */
+  /**
+   * Returns only if the version is there. Where it may not pause, it waits within the allowance.
+   */
   void require(long number, boolean mayPause, WaitAllowance waits) throws Undecided {
     Version version = version(number);
     long deadline = version.wantedAt + PATIENCE_NANOS;
