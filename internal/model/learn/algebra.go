@@ -3,6 +3,7 @@ package learn
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -63,3 +64,30 @@ func (j *job) eigen(symmetric []float64) (values []float64, vectors [][]float64,
 
 // negligible is the share of the greatest eigenvalue below which another is rounding error.
 const negligible = 1e-12
+
+// whitener is the inverse of a covariance's Cholesky factor: a lower triangle, row after row,
+// that maps the distribution onto the standard one. ridge is added to the diagonal first.
+func (j *job) whitener(covariance []float64, ridge float64) ([][]float64, error) {
+	n := j.width
+	if err := j.spend(n, n, n); err != nil {
+		return nil, err
+	}
+	padded := mat.NewSymDense(n, slices.Clone(covariance))
+	for i := range n {
+		padded.SetSym(i, i, padded.At(i, i)+ridge)
+	}
+	var factors mat.Cholesky
+	if !factors.Factorize(padded) {
+		return nil, errFactorisation
+	}
+	var lower, inverse mat.TriDense
+	factors.LTo(&lower)
+	if inverse.InverseTri(&lower) != nil {
+		return nil, errFactorisation
+	}
+	rows := make([][]float64, n)
+	for i := range rows {
+		rows[i] = slices.Clone(inverse.RawTriangular().Data[i*n : i*n+i+1])
+	}
+	return rows, nil
+}

@@ -1,14 +1,8 @@
 package learn
 
-import (
-	"fmt"
-	"math"
-)
+import "math"
 
-const (
-	nodeBytes     = 16
-	maxGroveBytes = 64 << 20
-)
+const nodeBytes = 16
 
 // A node is a split, or a leaf. A split's two children lie side by side.
 type node struct {
@@ -54,13 +48,6 @@ func (g *grove) settle(b bud, leaf node) {
 		b, _ = g.split(b, 0, math.Inf(1))
 	}
 	g.nodes[b.at] = leaf
-}
-
-func checkGroveSize(bytes int) error {
-	if bytes > maxGroveBytes {
-		return fmt.Errorf("the trees take more than the limit of %d MB; set fewer or smaller ones", maxGroveBytes>>20)
-	}
-	return nil
 }
 
 // leaf walks one tree.

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/model/portable"
 	"github.com/pulsar-filter/pulsar-filter/internal/model/scoring"
 )
 
@@ -30,7 +31,7 @@ func fitIsolationForest(j *job) (*fitted, error) {
 			}
 		}
 		grower.shortest, grower.longest = math.Inf(1), 0
-		if err := cmp.Or(grower.grow(f.plant(), rows), checkGroveSize(nodeBytes*len(f.nodes))); err != nil {
+		if err := cmp.Or(grower.grow(f.plant(), rows), checkSize(nodeBytes*len(f.nodes))); err != nil {
 			return nil, err
 		}
 		shortest, longest = shortest+grower.shortest, longest+grower.longest
@@ -55,7 +56,7 @@ func averagePath(rows int) float64 {
 		return float64(rows - 1)
 	}
 	n := float64(rows)
-	return float64(2 * (log(n-1) + eulerGamma - (n-1)/n))
+	return float64(2 * (portable.Log(n-1) + eulerGamma - (n-1)/n))
 }
 
 func (f *isolationForest) score(x []float64) float64 {
@@ -70,7 +71,7 @@ func (f *isolationForest) score(x []float64) float64 {
 }
 
 func (f *isolationForest) scoreOf(paths float64) float64 {
-	return exp(float64(-math.Ln2 * (paths / f.usual)))
+	return portable.Exp(float64(-math.Ln2 * (paths / f.usual)))
 }
 
 // threshold is the score above which a row is an anomaly: the training scores' mean plus two

@@ -13,6 +13,15 @@ import (
 // counted and not timed, so that every machine refuses the same models.
 const maxSteps = 20e9
 
+const maxModelBytes = 64 << 20
+
+func checkSize(bytes int) error {
+	if bytes > maxModelBytes {
+		return fmt.Errorf("the model takes more than the limit of %d MB; use smaller settings, or fewer columns or classes", maxModelBytes>>20)
+	}
+	return nil
+}
+
 // A job is one training under way.
 type job struct {
 	*sample

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/model/portable"
 )
 
 const (
@@ -64,7 +66,7 @@ func (j *job) spreadOut(s *sample, k int) (centroids, error) {
 	for odds := newLottery(s.weights); len(chosen) < k && odds.total() > 0; odds = newLottery(costs) {
 		var winner []float64
 		least := math.Inf(1)
-		for range 2 + int(log(float64(k))) {
+		for range 2 + int(portable.Log(float64(k))) {
 			candidate := centroids{slices.Clone(s.row(odds.draw(j.random)))}
 			fillGaps(candidate[0], j.means)
 			nearest := candidate.nearest

@@ -41,11 +41,25 @@ type learner struct {
 var learners = []learner{
 	{name: "k-means", task: clustering, fit: fitKMeans, keys: "k restarts iterations scale seed"},
 	{name: "k-means_lloyd", task: clustering, fit: fitKMeans, keys: "k restarts iterations scale seed", takesGaps: true},
+	{name: "g-means", task: clustering, fit: fitGMeans, keys: "k scale seed"},
+	{name: "x-means", task: clustering, fit: fitXMeans, keys: "k scale seed"},
+	{name: "hierarchical", task: clustering, fit: fitWard, keys: "k sample scale seed"},
 	{name: "linear_regression", task: regression, fit: fitLeastSquares},
 	{name: "ols", task: regression, fit: fitLeastSquares},
 	{name: "ridge", task: regression, fit: fitRidge, keys: "lambda"},
 	{name: "lasso", task: regression, fit: fitLasso, keys: "lambda"},
+	{name: "decision_tree", task: classification, fit: fitDecisionTree, keys: "depth leaves leaf_rows"},
+	{name: "random_forest", task: classification, fit: fitRandomForest, keys: "trees depth leaves leaf_rows split_inputs sample seed"},
+	{name: "naive_bayes", task: classification, fit: fitNaiveBayes, takesGaps: true},
+	{name: "logistic_regression", task: classification, fit: fitLogistic, keys: "lambda iterations"},
+	{name: "mlp", task: classification, fit: fitNetwork, keys: "hidden epochs rate lambda seed"},
+	{name: "lda", task: classification, fit: fitLDA, keys: "lambda"},
+	{name: "qda", task: classification, fit: fitQDA, keys: "lambda"},
+	{name: "knn", task: classification, fit: fitNeighbours, keys: "k scale"},
 	{name: "isolation_forest", task: detection, fit: fitIsolationForest, keys: "trees sample depth contamination seed"},
+	{name: "pca", task: projection, fit: fitPCA},
+	{name: "pca_fit", task: projection, fit: fitPCA},
+	{name: "pca_cor", task: projection, fit: fitCorrelationPCA},
 }
 
 // Functions lists the learners, in lower case.
@@ -64,6 +78,15 @@ func Settings(function string) []string {
 		return nil
 	}
 	return l.settings()
+}
+
+// CheckSetting says what is wrong with a setting, as far as that can be told without a table.
+func CheckSetting(function, key, value string) error {
+	l, err := find(function)
+	if err == nil {
+		_, err = l.parse(map[string]string{key: value})
+	}
+	return err
 }
 
 // Suits says why a function, with its default settings, cannot learn from a table.

@@ -19,7 +19,6 @@ type span struct {
 
 // Defaults stand where each setting is read, since some depend on the table.
 var spans = map[string]span{
-	"components":    {1, maxInputs, true},
 	"contamination": {1e-6, 0.5, false},
 	"depth":         {1, 64, true},
 	"epochs":        {1, 100_000, true},
