@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/payload"
 	"github.com/pulsar-filter/pulsar-filter/internal/registry"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
@@ -125,7 +126,7 @@ func (p *plan) namesPath() bool {
 
 // isPath looks for a step outside backticks.
 func isPath(input selector.Input) bool {
-	for i, part := range strings.Split(input.Name, "`") {
+	for i, part := range strings.Split(strings.TrimSuffix(input.Name, payload.EveryItem), "`") {
 		if i%2 == 0 && strings.ContainsAny(part, ".[") {
 			return input.Kind == selector.NamedInput
 		}

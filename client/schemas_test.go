@@ -123,7 +123,7 @@ func TestWithNoAdminTheClientClaimsNoSchemas(t *testing.T) {
 func TestWhichSelectorsNameAPath(t *testing.T) {
 	for source, want := range map[string]bool{
 		"a.b = 1": true, "a[0] = 1": true, "labels.`app/name` = 'x'": true, "`a-b`.c = 1": true,
-		"a = 1": false, "`a-b` = 1": false, "`a.b` = 1": false, "EXTENSION('json', 'a.b') = 1": false,
+		"a = 1": false, "INLIST(a, 1)": false, "`a-b` = 1": false, "`a.b` = 1": false, "EXTENSION('json', 'a.b') = 1": false,
 	} {
 		for _, option := range []SubscribeOption{Selector(source), SubscriptionSelector(source)} {
 			p, err := offline(Config{NoAdmin: true}).plan(Topic("q"), []SubscribeOption{option})

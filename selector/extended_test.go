@@ -30,6 +30,8 @@ var extendedCases = []struct {
 	{"INLIST compares as = does", "INLIST(MAKELIST(1, 9L), n) AND INLIST(MAKELIST(n + 241), text)", True},
 	{"functions of NULL", "INLIST(SPLIT(absent, ','), 'x') OR REPLACE(absent, 'a', 'b') = 'c'", Unknown},
 	{"INLIST of what is no list", "INLIST(sku, 'x')", Undecided},
+	{"INLIST of a list that is given", "INLIST(tags, 5) AND INLIST(tags, 'red') AND NOT INLIST(tags, 'x') AND tags = '[...]' AND INLIST(partly, 1)", True},
+	{"INLIST of a member that cannot be had", "INLIST(partly, 2)", Undecided},
 	{"the prefix converts declared strings", convertPrefix + "declared > 100 AND declared IN (250) AND n = '9' AND declared BETWEEN 1 AND 300", True},
 	{"without it they stay strings", "declared > 100 OR n = '9'", False},
 }
@@ -38,6 +40,7 @@ func TestTheLanguageBeyondJMS(t *testing.T) {
 	message := props{
 		"engine.temp": Double(90), "a.b[0].name": String("x"), "grid[1][2]": Int(1), "`order-id`": Text("7"), "CO₂": Int(400), "{time}": Long(100),
 		"EXTENSION('json', 'a.0')": Long(2), "n": Int(9), "text": Text("250"), "declared": String("250"), "sku": String("A17-x"),
+		"sku[*]": String("A17-x"), "tags": String("[...]"), "tags[*]": List(Text("5"), Value{}, String("red")), "partly[*]": List(Unavailable(), Int(1)),
 	}
 	for _, c := range extendedCases {
 		s := mustCompile(t, c.selector)

@@ -84,12 +84,15 @@ func (l *listSearch) value(values []Value, slots []int) Value {
 	case list.kind != kindList || sought.kind == kindUnavailable:
 		return Unavailable()
 	}
+	result := Bool(false)
 	for member := range list.members {
-		if compare(tokenEqual, member, sought) == True {
+		if member.kind == kindUnavailable {
+			result = member
+		} else if compare(tokenEqual, member, sought) == True {
 			return Bool(true)
 		}
 	}
-	return Bool(false)
+	return result
 }
 
 // numberMembership is IN with a list that has numbers, and perhaps strings too.

@@ -54,6 +54,9 @@ func (p *parser) call(callee *node) *node {
 		hint = "an argument that has an operator needs brackets of its own: "
 	}
 	p.expect(tokenClose, "in a call", hint+f.usage)
+	if callee.value.text == "INLIST" && !p.starlight {
+		arguments[0].wantList()
+	}
 	n := p.newNode(nodeCall, callee.start, arguments...)
 	n.value = callee.value
 	if len(arguments) < f.least || len(arguments) > f.most {

@@ -20,6 +20,9 @@ type Input struct {
 
 	Parser    string // in lower case
 	Arguments []string
+
+	// AsList marks the first argument of INLIST, whose Name ends in "[*]". Give an array as a [List].
+	AsList bool
 }
 
 // InputKind is the form that an [Input] has in the selector.
@@ -77,6 +80,19 @@ func (p *parser) input(start int, input *Input) *node {
 	n := p.newNode(nodeName, start)
 	n.value, n.input = String(input.Name), input
 	return n
+}
+
+// wantList makes a name an input of its own, since everywhere else an array is a string.
+func (n *node) wantList() {
+	if n.kind != nodeName || n.input != nil && n.input.Kind == MacroInput {
+		return
+	}
+	input := Input{Name: n.value.text, Property: n.value.text, Path: n.value.text}
+	if n.input != nil {
+		input = *n.input
+	}
+	input.Name, input.AsList = input.Name+"[*]", true
+	n.value, n.input = String(input.Name), &input
 }
 
 // isWideLetter holds for what MAPS takes into a name and Java does not, such as the ₂ of CO₂.

@@ -12,8 +12,22 @@ const memberHeader = 1 + 8 + 4
 // maxBuilt bounds each string and list that a selector builds, since nested calls multiply their sizes.
 const maxBuilt = 1 << 20
 
-func appendMember(list []byte, v Value) []byte {
-	v = v.canonical()
+// List returns a list for INLIST to search. One of over 1 MiB is unavailable.
+func List(members ...Value) Value {
+	size := 0
+	for _, member := range members {
+		size += memberHeader + len(member.text)
+	}
+	list := make([]byte, 0, min(size, maxBuilt))
+	for _, member := range members {
+		list = spellMember(list, member)
+	}
+	return listOf(list)
+}
+
+func appendMember(list []byte, v Value) []byte { return spellMember(list, v.canonical()) }
+
+func spellMember(list []byte, v Value) []byte {
 	list = binary.BigEndian.AppendUint64(append(list, byte(v.kind)), v.bits)
 	return append(binary.BigEndian.AppendUint32(list, uint32(len(v.text))), v.text...)
 }

@@ -49,9 +49,17 @@ func parserNamed(name string) parser {
 }
 
 func (l *fieldLayout) addField(use *slotUse, property int) {
+	name := strings.TrimSuffix(use.input.Name, payload.EveryItem)
 	l.fieldAt[use.slot] = len(l.fields)
-	l.fields = append(l.fields, boundField{use.slot, property, len(l.paths), !strings.ContainsAny(use.input.Name, ".[`")})
-	l.paths = append(l.paths, use.input.Path)
+	l.fields = append(l.fields, boundField{use.slot, property, len(l.paths), !strings.ContainsAny(name, ".[`")})
+	l.addPath(use.input.Path, use.input.AsList)
+}
+
+func (l *fieldLayout) addPath(path string, asList bool) {
+	if asList {
+		path += payload.EveryItem
+	}
+	l.paths = append(l.paths, path)
 }
 
 func (l *fieldLayout) addExtension(use *slotUse, number func(property string) int) {
@@ -62,7 +70,8 @@ func (l *fieldLayout) addExtension(use *slotUse, number func(property string) in
 		e.parser = parserNamed(use.input.Parser)
 	}
 	if len(e.arguments) == 1 && payload.CheckPath(e.arguments[0]) == nil {
-		e.path, l.paths = len(l.paths), append(l.paths, e.arguments[0])
+		e.path = len(l.paths)
+		l.addPath(e.arguments[0], use.input.AsList)
 	}
 	l.extensions = append(l.extensions, e)
 }

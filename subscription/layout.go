@@ -1,8 +1,11 @@
 package subscription
 
 import (
+	"strings"
+
 	"github.com/pulsar-filter/pulsar-filter/batch"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/payload"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -16,7 +19,7 @@ type identifier struct {
 func (id identifier) header() (h header, isHeader bool) {
 	if id.starlight {
 		h, isHeader = starlightHeaders[id.name]
-	} else if h, isHeader = headers[id.name]; !isHeader {
+	} else if h, isHeader = headers[strings.TrimSuffix(id.name, payload.EveryItem)]; !isHeader {
 		h, isHeader = macros[id.name]
 	}
 	return h, isHeader

@@ -15,6 +15,7 @@ type avroStep struct {
 	node *node
 	// A record's fields or a union's branches, in order, or the wanted items of an array.
 	parts   []*avroStep
+	other   *avroStep           // the other items, if they are wanted
 	entries map[*node]*avroStep // of a map
 }
 
@@ -64,6 +65,9 @@ func (known avroSteps) bind(t *avroType, n *node) *avroStep {
 		for _, item := range n.items {
 			step.parts = append(step.parts, known.bind(t.items, item))
 		}
+		if n.wantsList() {
+			step.other = known.bind(t.items, n.list.item)
+		}
 	case avroMap:
 		step.entries = map[*node]*avroStep{}
 		for _, child := range n.children {
@@ -105,6 +109,7 @@ func (r *avroReader) read(data []byte, i int, step *avroStep, depth int) int {
 		return i
 	case avroArray:
 		step.node.set(r.out, anArray)
+		r.scratch.openList(step.node, r.out)
 		return r.array(data, i, step, depth+1)
 	case avroMap:
 		step.node.set(r.out, anObject)
@@ -128,6 +133,11 @@ func (r *avroReader) array(data []byte, i int, step *avroStep, depth int) int {
 			switch {
 			case len(ahead) > 0 && ahead[0].node.index == index:
 				i, ahead = r.read(data, i, ahead[0], depth), ahead[1:]
+				r.scratch.keepItem(step.node, r.out)
+				index++
+			case step.other != nil && (!items.empty || index == 0): // items that take no bytes are all alike
+				i = r.read(data, i, step.other, depth)
+				r.scratch.keepItem(step.node, r.out)
 				index++
 			case !items.empty:
 				i = skipAvro(data, i, items, depth)

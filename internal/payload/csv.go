@@ -55,6 +55,9 @@ func bindCSV(root *node) decoder {
 			r.forgetHeader(root)
 		}
 		r.addIndexes(root, width)
+		for _, column := range s.columns {
+			s.openList(column.node, out)
+		}
 		for row := 0; uint(i) < uint(len(data)); row++ {
 			i = skipBlankLines(data, r.record(data, i, row, width))
 		}
@@ -138,6 +141,7 @@ func (r *csvReader) record(data []byte, i, row, width int) int {
 				if item.set(r.out, value); row == 0 {
 					ahead[0].node.set(r.out, value)
 				}
+				r.scratch.keepItem(ahead[0].node, r.out)
 			}
 		}
 		if !is(data, i, ',') {

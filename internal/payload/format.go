@@ -18,7 +18,7 @@ func (f *Format) ReadsKey() bool { return f.key != nil }
 
 // Bind returns a reader of the plan's fields. Keep it: binding costs more than reading.
 func (f *Format) Bind(plan *Plan) *Reader {
-	r := &Reader{fields: plan.fields}
+	r := &Reader{fields: plan.fields, lists: plan.lists}
 	if f.body != nil {
 		r.body = f.body(plan.root)
 	}

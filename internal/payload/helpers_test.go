@@ -110,8 +110,13 @@ func (f fields) addTree(path string, tree any, leaf func(any) selector.Value) fi
 	case []any:
 		self = anArray
 		f[path+"["+strconv.Itoa(len(tree))+"]"] = null
+		var items []selector.Value
 		for i, item := range tree {
-			f.addTree(path+"["+strconv.Itoa(i)+"]", item, leaf)
+			place := path + "[" + strconv.Itoa(i) + "]"
+			items = append(items, f.addTree(place, item, leaf)[place])
+		}
+		if path != "" {
+			f[path+EveryItem] = selector.List(items...)
 		}
 	case nil:
 	default:

@@ -34,6 +34,7 @@ func (r *jsonReader) value(data []byte, i int, n *node, depth int) int {
 		return r.object(data, i+1, n, depth+1)
 	case '[':
 		n.set(r.out, anArray)
+		r.scratch.openList(n, r.out)
 		return r.array(data, i+1, n, depth+1)
 	}
 	end := r.skipScalar(data, i)
@@ -104,6 +105,7 @@ func (r *jsonReader) array(data []byte, i int, n *node, depth int) int {
 		switch item := items.next(); {
 		case item != nil:
 			i = r.value(data, i, item, depth)
+			r.scratch.keepItem(n, r.out)
 		case len(items.ahead) == 0 && is(data, i, '{'):
 			i = r.skipObject(data, i+1, depth+1, true)
 		default:

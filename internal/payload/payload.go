@@ -4,7 +4,7 @@
 // Plans, formats and readers never change, so goroutines may share them.
 //
 // A read takes time linear in the payload, and it does not allocate once its
-// [Scratch] is warm, but to convert a charset. It goes on to the payload's end
+// [Scratch] is warm, but for a list or a charset. It goes on to the payload's end
 // even when it has every field, since no answer may come from a malformed one.
 // No error of a read holds message content.
 package payload
@@ -49,6 +49,8 @@ type Scratch struct {
 	places   []*node // of the open XML elements
 	prefixes []xmlPrefix
 	columns  []csvColumn // in order
+	lists    []gathered
+	values   []selector.Value // with room for an item of each list
 }
 
 // keptText is how much text a Scratch holds on to.
@@ -75,6 +77,7 @@ type decoder func(s *Scratch, data []byte, out []selector.Value) error
 // Reader reads the fields of one plan from payloads of one format.
 type Reader struct {
 	fields    int
+	lists     []*list
 	body, key decoder // nil where there is nothing to read
 }
 
@@ -90,7 +93,12 @@ func (r *Reader) Read(s *Scratch, m Message, out []selector.Value) error {
 	if cap(s.text) > keptText {
 		s.text = nil
 	}
-	err := r.decode(s, m, out)
+	var err error
+	if len(r.lists) == 0 {
+		err = r.decode(s, m, out)
+	} else {
+		err = r.decodeWithLists(s, m, out)
+	}
 	if err != nil {
 		for i := range out {
 			out[i] = selector.Unavailable()

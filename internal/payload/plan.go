@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
@@ -12,13 +13,16 @@ import (
 type Plan struct {
 	root   *node
 	fields int
+	lists  []*list
 }
 
 // NewPlan numbers the paths as they are given; one may come twice. A path that
 // [CheckPath] refuses is taken as a single name, as a property's may be anything.
 func NewPlan(paths []string) *Plan {
 	root := &node{}
+	p := &Plan{root: root, fields: len(paths)}
 	for slot, path := range paths {
+		path, isList := strings.CutSuffix(path, EveryItem)
 		steps, err := splitPath(path)
 		if err != nil {
 			steps = []string{path}
@@ -31,10 +35,12 @@ func NewPlan(paths []string) *Plan {
 			n = n.add(step)
 			n.below = append(n.below, slot)
 		}
-		n.slots = append(n.slots, slot)
+		if n.slots = append(n.slots, slot); isList {
+			p.addList(n, slot)
+		}
 	}
 	root.finish(0)
-	return &Plan{root: root, fields: len(paths)}
+	return p
 }
 
 // Len is the number of paths.
@@ -49,6 +55,7 @@ type node struct {
 	below     []int // those, and the paths that go on
 	children  []*node
 	items     []*node // the children that are indexes, in order
+	list      *list   // nil unless a path wants every item
 	byName    map[string]*node
 	sketch    [4]uint64 // a bit for each child's name, to turn most others away
 }
@@ -83,6 +90,9 @@ func (n *node) adopt(child *node) {
 func (n *node) finish(id int) {
 	n.id, n.endID = id, id+1
 	slices.SortFunc(n.items, func(a, b *node) int { return cmp.Compare(a.index, b.index) })
+	for i := 0; n.list != nil && i < len(n.items); i++ {
+		n.items[i].slots = append(n.items[i].slots, n.list.itemSlot)
+	}
 	for _, child := range n.children {
 		child.finish(n.endID)
 		n.endID = child.endID
@@ -118,17 +128,25 @@ func (n *node) member(name string) *node {
 	return nil
 }
 
-// item returns the child at an index, or nil.
+// item returns the node for the item at an index, or nil.
 func (n *node) item(index int64) *node {
 	if i, found := slices.BinarySearchFunc(n.items, index, func(item *node, index int64) int { return cmp.Compare(item.index, index) }); found {
 		return n.items[i]
 	}
-	return nil
+	return n.otherItems()
+}
+
+func (n *node) otherItems() *node {
+	if n.list == nil {
+		return nil
+	}
+	return n.list.item
 }
 
 // cursor hands out a node's children as an array's items go by.
 type cursor struct {
 	ahead []*node
+	other *node // for the items that no index names
 	index int64
 }
 
@@ -136,14 +154,14 @@ func (n *node) cursor() cursor {
 	if n == nil {
 		return cursor{}
 	}
-	return cursor{ahead: n.items}
+	return cursor{ahead: n.items, other: n.otherItems()}
 }
 
 // next returns the node of the next item, or nil if no path wants it.
 func (c *cursor) next() *node {
 	c.index++
 	if len(c.ahead) == 0 || c.ahead[0].index != c.index-1 {
-		return nil
+		return c.other
 	}
 	item := c.ahead[0]
 	c.ahead = c.ahead[1:]

@@ -74,8 +74,9 @@ func (r *protoReader) message(data []byte, i int, m *protoMessage, step *protoSt
 			if bits, content, i = protoValue(data, i, wire); f.checkUTF8 && !utf8.Valid(content) {
 				return malformed
 			}
-			if member = r.item(member); member != nil {
-				member.node.set(r.out, f.scalar(bits, content))
+			if item := r.item(member); item != nil {
+				item.node.set(r.out, f.scalar(bits, content))
+				r.keepItem(member)
 			}
 			if step != nil && m.role != roleObject {
 				r.summarize(step, f, bits, content)
@@ -113,7 +114,18 @@ func (r *protoReader) item(member *protoStep) *protoStep {
 	}
 	count := &r.scratch.state[member.first]
 	*count++
-	return member.items[*count-1]
+	item := member.items[*count-1]
+	if item == nil && member.other != nil {
+		item = member.other
+		r.forget(item)
+	}
+	return item
+}
+
+func (r *protoReader) keepItem(member *protoStep) {
+	if member != nil && member.other != nil {
+		r.scratch.keepItem(member.node, r.out)
+	}
 }
 
 func (r *protoReader) packed(data []byte, i int, f *protoField, member *protoStep) int {
@@ -125,6 +137,7 @@ func (r *protoReader) packed(data []byte, i int, f *protoField, member *protoSte
 		}
 		if item := r.item(member); item != nil {
 			item.node.set(r.out, f.scalar(bits, nil))
+			r.keepItem(member)
 		}
 	}
 	return end
@@ -132,7 +145,9 @@ func (r *protoReader) packed(data []byte, i int, f *protoField, member *protoSte
 
 func (r *protoReader) nested(data []byte, i int, f *protoField, member *protoStep, depth int) int {
 	if f.wire == protowire.StartGroupType {
-		return r.message(data, i, f.message, r.item(member), f.number, depth)
+		i = r.message(data, i, f.message, r.item(member), f.number, depth)
+		r.keepItem(member)
+		return i
 	}
 	_, content, end := protoValue(data, i, protowire.BytesType)
 	if end < 0 {
@@ -142,6 +157,10 @@ func (r *protoReader) nested(data []byte, i int, f *protoField, member *protoSte
 		// It may be a map, whose keys are hidden too.
 		member.node.fill(r.out, selector.Unavailable())
 		member.node.set(r.out, anArray)
+		if member.other != nil {
+			member.other.node.set(r.out, selector.Unavailable())
+			r.keepItem(member)
+		}
 		member = nil
 	}
 	if member != nil && f.isMap() {
@@ -150,6 +169,7 @@ func (r *protoReader) nested(data []byte, i int, f *protoField, member *protoSte
 	if last := r.message(content, 0, f.message, r.item(member), 0, depth); last < 0 {
 		return last
 	}
+	r.keepItem(member)
 	return end
 }
 

@@ -15,6 +15,7 @@ type protoStep struct {
 	members []*protoStep         // of a message, by the field's index; nil where not wanted
 	wanted  []*protoStep         // the same without the gaps
 	items   map[int64]*protoStep // of a repeated field
+	other   *protoStep           // its other items, if they are wanted
 	entries map[*node]*protoStep // of a map
 }
 
@@ -53,6 +54,9 @@ func (b *protoBinder) field(f *protoField, n *node) *protoStep {
 		step.items = map[int64]*protoStep{}
 		for _, item := range n.items {
 			step.items[item.index] = b.single(f, item)
+		}
+		if n.wantsList() {
+			step.other = b.single(f, n.list.item)
 		}
 	}
 	step.last = b.states
@@ -103,6 +107,7 @@ func (r *protoReader) open(step *protoStep) {
 			}
 		case f.repeated:
 			member.node.set(r.out, anArray)
+			r.scratch.openList(member.node, r.out)
 		case f.message == nil:
 			member.node.set(r.out, f.unset)
 		case step.field.isMap():

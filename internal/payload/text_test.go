@@ -72,6 +72,13 @@ func (f fields) addElement(path string, e xmlElement) fields {
 		f.addElement(below, child)
 	}
 	f[fmt.Sprintf(`%s["a"][%d]`, path, counts["a"])] = null
+	for name, count := range counts {
+		var items []selector.Value
+		for i := range count {
+			items = append(items, f[fmt.Sprintf(`%s["%s"][%d]`, path, name, i)])
+		}
+		f[fmt.Sprintf(`%s["%s"]`, path, name)+EveryItem] = selector.List(items...)
+	}
 	return f
 }
 

@@ -142,6 +142,9 @@ func (r *tokenReader) container(data []byte, i int, n *node, depth int) int {
 	}
 	t := &r.scratch.token
 	kind, items := t.kind, n.cursor()
+	if kind == tokenArray {
+		r.scratch.openList(n, r.out)
+	}
 	for left := t.n; left != 0 && i >= 0; left-- {
 		if left < 0 && at(data, i) == breakByte {
 			i++
@@ -156,7 +159,9 @@ func (r *tokenReader) container(data []byte, i int, n *node, depth int) int {
 			child = t.child(n)
 			child.fill(r.out, null) // the last of a key wins
 		}
-		i = r.value(data, i, child, depth)
+		if i = r.value(data, i, child, depth); kind == tokenArray {
+			r.scratch.keepItem(n, r.out)
+		}
 	}
 	t.kind = kind
 	return i

@@ -175,22 +175,29 @@ func (r *xmlReader) child(data []byte, i int, parents []*node, depth int) int {
 		return end
 	}
 	s := r.scratch
-	mark := len(s.places)
+	name, mark, hasList := view(data[local:end]), len(s.places), false
 	for _, parent := range parents {
-		n := parent.member(view(data[local:end]))
+		n := parent.member(name)
 		if n == nil || n.index >= 0 {
 			continue
 		}
 		if s.state[n.id] == 0 {
 			s.places = append(s.places, n)
+			s.openList(n, r.out)
 		}
 		if item := n.item(s.state[n.id]); item != nil {
 			s.places = append(s.places, item)
 		}
 		s.state[n.id]++
+		hasList = hasList || n.wantsList()
 	}
 	end = r.element(data, end, view(data[i:end]), s.places[mark:], depth)
 	s.places = s.places[:mark]
+	for i := 0; hasList && i < len(parents); i++ {
+		if n := parents[i].member(name); n != nil && n.index < 0 {
+			s.keepItem(n, r.out)
+		}
+	}
 	return end
 }
 
