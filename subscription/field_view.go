@@ -22,8 +22,8 @@ type fieldState struct {
 	texts     payload.Scratch
 	key       []byte
 
-	waiting                     []uint64 // by slot: the serial of the last message on which it was unavailable for now
-	awaitsSchema, awaitsPayload bool
+	waiting      []uint64 // by slot: the serial of the last message on which it was unavailable for now
+	awaitsSchema bool
 }
 
 // reading is one pass over the payload.
@@ -35,7 +35,7 @@ type reading struct {
 
 func (v *view) loadFields() {
 	l, s := &v.layout.fieldLayout, &v.fields
-	s.deferred, s.fetched, s.readings, s.awaitsSchema, s.awaitsPayload = false, false, s.readings[:0], false, false
+	s.deferred, s.fetched, s.readings, s.awaitsSchema = false, false, s.readings[:0], false
 	s.texts.Reset()
 	for i := 0; v.mayHaveFields() && i < len(l.fields); i++ {
 		if f := &l.fields[i]; v.isField(f) {
@@ -143,24 +143,20 @@ func (v *view) setFromReading(slot, path int, format *payload.Format) {
 
 func (v *view) setUnreadable(slot int, err error) {
 	s := &v.fields
-	if pending := errors.Is(err, ErrSchemaPending); pending || errors.Is(err, errPayloadOmitted) {
+	if errors.Is(err, ErrSchemaPending) {
 		if len(s.waiting) < v.layout.slots {
 			s.waiting = append(s.waiting, make([]uint64, v.layout.slots-len(s.waiting))...)
 		}
-		s.waiting[slot] = v.serial
-		s.awaitsSchema, s.awaitsPayload = s.awaitsSchema || pending, errors.Is(v.bodyError, errPayloadOmitted)
+		s.waiting[slot], s.awaitsSchema = v.serial, true
 	}
 	v.row.Set(slot, v.unavailable(whyUnreadable(err)))
 }
 
-// whyUnreadable does not allocate for the reasons that can hold for every entry of a topic.
+// whyUnreadable does not allocate for a reason that can hold for every entry of a topic.
 func whyUnreadable(err error) string {
 	const lead = "the payload cannot be read: "
-	switch {
-	case errors.Is(err, errNoSchemas):
+	if errors.Is(err, errNoSchemas) {
 		return lead + noSchemas
-	case errors.Is(err, errPayloadOmitted):
-		return lead + payloadOmitted
 	}
 	return lead + err.Error()
 }

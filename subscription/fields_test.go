@@ -167,18 +167,15 @@ func TestWhatIsMissingForNow(t *testing.T) {
 	var judge Judge
 	for _, c := range []struct {
 		version string
-		omitted bool
 		schemas Schemas
 		want    string
 	}{
-		{"json", false, new(registry), `[] "" false`},
-		{"late", false, new(registry), `[n = 5] "late" false`},
-		{"late", true, new(registry), `[EXTENSION('json', 'n') = 5 n = 5] "late" true`},
-		{"json", true, new(registry), `[EXTENSION('json', 'n') = 5 n = 5] "" true`},
-		{"bytes", true, new(registry), `[EXTENSION('json', 'n') = 5] "" true`},
-		{"json", false, nil, `[] "" false`},
+		{"json", new(registry), `[] ""`},
+		{"late", new(registry), `[n = 5] "late"`},
+		{"bytes", new(registry), `[] ""`},
+		{"json", nil, `[] ""`},
 	} {
-		a := judge.Entry(set, Entry{Data: entrytest.Single(m, writtenWith(c.version)), PayloadOmitted: c.omitted, Schemas: c.schemas})
+		a := judge.Entry(set, Entry{Data: entrytest.Single(m, writtenWith(c.version)), Schemas: c.schemas})
 		var waiting []string
 		for _, match := range a.Matches {
 			var d Decision
@@ -187,7 +184,7 @@ func TestWhatIsMissingForNow(t *testing.T) {
 			}
 		}
 		slices.Sort(waiting)
-		if got := fmt.Sprintf("%v %q %v", waiting, a.MissingSchema, a.MissingPayload); got != c.want || !a.UsedPayload {
+		if got := fmt.Sprintf("%v %q", waiting, a.MissingSchema); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}
@@ -222,8 +219,8 @@ func TestPropertiesThatSettleEverySelectorLeaveThePayloadAlone(t *testing.T) {
 	set := setOf(t, "p = 'a' AND n > 1", "p = 'b' AND n > 2", "p = 'c' OR n > 3", "p = 'd' AND EXTENSION('json', 'n') > 4", "p = 'e' AND n > 5")
 	for p, used := range map[string]bool{"c": false, "a": true} {
 		var schemas registry
-		if a := judge.Entry(set, Entry{Data: batchWith("json", carrying("{", "p", p), carrying("{", "p", p)), Schemas: &schemas}); a.UsedPayload != used ||
-			(schemas.asked == 1) != used || (len(a.Doubts) > 0) != used {
+		if a := judge.Entry(set, Entry{Data: batchWith("json", carrying("{", "p", p), carrying("{", "p", p)), Schemas: &schemas}); (schemas.asked == 1) != used ||
+			(len(a.Doubts) > 0) != used {
 			t.Errorf("%s: asked %d times for %+v", p, schemas.asked, a)
 		}
 	}

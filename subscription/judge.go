@@ -32,8 +32,6 @@ type Entry struct {
 	// Verified says that the broker has checked the checksum. Only then may a
 	// single message's payload be left out of Data.
 	Verified bool
-	// PayloadOmitted says that it was. A rule that needs it is then undecided for now.
-	PayloadOmitted bool
 
 	// Schemas may be nil. Then the fields of an entry that has a schema version are undecided for good.
 	Schemas Schemas
@@ -75,12 +73,8 @@ type Answer struct {
 	Matches    []Match // a rule that is not here selects nothing, unless it selects all
 	Doubts     []Doubt
 
-	// UsedPayload says that the properties did not settle every rule. The answer for a rule that
-	// [Reads] Fields or the Payload then holds for this entry alone, and not for others with the same properties.
-	UsedPayload bool
-	// What the matches that are ForNow wait for. With it supplied, judge the entry again.
-	MissingSchema  []byte // a version; empty if none is missing
-	MissingPayload bool
+	// MissingSchema is the version that the matches that are ForNow wait for, or empty. With it supplied, judge the entry again.
+	MissingSchema []byte
 }
 
 // Match lists the messages that one rule does not rule out.
@@ -205,7 +199,7 @@ func (j *Judge) reset(rules *RuleSet) {
 	j.matched = j.matched[:0]
 	a := &j.answer
 	a.Size, a.Unreadable, a.LaterChunk = 0, nil, false
-	a.UsedPayload, a.MissingSchema, a.MissingPayload = false, a.MissingSchema[:0], false
+	a.MissingSchema = a.MissingSchema[:0]
 	a.Absent, a.ExpiresAt, a.Matches, a.Doubts = a.Absent[:0], a.ExpiresAt[:0], a.Matches[:0], a.Doubts[:0]
 }
 
@@ -258,7 +252,7 @@ func (j *Judge) match(rules *RuleSet) {
 	}
 	var settled bool
 	if j.hits, settled = rules.index.Settle(&v.row, j.hits); !settled {
-		j.answer.UsedPayload, v.fields.readsPayload = true, true
+		v.fields.readsPayload = true
 		v.load(v.message)
 		v.fields.readsPayload = false
 		j.hits = rules.index.Match(&v.row, j.hits[:before])
@@ -267,7 +261,6 @@ func (j *Judge) match(rules *RuleSet) {
 
 func (j *Judge) wait(match *Match) {
 	match.ForNow = true
-	j.answer.MissingPayload = j.answer.MissingPayload || j.view.fields.awaitsPayload
 	if j.view.fields.awaitsSchema {
 		j.answer.MissingSchema = append(j.answer.MissingSchema[:0], j.view.version...)
 	}

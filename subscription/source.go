@@ -7,15 +7,9 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/batch"
 )
 
-const (
-	payloadOmitted = "it was left out"
-	noSchemas      = "its schema is not to be had here"
-)
+const noSchemas = "its schema is not to be had here"
 
-var (
-	errPayloadOmitted = errors.New(payloadOmitted)
-	errNoSchemas      = errors.New(noSchemas)
-)
+var errNoSchemas = errors.New(noSchemas)
 
 // source is what few selectors need of an entry or a decoded message. Each part is fetched when first asked for.
 type source struct {
@@ -45,8 +39,6 @@ func (s *source) openEntry(entry *Entry, reader *batch.Reader) {
 		s.bodyError = batch.ErrEncrypted
 	case header.Chunked:
 		s.bodyError = batch.ErrChunk
-	case entry.PayloadOmitted && !header.Batched:
-		s.bodyError = errPayloadOmitted
 	}
 }
 
@@ -86,7 +78,7 @@ func (s *source) currentSchema() (*Schema, error) {
 	case !errors.Is(s.schemaError, ErrSchemaPending):
 		s.schemaError = fmt.Errorf("its schema is not to be had: %w", s.schemaError)
 	case string(s.version) == UnnamedVersion: // the topic may prove to have none, and then no payload is needed
-	case s.bodyError != nil && !errors.Is(s.bodyError, errPayloadOmitted): // so waiting would not help
+	case s.bodyError != nil: // so waiting would not help
 		s.schemaError = s.bodyError
 	}
 	return s.schema, s.schemaError
