@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/apache/pulsar-client-go/pulsar"
+	"github.com/apache/pulsar-client-go/pulsar/crypto"
 	"github.com/google/uuid"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
@@ -25,6 +26,7 @@ type plan struct {
 	kind        pulsar.SubscriptionType
 	hasAdmin    bool
 	dialect     selector.Dialect
+	showsSealed bool              // a message that cannot be decrypted is delivered as it is
 	properties  map[string]string // for a subscription that is created
 	wishes      map[string]string // the consumer's metadata, were the broker to filter
 	metadata    map[string]string // what the broker is told
@@ -201,6 +203,9 @@ func (p *plan) consumerOptions(topic string, mode AckMode) pulsar.ConsumerOption
 }
 
 func (p *plan) decryption() *pulsar.MessageDecryptionInfo {
+	if p.showsSealed {
+		return &pulsar.MessageDecryptionInfo{ConsumerCryptoFailureAction: crypto.ConsumerCryptoFailureActionConsume}
+	}
 	if p.keys == nil {
 		return nil
 	}
