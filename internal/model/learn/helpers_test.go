@@ -79,26 +79,6 @@ func wantNear(t testing.TB, what string, got, want, tolerance float64) {
 	}
 }
 
-// readings has the features of a few overlapping clouds, and last a class that no plane separates.
-func readings(rows, features int) *dataset.Table {
-	random := seeded(7)
-	normal := func() float64 { // a sum of even draws, which has the same bits on every processor
-		total := -3.0
-		for range 6 {
-			total += float64(random.Float64())
-		}
-		return float64(total * math.Sqrt2)
-	}
-	return generate(rows, func(i int) []float64 {
-		row := make([]float64, features+1)
-		for c := range features {
-			row[c] = normal() + float64(3*oneIf(c%3 == i%3))
-		}
-		row[features] = float64(oneIf(float64((row[0]-1)*(row[1]-1))+row[features-1]+normal() > 0))
-		return row
-	})
-}
-
 // operationsOf lists what a model offers, with the first and last of each range of indexes.
 func operationsOf(m scoring.Model) []string {
 	var names []string
