@@ -5,8 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/lapack"
+	"gonum.org/v1/gonum/lapack/gonum"
 )
+
+var algebra gonum.Implementation
 
 var errFactorisation = errors.New("the features' covariance cannot be factorised; leave out columns that repeat others")
 
@@ -41,15 +45,16 @@ func (j *job) eigen(symmetric []float64) (values []float64, vectors [][]float64,
 	if err := j.spend(4, n, n, n); err != nil {
 		return nil, nil, err
 	}
-	var factors mat.EigenSym
-	if !factors.Factorize(mat.NewSymDense(n, symmetric), true) {
+	// With the least workspace, as with the unblocked routines below, gonum starts no goroutines.
+	columns, ascending, work := slices.Clone(symmetric), make([]float64, n), make([]float64, 3*n)
+	if !algebra.Dsyev(lapack.EVCompute, blas.Lower, n, columns, n, ascending, work, len(work)) {
 		return nil, nil, errFactorisation
 	}
-	var columns mat.Dense
-	factors.VectorsTo(&columns)
-	ascending := factors.Values(nil)
 	for i := n - 1; i >= 0; i-- {
-		vector, lead := mat.Col(nil, i, &columns), 0.0
+		vector, lead := make([]float64, n), 0.0
+		for c := range vector {
+			vector[c] = columns[c*n+i]
+		}
 		for _, v := range vector {
 			// Coordinates often tie, and rounding must not choose between them.
 			if math.Abs(v) > math.Abs(lead)+1e-6 {
@@ -72,22 +77,17 @@ func (j *job) whitener(covariance []float64, ridge float64) ([][]float64, error)
 	if err := j.spend(n, n, n); err != nil {
 		return nil, err
 	}
-	padded := mat.NewSymDense(n, slices.Clone(covariance))
+	lower := slices.Clone(covariance)
 	for i := range n {
-		padded.SetSym(i, i, padded.At(i, i)+ridge)
+		lower[i*n+i] += ridge + float64(negligible*lower[i*n+i])
 	}
-	var factors mat.Cholesky
-	if !factors.Factorize(padded) {
+	if !algebra.Dpotf2(blas.Lower, n, lower, n) {
 		return nil, errFactorisation
 	}
-	var lower, inverse mat.TriDense
-	factors.LTo(&lower)
-	if inverse.InverseTri(&lower) != nil {
-		return nil, errFactorisation
-	}
+	algebra.Dtrti2(blas.Lower, blas.NonUnit, n, lower, n)
 	rows := make([][]float64, n)
 	for i := range rows {
-		rows[i] = slices.Clone(inverse.RawTriangular().Data[i*n : i*n+i+1])
+		rows[i] = slices.Clone(lower[i*n : i*n+i+1])
 	}
 	return rows, nil
 }

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
@@ -11,16 +12,27 @@ import (
 )
 
 // An isolationForest is that of Liu, Ting and Zhou. Each leaf holds the length of the path to it.
+//
+// Its cuts are oblique: cuts across single inputs miss a row that is far out in one input of many.
+// All trees draw on one pool of directions, so a row is projected once and a step stays one comparison.
 type isolationForest struct {
 	grove
-	usual float64 // the summed path length that scores one half
+	usual      float64 // the summed path length that scores one half
+	directions int     // or 0 to cut across the inputs
+	projection layer
 }
 
 func fitIsolationForest(j *job) (*fitted, error) {
 	trees, size := j.count("trees", 100), j.countUpTo("sample", 256, j.rows)
 	depth := j.count("depth", bits.Len(uint(size-1)))
-	f := &isolationForest{usual: float64(trees) * averagePath(size)}
-	grower := isolator{job: j, forest: f, depth: depth, inputs: upTo(j.width)}
+	f := &isolationForest{usual: float64(trees) * averagePath(size), directions: j.count("directions", 64)}
+	drawn := &sample{rows: size, width: cmp.Or(f.directions, j.width)}
+	if size*drawn.width > maxCells {
+		return nil, fmt.Errorf("a sample of %d rows in %d directions is over the limit of %d cells", size, drawn.width, maxCells)
+	}
+	drawn.cells = make([]float64, size*drawn.width)
+	f.aim(j)
+	grower := isolator{job: j, drawn: drawn, forest: f, depth: depth, inputs: upTo(drawn.width)}
 	all, odds, even := upTo(j.rows), newLottery(j.weights), j.evenlyWeighted()
 	var shortest, longest float64
 	for range trees {
@@ -30,8 +42,12 @@ func fitIsolationForest(j *job) (*fitted, error) {
 				rows[i] = odds.draw(j.random)
 			}
 		}
+		err := j.eachRow(size, len(f.projection)+drawn.width, func(i int) { copy(drawn.row(i), f.project(j.row(rows[i]), drawn.row(i))) })
+		if err != nil {
+			return nil, err
+		}
 		grower.shortest, grower.longest = math.Inf(1), 0
-		if err := cmp.Or(grower.grow(f.plant(), rows), checkSize(nodeBytes*len(f.nodes))); err != nil {
+		if err := cmp.Or(grower.grow(f.plant(), upTo(size)), checkSize(nodeBytes*len(f.nodes))); err != nil {
 			return nil, err
 		}
 		shortest, longest = shortest+grower.shortest, longest+grower.longest
@@ -41,11 +57,11 @@ func fitIsolationForest(j *job) (*fitted, error) {
 		return nil, err
 	}
 	least, most := f.scoreOf(longest), f.scoreOf(shortest)
-	score := func(x, _ []float64) float64 { return min(max(f.score(x), least), most) }
-	isAnomaly := func(x, _ []float64) float64 { return float64(oneIf(score(x, nil) > threshold)) }
-	return &fitted{bytes: nodeBytes * len(f.nodes), offers: []offer{
-		single("score", scoring.Operation{Score: score, Least: least, Most: most}),
-		single("is_anomaly", scoring.Operation{Score: isAnomaly, Most: float64(oneIf(most > threshold)), Whole: true}),
+	score := func(x, scratch []float64) float64 { return min(max(f.score(x, scratch), least), most) }
+	isAnomaly := func(x, scratch []float64) float64 { return float64(oneIf(score(x, scratch) > threshold)) }
+	return &fitted{bytes: nodeBytes*len(f.nodes) + 8*len(f.projection), offers: []offer{
+		single("score", scoring.Operation{Score: score, Scratch: f.directions, Least: least, Most: most}),
+		single("is_anomaly", scoring.Operation{Score: isAnomaly, Scratch: f.directions, Most: float64(oneIf(most > threshold)), Whole: true}),
 	}}, nil
 }
 
@@ -59,7 +75,31 @@ func averagePath(rows int) float64 {
 	return float64(2 * (portable.Log(n-1) + eulerGamma - (n-1)/n))
 }
 
-func (f *isolationForest) score(x []float64) float64 {
+// aim draws the directions, among standardised inputs so that none rules by its unit.
+func (f *isolationForest) aim(j *job) {
+	if f.directions == 0 {
+		return
+	}
+	j.rescale(j.means, j.inverseDeviations(1))
+	for range f.directions {
+		for range j.width {
+			nearlyNormal := j.random.IntN(1<<20) + j.random.IntN(1<<20) - j.random.IntN(1<<20) - j.random.IntN(1<<20)
+			f.projection = append(f.projection, float64(nearlyNormal)/(1<<20))
+		}
+		f.projection = append(f.projection, 0)
+	}
+}
+
+func (f *isolationForest) project(x, scratch []float64) []float64 {
+	if f.directions == 0 {
+		return x
+	}
+	f.projection.apply(x, scratch[:f.directions])
+	return scratch[:f.directions]
+}
+
+func (f *isolationForest) score(x, scratch []float64) float64 {
+	x = f.project(x, scratch)
 	var at [abreast]uint32
 	total := 0.0
 	for first := 0; first < len(f.roots); first += abreast {
@@ -77,10 +117,10 @@ func (f *isolationForest) scoreOf(paths float64) float64 {
 // threshold is the score above which a row is an anomaly: the training scores' mean plus two
 // deviations, or else what the share set as contamination exceeds.
 func (f *isolationForest) threshold(j *job, depth int) (float64, error) {
-	scores := make([]float64, j.rows)
+	scores, scratch := make([]float64, j.rows), make([]float64, f.directions)
 	var spread moments
-	err := j.eachRow(j.rows, 3*len(f.roots)*depth, func(i int) {
-		scores[i] = f.score(j.row(i))
+	err := j.eachRow(j.rows, 3*len(f.roots)*depth+len(f.projection), func(i int) {
+		scores[i] = f.score(j.row(i), scratch)
 		spread.add(scores[i], j.weights[i])
 	})
 	if err != nil {
@@ -103,6 +143,7 @@ func (f *isolationForest) threshold(j *job, depth int) (float64, error) {
 // An isolator grows a forest's trees.
 type isolator struct {
 	*job
+	drawn             *sample // the present tree's rows, projected
 	forest            *isolationForest
 	depth             int
 	inputs            []int
@@ -110,14 +151,14 @@ type isolator struct {
 }
 
 func (g *isolator) grow(b bud, rows []int) error {
-	for tried := 0; tried < g.width && len(rows) > 1 && b.depth < g.depth; tried++ {
+	for tried := 0; tried < g.drawn.width && len(rows) > 1 && b.depth < g.depth; tried++ {
 		if err := g.spend(len(rows)+4, 10); err != nil {
 			return err
 		}
 		input := pick(g.random, g.inputs[tried:], 1)[0]
 		low, high := math.Inf(1), math.Inf(-1)
 		for _, row := range rows {
-			low, high = min(low, g.row(row)[input]), max(high, g.row(row)[input])
+			low, high = min(low, g.drawn.row(row)[input]), max(high, g.drawn.row(row)[input])
 		}
 		if low == high {
 			continue
@@ -127,7 +168,7 @@ func (g *isolator) grow(b bud, rows []int) error {
 			threshold = low
 		}
 		left, right := g.forest.split(b, input, threshold)
-		n := g.partitionRows(rows, input, threshold)
+		n := g.drawn.partitionRows(rows, input, threshold)
 		if err := g.grow(left, rows[:n]); err != nil {
 			return err
 		}

@@ -56,7 +56,7 @@ var learners = []learner{
 	{name: "lda", task: classification, fit: fitLDA, keys: "lambda"},
 	{name: "qda", task: classification, fit: fitQDA, keys: "lambda"},
 	{name: "knn", task: classification, fit: fitNeighbours, keys: "k scale"},
-	{name: "isolation_forest", task: detection, fit: fitIsolationForest, keys: "trees sample depth contamination seed"},
+	{name: "isolation_forest", task: detection, fit: fitIsolationForest, keys: "trees sample depth directions contamination seed"},
 	{name: "pca", task: projection, fit: fitPCA},
 	{name: "pca_fit", task: projection, fit: fitPCA},
 	{name: "pca_cor", task: projection, fit: fitCorrelationPCA},

@@ -65,7 +65,7 @@ func solveRidge(j *job, lambda float64) (*fitted, error) {
 
 // fitLasso minimises RSS + lambda‖w‖₁ by coordinate descent.
 func fitLasso(j *job) (*fitted, error) {
-	const sweeps, tolerance = 100_000, 1e-10
+	const tolerance = 1e-10
 	threshold := float64(j.number("lambda", 1) / 2)
 	e, err := j.normalEquations()
 	if err != nil {
@@ -73,7 +73,7 @@ func fitLasso(j *job) (*fitted, error) {
 	}
 	n := j.width
 	weights, unexplained := make([]float64, n), e.moment
-	for range sweeps {
+	for range min(100_000, 2_000_000_000/(n*n)) { // columns that nearly repeat each other settle slowly
 		moved, changes := 0.0, 0
 		for c, old := range weights {
 			own := e.gram[c*n+c]

@@ -21,6 +21,7 @@ type span struct {
 var spans = map[string]span{
 	"contamination": {1e-6, 0.5, false},
 	"depth":         {1, 64, true},
+	"directions":    {0, 1024, true},
 	"epochs":        {1, 100_000, true},
 	"hidden":        {1, 1024, true},
 	"iterations":    {1, 10_000, true},

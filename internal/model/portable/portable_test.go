@@ -61,7 +61,7 @@ func TestPowAgreesWithPackageMath(t *testing.T) {
 
 // The compiler fuses on arm64 wherever it may, so its output there shows every sum that could differ.
 func TestArithmeticIsTheSameOnEveryProcessor(t *testing.T) {
-	compile := exec.Command("go", "build", "-gcflags=-S", ".", "../savedmodel")
+	compile := exec.Command("go", "build", "-gcflags=-S", ".", "../learn", "../savedmodel")
 	compile.Env = append(os.Environ(), "GOOS=linux", "GOARCH=arm64", "CGO_ENABLED=0")
 	assembly, err := compile.CombinedOutput()
 	if err != nil || !strings.Contains(string(assembly), "FMULD") {
