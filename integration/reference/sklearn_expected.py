@@ -196,7 +196,9 @@ def isolation(t: Trial) -> None:
     forest, label = IsolationForest(random_state=0).fit(t.learnt.x), t.unsupervised()
     scores, learnt = -forest.score_samples(t.unseen.x), -forest.score_samples(t.learnt.x)
     auc = roc_auc_score(t.unseen.y, scores)
-    t.expect(f"isolation_forest score {label}", auc, TWO_POINTS, [f"k-means distance {label}"], "auc")
+    t.expect(
+        f"isolation_forest score {label}", auc, TWO_POINTS, [f"k-means distance {label}"], "auc"
+    )
     label += " directions=0"  # as scikit-learn cuts
     call = f"isolation_forest score {label}"
     t.expect(call, auc, TWO_POINTS, [], "auc")
