@@ -109,7 +109,7 @@ func (c *cart) weigh(rows []int) float64 {
 // settle makes a leaf whose probabilities have Laplace's smoothing.
 func (c *cart) settle(leaf candidate) {
 	f, total := c.forest, c.weigh(leaf.rows)
-	f.settle(leaf.bud, node{next: uint32(len(f.shares))})
+	f.settle(leaf.bud, len(f.shares))
 	for _, weight := range c.whole {
 		f.shares = append(f.shares, (weight+1)/(total+float64(c.classes)))
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// A forest is classification trees. Each leaf's next says where its shares start.
+// A forest is classification trees. Each leaf's number says where its shares start.
 type forest struct {
 	grove
 	shares []float64 // for each leaf, the probability of each class, times its tree's say
@@ -15,16 +15,13 @@ func (f *forest) bytes() int { return nodeBytes*len(f.nodes) + 8*len(f.shares) }
 
 func (f *forest) rate(x, ratings, _ []float64) {
 	if len(f.roots) == 1 {
-		copy(ratings, f.shares[f.leaf(f.roots[0], x).next:])
+		copy(ratings, f.shares[f.leaf(f.roots[0], x):])
 		return
 	}
 	clear(ratings)
 	var at [abreast]uint32
 	for first := 0; first < len(f.roots); first += abreast {
 		leaves := f.leaves(f.roots[first:], x, &at)
-		for tree, leaf := range leaves {
-			leaves[tree] = f.nodes[leaf].next
-		}
 		for class, rating := range ratings {
 			shares := f.shares[class:]
 			for _, start := range leaves {
@@ -97,7 +94,7 @@ func (f *forest) outOfBag(j *job, drawn []float64) float64 {
 	for row := 0; row < j.rows; row += 1 + j.rows/maxHeldOut {
 		if drawn[row] == 0 {
 			leaf := f.leaf(f.roots[len(f.roots)-1], j.row(row))
-			if greatest(f.shares[leaf.next:][:j.classes]) == j.classOf[row] {
+			if greatest(f.shares[leaf:][:j.classes]) == j.classOf[row] {
 				right += j.weights[row]
 			}
 			all += j.weights[row]

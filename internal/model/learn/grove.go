@@ -4,15 +4,19 @@ import "math"
 
 const nodeBytes = 16
 
-// A node is a split, or a leaf. A split's two children lie side by side.
+// A node is a split, whose two children lie side by side, or a leaf. A step from a leaf stays
+// there, since no input exceeds its threshold: a NaN whose low bits hold the leaf's number.
 type node struct {
-	value  float64 // of a split, the greatest input that goes left; of a leaf, what the learner likes
-	next   uint32  // of a split, its left child; of a leaf, what the learner likes
-	input  uint16
-	splits uint8 // bit 0 is set if the left child is a split, and bit 1 if the right one is
+	threshold float64 // the greatest input that goes left
+	left      uint32
+	input     uint32
 }
 
-// A grove is trees laid out flat. Every root is a split.
+func (n *node) step(x []float64) uint32 { return n.left + uint32(oneIf(x[n.input] > n.threshold)) }
+
+func (n *node) number() uint32 { return uint32(math.Float64bits(n.threshold)) }
+
+// A grove is trees laid out flat.
 type grove struct {
 	nodes []node
 	roots []uint32
@@ -20,72 +24,70 @@ type grove struct {
 
 // A bud is a leaf of a growing tree.
 type bud struct {
-	at, parent uint32 // the same for a root
-	depth      int
+	at    uint32
+	depth int
 }
 
 // plant starts a tree.
 func (g *grove) plant() bud {
 	at := uint32(len(g.nodes))
 	g.nodes, g.roots = append(g.nodes, node{}), append(g.roots, at)
-	return bud{at: at, parent: at}
+	return bud{at: at}
 }
 
 func (g *grove) split(b bud, input int, threshold float64) (left, right bud) {
-	if b.depth > 0 {
-		parent := &g.nodes[b.parent]
-		parent.splits |= 1 << (b.at - parent.next)
-	}
-	next := uint32(len(g.nodes))
-	g.nodes[b.at] = node{value: threshold, next: next, input: uint16(input)}
+	at := uint32(len(g.nodes))
+	g.nodes[b.at] = node{threshold, at, uint32(input)}
 	g.nodes = append(g.nodes, node{}, node{})
-	return bud{next, b.at, b.depth + 1}, bud{next + 1, b.at, b.depth + 1}
+	return bud{at, b.depth + 1}, bud{at + 1, b.depth + 1}
 }
 
-// settle makes a bud a leaf for good.
-func (g *grove) settle(b bud, leaf node) {
-	if b.depth == 0 {
-		b, _ = g.split(b, 0, math.Inf(1))
-	}
-	g.nodes[b.at] = leaf
+// settle makes a bud a leaf for good, with a number of the learner's choice.
+func (g *grove) settle(b bud, number int) {
+	const quietNaN = 0x7ff8 << 48
+	g.nodes[b.at] = node{threshold: math.Float64frombits(quietNaN | uint64(number)), left: b.at}
 }
 
-// leaf walks one tree.
-func (g *grove) leaf(root uint32, x []float64) *node {
-	for n := &g.nodes[root]; ; {
-		side := oneIf(x[n.input] > n.value)
-		child := &g.nodes[n.next+uint32(side)]
-		if n.splits>>side&1 == 0 {
-			return child
-		}
-		n = child
+// leaf walks one tree, and gives the number of the leaf where it ends.
+func (g *grove) leaf(at uint32, x []float64) uint32 {
+	for g.nodes[at].left != at {
+		at = g.nodes[at].step(x)
 	}
+	return g.nodes[at].number()
 }
 
 // abreast is how many trees are walked together.
 const abreast = 128
 
-// leaves walks up to abreast trees, and returns where each ends. It takes one step in every tree
-// before the next in any, and has no branch to mispredict, so the processor overlaps their loads.
-func (g *grove) leaves(roots []uint32, x []float64, at *[abreast]uint32) []uint32 {
-	var walking [abreast]uint8
-	trees := copy(at[:], roots)
-	for tree := range trees {
-		walking[tree] = uint8(tree)
-	}
-	nodes := g.nodes
-	for left := trees; left > 0; {
+// leaves is leaf for the first abreast trees, in some fixed order. It takes a step in every tree
+// before the next in any, with no branch to mispredict, so the processor overlaps their loads.
+func (g *grove) leaves(roots []uint32, x []float64, space *[abreast]uint32) []uint32 {
+	const firstSteps, laterSteps = 8, 3 // before the trees that have ended are set aside
+	nodes, all := g.nodes, space[:copy(space[:], roots)]
+	for walking, steps := all, firstSteps; len(walking) > 0; steps = laterSteps {
+		advance(nodes, walking, x, steps)
 		still := 0
-		for _, tree := range walking[:left] {
-			n := &nodes[at[tree%abreast]]
-			side := oneIf(x[n.input] > n.value)
-			at[tree%abreast] = n.next + uint32(side)
-			walking[still&(abreast-1)] = tree
-			still += int(n.splits) >> (side & 1) & 1
+		for i, at := range walking {
+			walking[i], walking[still] = walking[still], at
+			still += oneIf(nodes[at].left != at)
 		}
-		left = still
+		walking = walking[:still]
 	}
-	return at[:trees]
+	for i, at := range all {
+		all[i] = nodes[at].number()
+	}
+	return all
+}
+
+// Inlined, its loop would run out of registers.
+//
+//go:noinline
+func advance(nodes []node, walking []uint32, x []float64, steps int) {
+	for range steps {
+		for i, at := range walking {
+			walking[i] = nodes[at].step(x)
+		}
+	}
 }
 
 // partitionRows moves the rows that go left to the front, and counts them.

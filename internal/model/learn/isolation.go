@@ -11,14 +11,15 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/model/scoring"
 )
 
-// An isolationForest is that of Liu, Ting and Zhou. Each leaf holds the length of the path to it.
+// An isolationForest is that of Liu, Ting and Zhou.
 //
 // Its cuts are oblique: cuts across single inputs miss a row that is far out in one input of many.
 // All trees draw on one pool of directions, so a row is projected once and a step stays one comparison.
 type isolationForest struct {
 	grove
-	usual      float64 // the summed path length that scores one half
-	directions int     // or 0 to cut across the inputs
+	paths      []float64 // for each leaf, the length of the path to it
+	usual      float64   // the summed path length that scores one half
+	directions int       // or 0 to cut across the inputs
 	projection layer
 }
 
@@ -47,7 +48,7 @@ func fitIsolationForest(j *job) (*fitted, error) {
 			return nil, err
 		}
 		grower.shortest, grower.longest = math.Inf(1), 0
-		if err := cmp.Or(grower.grow(f.plant(), upTo(size)), checkSize(nodeBytes*len(f.nodes))); err != nil {
+		if err := cmp.Or(grower.grow(f.plant(), upTo(size)), checkSize(f.bytes())); err != nil {
 			return nil, err
 		}
 		shortest, longest = shortest+grower.shortest, longest+grower.longest
@@ -59,10 +60,14 @@ func fitIsolationForest(j *job) (*fitted, error) {
 	least, most := f.scoreOf(longest), f.scoreOf(shortest)
 	score := func(x, scratch []float64) float64 { return min(max(f.score(x, scratch), least), most) }
 	isAnomaly := func(x, scratch []float64) float64 { return float64(oneIf(score(x, scratch) > threshold)) }
-	return &fitted{bytes: nodeBytes*len(f.nodes) + 8*len(f.projection), offers: []offer{
+	return &fitted{bytes: f.bytes(), offers: []offer{
 		single("score", scoring.Operation{Score: score, Scratch: f.directions, Least: least, Most: most}),
 		single("is_anomaly", scoring.Operation{Score: isAnomaly, Scratch: f.directions, Most: float64(oneIf(most > threshold)), Whole: true}),
 	}}, nil
+}
+
+func (f *isolationForest) bytes() int {
+	return nodeBytes*len(f.nodes) + 8*(len(f.paths)+len(f.projection))
 }
 
 // averagePath is the mean depth that a tree of some rows would need to isolate one.
@@ -104,7 +109,7 @@ func (f *isolationForest) score(x, scratch []float64) float64 {
 	total := 0.0
 	for first := 0; first < len(f.roots); first += abreast {
 		for _, leaf := range f.leaves(f.roots[first:], x, &at) {
-			total += f.nodes[leaf].value
+			total += f.paths[leaf]
 		}
 	}
 	return f.scoreOf(total)
@@ -176,6 +181,7 @@ func (g *isolator) grow(b bud, rows []int) error {
 	}
 	path := float64(b.depth) + averagePath(len(rows))
 	g.shortest, g.longest = min(g.shortest, path), max(g.longest, path)
-	g.forest.settle(b, node{value: path})
+	g.forest.settle(b, len(g.forest.paths))
+	g.forest.paths = append(g.forest.paths, path)
 	return nil
 }

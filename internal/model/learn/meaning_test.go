@@ -205,8 +205,8 @@ func TestTreesWalkedAbreastEndWhereEachAloneDoes(t *testing.T) {
 	random := seeded(1)
 	var grow func(b bud)
 	grow = func(b bud) {
-		if random.IntN(12) <= b.depth {
-			g.settle(b, node{})
+		if random.IntN(20) <= b.depth {
+			g.settle(b, int(b.at))
 			return
 		}
 		left, right := g.split(b, random.IntN(2), noise(random))
@@ -218,10 +218,12 @@ func TestTreesWalkedAbreastEndWhereEachAloneDoes(t *testing.T) {
 	}
 	for range 50 {
 		x := []float64{noise(random), noise(random)}
-		for tree, leaf := range g.leaves(g.roots, x, new([abreast]uint32)) {
-			if &g.nodes[leaf] != g.leaf(g.roots[tree], x) {
-				t.Fatalf("tree %d ends elsewhere for %v", tree, x)
-			}
+		var alone []uint32
+		for _, root := range g.roots {
+			alone = append(alone, g.leaf(root, x))
+		}
+		if together := g.leaves(g.roots, x, new([abreast]uint32)); !slices.Equal(slices.Sorted(slices.Values(together)), alone) {
+			t.Fatalf("for %v they end at %v, and alone at %v", x, together, alone)
 		}
 	}
 }
