@@ -4,7 +4,7 @@ linters:
   enable: [bodyclose, depguard, errorlint, gocritic, misspell, revive, unconvert, unparam]
   settings:
     misspell:
-      ignore-rules: [filterd]
+      ignore-rules: [filterd, mosquitto]
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     depguard:

@@ -20,7 +20,7 @@ HOOK_INPUTS := $(shell find hook/src/main -type f) hook/pom.xml hook/parent/pom.
 HOOK_JAR := build/filterd-hook.jar
 GO_BUILD := CGO_ENABLED=0 go build -trimpath
 
-.PHONY: build nar broker demo test soak bench bench-client bench-engines lint format generate clean
+.PHONY: build nar broker targets demo test soak bench bench-client bench-route bench-engines lint format generate clean
 
 build:
 	$(GO_BUILD) -ldflags "-s -w" -o bin/filterd ./cmd/filterd
@@ -59,11 +59,18 @@ build/broker.classpath: integration/broker/pom.xml hook/parent/pom.xml
 	$(MVN) -f $< dependency:build-classpath -Dmdep.includeScope=runtime -Dmdep.outputFile="$(CURDIR)/$@"
 	touch $@
 
+# Mosquitto and Alertmanager, for the tests of routes.
+targets: build/targets/ready
+
+build/targets/ready: integration/targets.sh
+	$< $(@D)
+	touch $@
+
 demo: build nar broker
 	go run ./integration/demo
 
 # The race detector needs a C compiler, and makes pools forget, which allocates.
-test: build nar broker $(CONTESTANTS) clients
+test: build nar broker $(CONTESTANTS) clients targets
 	$(MVN) -f hook/pom.xml test
 	FILTERD_REQUIRE_BROKER=1 go test -p=1 -count=1 -timeout=25m ./...
 	$(MAKE) smoke-versions
@@ -73,6 +80,7 @@ test: build nar broker $(CONTESTANTS) clients
 	go test -C integration/engines -short -bench=/equality -benchtime=1x >/dev/null
 	go run ./integration/bench -smoke >/dev/null
 	go run ./integration/clientbench -smoke >/dev/null
+	go run ./integration/routebench -smoke >/dev/null
 
 # A million messages through a hundred faults. SOAK_FLAGS=-help lists the options.
 soak: build nar broker
@@ -85,6 +93,10 @@ bench: build nar broker $(CONTESTANTS)
 # Our client against plain pulsar-client-go.
 bench-client: build nar broker
 	go run ./integration/clientbench $(BENCH_FLAGS)
+
+# A forwarding route against a bare consume-and-produce loop.
+bench-route: build nar broker
+	go run ./integration/routebench $(BENCH_FLAGS)
 
 # In process. The rounds take turns, so that noise falls on all alike.
 bench-engines: $(CONTESTANTS)

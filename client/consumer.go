@@ -49,6 +49,10 @@ func (s *Session) Subscribe(ctx context.Context, destination Destination, option
 	if err != nil {
 		return nil, err
 	}
+	return s.subscribe(ctx, p)
+}
+
+func (s *Session) subscribe(ctx context.Context, p *plan) (*Consumer, error) {
 	c := &Consumer{session: s, plan: p, feeds: map[string]*feed{}}
 	c.ready.byPriority, c.ready.filled = s.connection.config.PriorityMapping != IgnorePriority, make(chan struct{}, 1)
 	c.lease.end = c.disconnect

@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/wait"
 )
 
 const (
@@ -45,12 +47,12 @@ func (r *refusals) report(refusal error) {
 	}
 }
 
-// reach is [await] for a call that may have to connect. Its error says what to do about a refusal.
+// reach is [wait.Call] for a call that may have to connect. Its error says what to do about a refusal.
 func reach[T any](ctx context.Context, c *Connection, call func() (T, error), tooLate func(T)) (T, error) {
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer c.refusals.watch(cancel)()
-	value, err := await(watched, call, tooLate)
+	value, err := wait.Call(watched, call, tooLate)
 	switch {
 	case err == nil, ctx.Err() != nil:
 	case watched.Err() != nil:

@@ -1,9 +1,7 @@
 package client
 
 import (
-	"math"
 	"math/rand/v2"
-	"unicode/utf16"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
@@ -28,24 +26,13 @@ func (c *Connection) router(settings *pulsar.ProducerOptions) func(*pulsar.Produ
 			return mapping.partition(jms.ReadPriority(m.Properties[jms.Priority]), int(topic.NumPartitions()), rand.Float64())
 		}
 	}
-	usual := pulsar.NewDefaultRouter(javaHash, settings.BatchingMaxMessages, settings.BatchingMaxSize, settings.BatchingMaxPublishDelay, settings.DisableBatching)
+	usual := pulsar.NewDefaultRouter(jms.JavaHash, settings.BatchingMaxMessages, settings.BatchingMaxSize, settings.BatchingMaxPublishDelay, settings.DisableBatching)
 	return func(m *pulsar.ProducerMessage, topic pulsar.TopicMetadata) int {
 		if c.config.StickyTransactions && m.Properties[jms.Transaction] != "" {
-			return int(javaHash(m.Properties[jms.Transaction]) % topic.NumPartitions())
+			return int(jms.JavaHash(m.Properties[jms.Transaction]) % topic.NumPartitions())
 		}
 		return usual(m, topic.NumPartitions())
 	}
-}
-
-// javaHash is that of Pulsar's Java client. The library's, despite its name, sends many groups to other partitions.
-func javaHash(key string) (hash uint32) {
-	for _, r := range key {
-		if high, low := utf16.EncodeRune(r); utf16.IsSurrogate(high) {
-			hash, r = 31*hash+uint32(high), low
-		}
-		hash = 31*hash + uint32(r)
-	}
-	return hash & math.MaxInt32
 }
 
 // partition takes a chance from 0 up to 1.

@@ -1,11 +1,15 @@
 package client
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+)
 
 func TestGroupsHashAsInJava(t *testing.T) {
 	// String.hashCode() & Integer.MAX_VALUE
 	for key, want := range map[string]uint32{"": 0, "a": 97, "polygenelubricants": 0, "é": 233, "😀": 0xd83d*31 + 0xde00} {
-		if got := javaHash(key); got != want {
+		if got := jms.JavaHash(key); got != want {
 			t.Errorf("%q: got %d, want %d", key, got, want)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/wait"
 )
 
 const (
@@ -93,6 +95,6 @@ func (f *feed) confirm(ctx context.Context) error {
 	if err := f.outbox.flush(ctx); err != nil {
 		return err
 	}
-	_, err := await(ctx, f.pulsar.GetLastMessageIDs, nil)
+	_, err := wait.Call(ctx, f.pulsar.GetLastMessageIDs, nil)
 	return err
 }

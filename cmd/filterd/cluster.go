@@ -70,17 +70,21 @@ func allowClusterFlagsFirst(root *cobra.Command) {
 	})
 }
 
-func connect(command *cobra.Command) (*operator.Cluster, error) {
+func clusterSettings(command *cobra.Command) (clientconf.Settings, error) {
 	values := clientconf.Values{}
 	for _, each := range connectionFlags {
 		if flag := command.Flag(each.name); flag.Changed {
 			// An unset shell variable must not send a command to the default cluster.
 			if values[each.key] = flag.Value.String(); values[each.key] == "" && each.key == clientconf.AdminURL {
-				return nil, errors.New("--admin-url is empty")
+				return clientconf.Settings{}, errors.New("--admin-url is empty")
 			}
 		}
 	}
-	settings, err := clientconf.Resolve(values, os.Getenv)
+	return clientconf.Resolve(values, os.Getenv)
+}
+
+func connect(command *cobra.Command) (*operator.Cluster, error) {
+	settings, err := clusterSettings(command)
 	if err != nil {
 		return nil, err
 	}
@@ -100,15 +104,19 @@ func onCluster[R operator.Report](command *cobra.Command, work func(context.Cont
 	if operator.IsBadInput(err) {
 		return err
 	} else if err != nil {
-		if remedy := operator.Remedy(err); remedy != "" {
-			err = fmt.Errorf("%w\nhint: %s", err, remedy)
-		}
-		return exitError{exitFailure, err}
+		return clusterFailure(err)
 	}
 	if err := writeReport(command, report); err != nil || isGood != nil && !isGood(report) {
 		return exitError{exitFailure, err}
 	}
 	return nil
+}
+
+func clusterFailure(err error) error {
+	if remedy := operator.Remedy(err); remedy != "" {
+		err = fmt.Errorf("%w\nhint: %s", err, remedy)
+	}
+	return exitError{exitFailure, err}
 }
 
 func writeReport(command *cobra.Command, report operator.Report) error {

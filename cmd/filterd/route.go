@@ -1,7 +1,166 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/access"
+	"github.com/pulsar-filter/pulsar-filter/internal/monitor"
+	"github.com/pulsar-filter/pulsar-filter/internal/route"
+	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
+)
+
+type routeOptions struct {
+	route.Options
+	check, dryRun       bool
+	last                int
+	monitoring          monitor.Options
+	logFormat, logLevel string
+}
 
 func routeCommand() *cobra.Command {
-	return &cobra.Command{Use: "route", Short: "Act on matches: drop, forward, annotate and alert"}
+	var o routeOptions
+	command := &cobra.Command{
+		Use:   "route FILE",
+		Short: "Act on matches: drop, forward, annotate and alert",
+		Long: `Run the routes of a YAML file. Each reads a topic, and drops, annotates, forwards and alerts by ordered rules.
+A message is acknowledged only after its actions have succeeded, or it has become a dead letter.
+
+SIGHUP reloads the file; after a fault the old routes go on. On SIGINT or SIGTERM it finishes what it has
+taken, and exits 0. It exits 2 for a fault in the file, and 1 if the routes cannot start.`,
+		Example: "  filterd route --check routes.yaml\n  filterd route --dry-run routes.yaml\n  filterd route routes.yaml --metrics-address 127.0.0.1:7652",
+		Args:    arguments(1, 1),
+		RunE:    func(command *cobra.Command, args []string) error { return o.run(command, args[0]) },
+	}
+	flags := command.Flags()
+	flags.BoolVar(&o.check, "check", false, "only check the file, which needs no cluster and no secret")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "show what would happen to recent messages; send and acknowledge nothing")
+	flags.IntVar(&o.last, "last", 20, "how many messages of each topic a dry run shows")
+	flags.DurationVar(&o.Drain, "drain", 20*time.Second, "how long a route that stops or changes may take over what is under way")
+	flags.BoolVar(&o.NoBrokerFilter, "no-broker-filter", false, "give the broker no selector, as where it runs another filter than filterd")
+	flags.StringVar(&o.monitoring.Address, "metrics-address", "", "`HOST:PORT` for /metrics and /readyz, over plain HTTP; off if empty")
+	flags.StringVar(&o.logFormat, "log-format", "text", "text or json")
+	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
+	command.MarkFlagsMutuallyExclusive("check", "dry-run")
+	return addClusterFlags(command)
+}
+
+func (o *routeOptions) run(command *cobra.Command, path string) (err error) {
+	reloads := make(chan os.Signal, 1) // from the start, since it would otherwise end the process
+	signal.Notify(reloads, syscall.SIGHUP)
+	defer signal.Stop(reloads)
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	switch {
+	case !o.dryRun && (command.Flag("last").Changed || command.Flag("json").Changed):
+		return errors.New("--last and --json go with --dry-run")
+	case o.last < 1 || o.last > math.MaxInt32 || o.Drain < 0:
+		return errors.New("--last needs a number from 1, and --drain a time from 0")
+	}
+	if o.Log, err = monitor.NewLog(command.ErrOrStderr(), o.logFormat, o.logLevel); err != nil {
+		return err
+	}
+	settings, err := clusterSettings(command)
+	if err != nil {
+		return err
+	}
+	o.Cluster = route.Cluster{ServiceURL: settings.ServiceURL, AdminURL: settings.AdminURL, Credentials: settings.Credentials()}
+	file, err := o.Cluster.Load(path)
+	if err != nil {
+		return showFaults(command, err)
+	}
+	if o.check {
+		return o.checkModels(ctx, command, file)
+	}
+	if o.dryRun {
+		return o.rehearse(ctx, command, file)
+	}
+	return o.serve(ctx, command, file, reloads)
+}
+
+// showFaults writes a file's faults as a compiler does, so that editors can follow them.
+func showFaults(command *cobra.Command, err error) error {
+	faults, inFile := errors.AsType[*spec.Faults](err)
+	if !inFile {
+		return err
+	}
+	for line := range strings.SplitSeq(access.Redact(faults.Error()), "\n") {
+		fmt.Fprintln(command.ErrOrStderr(), escaped(line))
+	}
+	return exitError{status: exitBadInput}
+}
+
+func (o *routeOptions) checkModels(ctx context.Context, command *cobra.Command, file *spec.File) (err error) {
+	for _, each := range file.Routes {
+		if o.Models != nil {
+			err = errors.Join(err, route.CheckModels(ctx, each, o.Models, o.Log))
+		}
+	}
+	for _, warning := range file.Warnings {
+		fmt.Fprintln(command.ErrOrStderr(), escaped(warning))
+	}
+	return err
+}
+
+func (o *routeOptions) rehearse(ctx context.Context, command *cobra.Command, file *spec.File) error {
+	service, err := route.New(o.Options)
+	if err != nil {
+		return err
+	}
+	defer service.Close()
+	report, err := service.Rehearse(ctx, file, o.last)
+	if err != nil {
+		return clusterFailure(err)
+	}
+	return writeReport(command, report)
+}
+
+func (o *routeOptions) serve(ctx context.Context, command *cobra.Command, file *spec.File, reloads <-chan os.Signal) error {
+	ready, where := func() {}, slog.Attr{}
+	if o.monitoring.Address != "" {
+		o.monitoring.Version = command.Root().Version
+		server, err := monitor.Start(ctx, o.monitoring, o.Log)
+		if err != nil {
+			return fmt.Errorf("--metrics-address: %w", err)
+		}
+		defer server.Close()
+		o.Metrics, ready, where = server.Registry, server.Ready, slog.String("metrics", server.Address.String())
+	}
+	service, err := route.New(o.Options)
+	if err != nil {
+		return err
+	}
+	if err := service.Apply(ctx, file); err != nil && ctx.Err() == nil {
+		defer service.Close()
+		if errors.As(err, new(*spec.Faults)) {
+			return showFaults(command, err)
+		}
+		return clusterFailure(err)
+	}
+	ready()
+	o.Log.Info("routing", "routes", len(file.Routes), where)
+	for {
+		select {
+		case <-reloads:
+			service.Reload(ctx, file.Path)
+		case <-ctx.Done():
+			if err := service.Close(); err != nil {
+				return exitError{exitFailure, err}
+			}
+			o.Log.Info("stopped")
+			return nil
+		}
+	}
 }

@@ -75,7 +75,7 @@ func (s Settings) check() (*tls.Config, error) {
 			return nil, err
 		}
 	}
-	return s.TLS.config()
+	return s.TLS.Config()
 }
 
 func (s Settings) hasToken() bool { return s.Token != "" || s.TokenFile != "" }
@@ -98,7 +98,8 @@ func (s Settings) token() (string, error) {
 	return token, nil
 }
 
-func (t TLS) config() (*tls.Config, error) {
+// Config reads the files.
+func (t TLS) Config() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: t.AllowInsecure || t.SkipHostnameCheck}
 	if t.TrustFile != "" {
 		content, err := os.ReadFile(t.TrustFile)

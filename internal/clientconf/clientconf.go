@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/access"
 )
 
 // Values holds settings by their keys in client.conf. An empty value is not set.
@@ -41,6 +43,14 @@ type Settings struct {
 	Token, TokenFile              string
 	TrustCerts, CertFile, KeyFile string
 	AllowInsecure, VerifyHostname bool
+}
+
+// Credentials returns who is calling, and whom to trust.
+func (s Settings) Credentials() access.Settings {
+	return access.Settings{Token: s.Token, TokenFile: s.TokenFile, TLS: access.TLS{
+		TrustFile: s.TrustCerts, CertFile: s.CertFile, KeyFile: s.KeyFile,
+		AllowInsecure: s.AllowInsecure, SkipHostnameCheck: !s.VerifyHostname,
+	}}
 }
 
 // Resolve lays the flags over what the environment names.

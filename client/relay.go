@@ -1,0 +1,69 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/relay"
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
+
+func init() { relay.Subscribe = subscribeForRelay }
+
+func subscribeForRelay(ctx context.Context, session any, o relay.Options) (relay.Source, error) {
+	s, isSession := session.(*Session)
+	if !isSession {
+		return nil, errors.New("client: a relay needs a session")
+	}
+	destination, options := Topic(o.Topic), []SubscribeOption{SharedDurable(o.Subscription), ShareBy(Failover)}
+	// Pulsar deals partitions out by their consumers' names, so evenly only if each instance has one name.
+	options = append(options, ConsumerName("route-"+s.connection.id))
+	if o.ByKey {
+		options = append(options, ShareBy(ByGroup))
+	}
+	p, err := s.connection.plan(destination, options)
+	if err != nil {
+		return nil, err
+	}
+	p.hasAdmin = false   // so no selector is applied here, where waiting for one could change the order
+	p.showsSealed = true // the library would hand it back, which on Failover repeats all that is under way
+	if o.Selector != "" {
+		p.metadata = maps.Clone(p.wishes)
+		p.metadata[jms.KeySelector], p.metadata[jms.KeyDialect] = o.Selector, selector.Default.String()
+	}
+	if o.Earliest {
+		if err := s.connection.createQueue(ctx, o.Topic, p.name, p.properties); err != nil {
+			return nil, err
+		}
+	}
+	c, err := s.subscribe(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return relaySource{c}, nil
+}
+
+type relaySource struct{ *Consumer }
+
+func (s relaySource) Next(ctx context.Context, deliveries []relay.Delivery) ([]relay.Delivery, error) {
+	d, err := s.next(ctx)
+	for ; d != nil; d = s.poll() {
+		if deliveries = append(deliveries, (*relayed)(d)); len(deliveries) == cap(deliveries) {
+			break
+		}
+	}
+	return deliveries, err
+}
+
+type relayed delivery
+
+func (r *relayed) Message() pulsar.Message { return r.received }
+func (r *relayed) Payload() []byte         { return bodyOf(r.received) }
+func (r *relayed) EndsEntry() bool {
+	return r.batch == nil || r.received.ID().BatchIdx() == r.batch.last
+}
+func (r *relayed) Ack() { r.feed.discard((*delivery)(r), dropped, 0) }

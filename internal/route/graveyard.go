@@ -1,0 +1,82 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
+)
+
+// The properties by which a dead letter says why it is one.
+const (
+	propertyRoute    = "filterd.route"
+	propertyRule     = "filterd.rule"
+	propertyTarget   = "filterd.target"
+	propertyAttempts = "filterd.attempts"
+	propertyReason   = "filterd.reason"
+)
+
+const (
+	// keeperSubscription keeps dead letters until they are read. The Go client's queues have this one.
+	keeperSubscription = "jms-queue"
+	// keeperLife is how long that subscription is taken to be still there.
+	keeperLife     = 10 * time.Second
+	maxReasonBytes = 1000
+)
+
+// graveyard stores a route's dead letters, for one lane at a time.
+type graveyard struct {
+	route, topic string
+	sender       target.Sender
+	admin        admin.Client
+
+	mutex   sync.Mutex
+	ensured time.Time
+}
+
+// letters copies the messages as they came, so that they can be sent through the route again.
+func (g *graveyard) letters(jobs []*job) []*target.Parcel {
+	letters := make([]*target.Parcel, len(jobs))
+	for i, j := range jobs {
+		m, reason := j.Message, j.fault.Error()
+		properties := map[string]string{jms.RealTopic: m.Topic(), jms.OriginMessageID: target.ID(m)}
+		maps.Copy(properties, m.Properties())
+		why := map[string]string{propertyRoute: g.route, propertyRule: j.rule.Label, propertyTarget: "", propertyAttempts: strconv.Itoa(j.attempts)}
+		if why[propertyReason] = strings.ToValidUTF8(reason[:min(len(reason), maxReasonBytes)], ""); j.to != nil {
+			why[propertyTarget] = j.to.Name
+		}
+		maps.Copy(properties, why)
+		letters[i] = &target.Parcel{Message: m, Payload: j.Payload, Properties: properties, Address: g.topic, Schema: j.ticket.schema}
+	}
+	return letters
+}
+
+// store is like [target.Sender.Send], but may store none and give no error.
+func (g *graveyard) store(ctx context.Context, letters []*target.Parcel) (int, error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if time.Since(g.ensured) > keeperLife {
+		if err := g.admin.EnsureSubscription(ctx, g.topic, keeperSubscription, map[string]string{jms.KeyDestinationType: "queue"}); err != nil {
+			return 0, err
+		}
+		g.ensured = time.Now()
+	}
+	sent, err := g.sender.Send(ctx, letters)
+	if errors.Is(err, target.ErrRefused) && letters[sent].Schema != nil { // better as bytes than not at all
+		refusedSchema := letters[sent].Schema
+		for _, letter := range letters[sent:] {
+			if letter.Schema == refusedSchema {
+				letter.Schema = nil
+			}
+		}
+		return sent, nil
+	}
+	return sent, err
+}

@@ -1,0 +1,211 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/registry"
+	"github.com/pulsar-filter/pulsar-filter/internal/relay"
+	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
+	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
+	"github.com/pulsar-filter/pulsar-filter/internal/stored"
+	"github.com/pulsar-filter/pulsar-filter/internal/wait"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+const (
+	maxGroup = 512 // messages taken at once
+	// entryPatience is how long a route that stops waits for the rest of a batch that it has begun.
+	entryPatience = time.Second
+	// refreshSpacing keeps a stream of dropped messages from flooding the admin API.
+	refreshSpacing = 20 * time.Millisecond
+)
+
+// pendingRetry paces the wait for a schema or a model.
+var pendingRetry = spec.Retry{First: 20 * time.Millisecond, Longest: time.Second}
+
+// intake turns a route's messages into work for its outlets, one after another.
+type intake struct {
+	*runner
+	source     relay.Source
+	schemas    schemas
+	partitions map[string]*partition
+	position   subscription.Position
+	refreshed  time.Time
+	jobs       []*job
+	warned     bool // of a batch with several keys
+}
+
+type partition struct {
+	planner *planner
+	inEntry bool   // the last message was not the last of its batch
+	key     string // of that message
+}
+
+// run returns when the source fails or the route is to stop.
+func (in *intake) run() error {
+	group := make([]relay.Delivery, 0, maxGroup)
+	for ctx, draining := in.taking, false; ; {
+		group, err := in.source.Next(ctx, group)
+		for arrived, i := time.Now(), 0; i < len(group) && err == nil; i++ {
+			// A batch is acknowledged whole, so one that was left half done would be repeated.
+			if p := in.partitions[group[i].Message().Topic()]; in.taking.Err() == nil || p != nil && p.inEntry {
+				err = in.take(group[i], arrived)
+			}
+		}
+		clear(group)
+		switch {
+		case err != nil && (draining || !errors.Is(err, context.Canceled)), in.working.Err() != nil:
+			return err
+		case in.taking.Err() == nil:
+		case !slices.ContainsFunc(slices.Collect(maps.Values(in.partitions)), func(p *partition) bool { return p.inEntry }):
+			return nil
+		case !draining:
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(in.working, entryPatience)
+			defer cancel()
+			draining = true
+		}
+	}
+}
+
+// errLeft ends the intake, since no later message may pass the one that is left.
+var errLeft = errors.New("a message was left for the next start")
+
+func (in *intake) take(d relay.Delivery, arrived time.Time) (err error) {
+	m := d.Message()
+	if m.GetEncryptionContext() != nil { // a copy would lack its keys, so it can be no dead letter either
+		in.counters.outcomes[undecided].Inc()
+		in.outlets.complain("an encrypted message cannot be read, and stays unacknowledged", "id", target.ID(m))
+		return nil
+	}
+	p := in.partitions[m.Topic()]
+	if p == nil {
+		p = new(partition)
+		if p.planner, err = newPlanner(in.route, m.Topic(), in.Models); err != nil {
+			return err
+		}
+		in.partitions[m.Topic()] = p
+	}
+	in.follow(p, d)
+	id := m.ID()
+	in.position = subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}
+	view := stored.View(m, &in.position)
+	view.Index, view.BatchSize = int(id.BatchIdx()), int(id.BatchSize())
+
+	t := &ticket{delivery: d}
+	made, err := in.prepare(p.planner, t, view, arrived)
+	for failures := 1; err != nil; failures++ {
+		if failures == 2 { // the first is how a schema is asked for
+			in.log.Warn("the route waits", "id", target.ID(m), "reason", err)
+		}
+		if failures > 1 && wait.For(in.taking, pendingRetry.After(failures-1)) != nil {
+			return errLeft
+		}
+		_ = in.schemas.ensure(in.working, view.SchemaVersion) // the next try meets any fault again
+		made, err = in.prepare(p.planner, t, view, arrived)
+	}
+	return in.dispatch(t, made)
+}
+
+// follow notes where in its batch a message is.
+func (in *intake) follow(p *partition, d relay.Delivery) {
+	if key := orderKey(d.Message()); in.route.ByKey && !in.warned {
+		if in.warned = p.inEntry && key != p.key; in.warned {
+			in.log.Warn("a batch holds several keys, and Pulsar shares it out by the first. With more than one instance that breaks "+
+				"their order: have the producer batch by key, or use share: partitions", "producer", d.Message().ProducerName())
+		}
+		p.key = key
+	}
+	p.inEntry = !d.EndsEntry()
+}
+
+func orderKey(m pulsar.Message) string {
+	if key := m.OrderingKey(); key != "" {
+		return key
+	}
+	return m.Key()
+}
+
+var returnedPlan = plan{outcome: undecided, steps: []step{{
+	rule: &spec.Rule{}, fault: errors.New("the route would feed itself: this was forwarded to another cluster, and has come back"),
+}}}
+
+// prepare makes the plan, and finds the schema if that needs it. An error is a [pendingError].
+func (in *intake) prepare(p *planner, t *ticket, view subscription.Message, arrived time.Time) (made *plan, err error) {
+	view.Schemas = in.schemas.cache.For(view.ProducerName, arrived)
+	if target.HasReturned(t.delivery.Message()) {
+		made = &returnedPlan
+	} else if made, err = p.apply(view, time.Now()); err != nil {
+		return nil, err
+	}
+	if len(made.steps) == 0 && registry.Presumed(view.Schemas) { // nothing is dropped on a copy older than the message
+		_ = wait.For(in.working, refreshSpacing-time.Since(in.refreshed)) // the fetch fails too
+		if in.refreshed, err = time.Now(), in.schemas.refresh(in.working, subscription.UnnamedVersion); err != nil {
+			return nil, err
+		}
+		return in.prepare(p, t, view, arrived)
+	}
+	if len(made.steps) > 0 { // any step can end in a dead letter
+		if t.schema, t.schemaFault = in.schemas.definitionOf(in.working, view.SchemaVersion, view.ProducerName, arrived); isPending(t.schemaFault) {
+			return nil, t.schemaFault
+		}
+	}
+	return made, nil
+}
+
+func (in *intake) dispatch(t *ticket, made *plan) error {
+	m, jobs := t.delivery.Message(), in.jobs[:0]
+	for i := range made.steps {
+		s := &made.steps[i]
+		j := &job{ticket: t, rule: s.rule, fault: s.fault, Parcel: target.Parcel{
+			Message: m, Payload: t.delivery.Payload(), Properties: s.properties, Address: s.address, Headers: s.headers, Notice: s.notice,
+		}}
+		switch {
+		case s.notice != nil:
+			j.to = s.notice.Alert.To
+		case s.forward != nil:
+			if j.to = s.forward.To; j.to.Kind == spec.Pulsar && j.fault == nil {
+				j.Schema, j.fault = t.schema, t.schemaFault
+				j.Returns = slices.ContainsFunc(s.forward.Returns, func(topic string) bool { return jms.WithoutPartition(topic) == jms.WithoutPartition(s.address) })
+			}
+		}
+		if j.to != nil || j.fault != nil {
+			jobs = append(jobs, j)
+		}
+	}
+	if len(jobs) > 0 && !in.outlets.admit(t, len(jobs)) {
+		return errLeft
+	}
+	in.counters.outcomes[made.outcome].Inc()
+	for i := range made.steps {
+		if n := made.steps[i].notice; n != nil {
+			in.report(n, m)
+		}
+	}
+	if len(jobs) == 0 {
+		t.delivery.Ack()
+	}
+	for _, j := range jobs {
+		in.outlets.enqueue(j)
+	}
+	clear(jobs)
+	in.jobs = jobs
+	return nil
+}
+
+func (in *intake) report(n *target.Notice, m pulsar.Message) {
+	in.counters.alerts.WithLabelValues(n.Alert.Name).Inc()
+	var labels []any
+	for _, label := range n.Alert.Labels {
+		labels = append(labels, label.Name, n.Labels[label.Name])
+	}
+	in.log.Warn("alert", "alert", n.Alert.Name, slog.Group("labels", labels...), "summary", n.Summary, "topic", m.Topic(), "id", target.ID(m))
+}

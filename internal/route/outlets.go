@@ -1,0 +1,254 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/relay"
+	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
+	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
+	"github.com/pulsar-filter/pulsar-filter/internal/wait"
+)
+
+const (
+	// A route takes no more while this much is under way.
+	maxPending, maxPendingBytes = 10_000, 32 << 20
+	// complaintSpacing is the least time between a route's log lines about one target.
+	complaintSpacing = 10 * time.Second
+)
+
+// ticket is a message that is acknowledged when its jobs have ended.
+type ticket struct {
+	delivery    relay.Delivery
+	schema      *target.Schema
+	schemaFault error
+	bytes       int
+	jobs        atomic.Int32
+}
+
+// job takes a message to one target or, if it has a fault, to the dead letters.
+type job struct {
+	target.Parcel
+	ticket   *ticket
+	rule     *spec.Rule
+	to       *spec.Target // nil for a message that is undecided
+	fault    error
+	attempts int
+}
+
+// lane names jobs that are done in order: those of one Pulsar topic, of some keys, or of one Alertmanager.
+type lane struct {
+	to     *spec.Target
+	topic  string
+	number uint64
+}
+
+// outlets does a route's jobs. Each lane that has any has a goroutine.
+type outlets struct {
+	route    *spec.Route
+	senders  map[*spec.Target]target.Sender
+	graves   *graveyard
+	working  context.Context // when it ends, jobs are given up and their messages come again
+	log      *slog.Logger
+	counters *counters
+	seed     maphash.Seed
+	turn     uint64 // for messages with no key
+	running  sync.WaitGroup
+	room     chan struct{}
+
+	mutex          sync.Mutex
+	lanes          map[lane]*[]*job
+	pending, bytes int
+	complained     map[string]time.Time
+}
+
+// admit waits for room, and is false if the work is given up first.
+func (o *outlets) admit(t *ticket, jobs int) bool {
+	t.jobs.Store(int32(jobs))
+	t.bytes = len(t.delivery.Payload())
+	for name, value := range t.delivery.Message().Properties() {
+		t.bytes += len(name) + len(value)
+	}
+	for {
+		o.mutex.Lock()
+		fits := o.pending < maxPending && o.bytes < maxPendingBytes
+		if fits {
+			o.pending, o.bytes = o.pending+1, o.bytes+t.bytes
+			o.counters.pending.Inc()
+		}
+		o.mutex.Unlock()
+		if fits {
+			return true
+		}
+		select {
+		case <-o.room:
+		case <-o.working.Done():
+			return false
+		}
+	}
+}
+
+func (o *outlets) laneOf(j *job) lane {
+	switch {
+	case j.fault != nil:
+		return lane{}
+	case j.to.Kind == spec.Pulsar:
+		return lane{to: j.to, topic: j.Address}
+	case j.to.Kind == spec.Alertmanager:
+		return lane{to: j.to}
+	case orderKey(j.Message) == "":
+		o.turn++
+		return lane{to: j.to, number: o.turn % target.Lanes}
+	}
+	return lane{to: j.to, number: maphash.String(o.seed, orderKey(j.Message)) % target.Lanes}
+}
+
+func (o *outlets) enqueue(j *job) {
+	name := o.laneOf(j)
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if queue := o.lanes[name]; queue != nil {
+		*queue = append(*queue, j)
+		return
+	}
+	o.lanes[name] = &[]*job{j}
+	o.running.Go(func() { o.serve(name) })
+}
+
+// refill appends what waits in a lane. If there is then nothing to do, the lane ends.
+func (o *outlets) refill(name lane, jobs []*job) []*job {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	queue := o.lanes[name]
+	if len(jobs) == 0 {
+		jobs = *queue
+	} else {
+		jobs = append(jobs, *queue...)
+	}
+	if *queue = nil; len(jobs) == 0 {
+		delete(o.lanes, name)
+	}
+	return jobs
+}
+
+func (o *outlets) serve(name lane) {
+	for jobs := o.refill(name, nil); len(jobs) > 0 && o.working.Err() == nil; jobs = o.refill(name, jobs) {
+		var err error
+		if name.to != nil {
+			if jobs, err = o.send(name.to, jobs); err == nil || o.working.Err() != nil {
+				continue
+			}
+			o.charge(jobs, err)
+		}
+		spent := 0
+		for spent < len(jobs) && jobs[spent].fault != nil {
+			spent++
+		}
+		// The lane waits for its dead letters. After a crash one could else come again, and succeed, behind later messages.
+		if spent == 0 {
+			_ = wait.For(o.working, o.route.Retry.After(jobs[0].attempts)) // the loop looks again
+		} else if o.bury(jobs[:spent]) {
+			jobs = o.finish(jobs, spent)
+		}
+	}
+}
+
+// send returns the jobs that are left. The error is about the first of them.
+func (o *outlets) send(to *spec.Target, jobs []*job) (_ []*job, err error) {
+	total, parcels := len(jobs), make([]*target.Parcel, len(jobs))
+	for i, j := range jobs {
+		parcels[i] = &j.Parcel
+	}
+	for sent := 0; len(jobs) > 0 && err == nil; parcels = parcels[sent:] {
+		sent, err = o.senders[to].Send(o.working, parcels)
+		o.counters.sent[to].Add(float64(sent))
+		jobs = o.finish(jobs, sent)
+		clear(parcels[:sent])
+	}
+	if len(jobs) < total { // so the target could be reached, and the rest start afresh
+		for _, j := range jobs {
+			j.attempts = 0
+		}
+	}
+	return jobs, err
+}
+
+// charge counts a failed attempt against the jobs that it concerns.
+func (o *outlets) charge(jobs []*job, err error) {
+	to := jobs[0].to
+	o.counters.failures[to].Inc()
+	o.complain("a target fails", "target", to.Name, "error", err)
+	if !errors.Is(err, target.ErrUnreachable) {
+		jobs = jobs[:1]
+	}
+	for _, j := range jobs {
+		if j.attempts++; j.attempts >= o.route.Retry.Attempts || errors.Is(err, target.ErrRefused) {
+			j.fault = err
+		}
+	}
+}
+
+// bury tries for as long as it takes, and is false if the work is given up first.
+func (o *outlets) bury(jobs []*job) bool {
+	o.complain("messages go to the dead-letter topic", "topic", o.graves.topic, "reason", jobs[0].fault)
+	letters := o.graves.letters(jobs)
+	for failures := 0; len(letters) > 0; {
+		sent, err := o.graves.store(o.working, letters)
+		o.counters.deadLetters.Add(float64(sent))
+		if letters = letters[sent:]; err == nil {
+			continue
+		}
+		if failures++; o.working.Err() == nil {
+			o.counters.deadLetterFailures.Inc()
+			o.complain("the dead-letter topic fails, so the route waits", "topic", o.graves.topic, "error", err)
+		}
+		if wait.For(o.working, o.route.Retry.After(failures)) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// finish ends the first jobs, and returns the rest.
+func (o *outlets) finish(jobs []*job, count int) []*job {
+	messages, bytes := 0, 0
+	for _, j := range jobs[:count] {
+		if t := j.ticket; t.jobs.Add(-1) == 0 {
+			t.delivery.Ack()
+			messages, bytes = messages+1, bytes+t.bytes
+		}
+	}
+	clear(jobs[:count])
+	o.mutex.Lock()
+	o.pending, o.bytes = o.pending-messages, o.bytes-bytes
+	o.counters.pending.Sub(float64(messages))
+	o.mutex.Unlock()
+	select {
+	case o.room <- struct{}{}:
+	default:
+	}
+	return jobs[count:]
+}
+
+// complain logs, unless it has just said the same, of the same target if the details start with one.
+func (o *outlets) complain(what string, details ...any) {
+	key := what
+	if details[0] == "target" {
+		key += fmt.Sprint(details[1])
+	}
+	o.mutex.Lock()
+	isDue := time.Since(o.complained[key]) >= complaintSpacing
+	if isDue {
+		o.complained[key] = time.Now()
+	}
+	o.mutex.Unlock()
+	if isDue {
+		o.log.Warn(what, details...)
+	}
+}

@@ -1,0 +1,132 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/registry"
+	"github.com/pulsar-filter/pulsar-filter/internal/relay"
+	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
+	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
+	"github.com/pulsar-filter/pulsar-filter/internal/wait"
+)
+
+// resubscribeRetry paces a route whose subscription has failed.
+var resubscribeRetry = spec.Retry{First: 250 * time.Millisecond, Longest: 10 * time.Second}
+
+// runner runs one version of a route.
+type runner struct {
+	*Service
+	route    *spec.Route
+	log      *slog.Logger
+	counters *counters
+	senders  map[*spec.Target]target.Sender
+
+	// The rest is set by start.
+	outlets              *outlets
+	taking, working      context.Context // the first ends when it is to stop, the second when it has no more time for that
+	stopTaking, stopWork context.CancelFunc
+	ended                sync.WaitGroup
+}
+
+// newRunner reads secrets and certificates, and reaches nothing yet. Close it in the end.
+func (s *Service) newRunner(route *spec.Route) (*runner, error) {
+	r := &runner{Service: s, route: route, log: s.Log.With("route", route.Name), counters: s.metrics.of(route), senders: map[*spec.Target]target.Sender{}}
+	for _, to := range route.Targets() {
+		sender, err := s.open(to, s.Cluster.target(), route.ByKey)
+		if err != nil {
+			r.close()
+			return nil, fmt.Errorf("the route %s: %w", route.Name, err)
+		}
+		r.senders[to] = sender
+	}
+	return r, nil
+}
+
+func (r *runner) close() {
+	for _, sender := range r.senders {
+		sender.Close()
+	}
+}
+
+// start subscribes by itself if source is nil.
+func (r *runner) start(source relay.Source) {
+	r.working, r.stopWork = context.WithCancel(context.Background())
+	r.taking, r.stopTaking = context.WithCancel(r.working)
+	r.outlets = &outlets{
+		route: r.route, senders: r.senders, working: r.working, log: r.log, counters: r.counters, seed: maphash.MakeSeed(),
+		room: make(chan struct{}, 1), lanes: map[lane]*[]*job{}, complained: map[string]time.Time{},
+		graves: &graveyard{route: r.route.Name, topic: r.route.DeadLetters.Topic.String(), sender: r.senders[spec.Local], admin: r.admin},
+	}
+	r.ended.Go(func() { r.run(source) })
+}
+
+func (s *Service) brokerSelector(route *spec.Route) (source, whyNone string) {
+	if s.NoBrokerFilter {
+		return "", "filtering there is switched off"
+	}
+	return route.BrokerSelector()
+}
+
+// subscribe gives the selector to the consumer, and not to the subscription. It so ends with this version of the
+// route, never binds another instance, and the broker drops only what every connected instance would.
+func (r *runner) subscribe(ctx context.Context) (relay.Source, error) {
+	options := relay.Options{Topic: r.route.From, Subscription: r.route.Subscription, ByKey: r.route.ByKey, Earliest: r.route.Earliest}
+	var whyNone string
+	options.Selector, whyNone = r.brokerSelector(r.route)
+	source, err := r.connect(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("the route %s: %w", r.route.Name, err)
+	}
+	filtering := slog.String("brokerSelector", options.Selector)
+	if options.Selector == "" {
+		filtering = slog.String("noBrokerSelector", whyNone)
+	}
+	r.log.Info("reading", "topic", r.route.From, "subscription", r.route.Subscription, filtering)
+	return source, nil
+}
+
+// run subscribes again whenever the source fails.
+func (r *runner) run(source relay.Source) {
+	for failures := 1; ; failures++ {
+		var err error
+		if source == nil {
+			source, err = r.subscribe(r.taking)
+		}
+		if err == nil {
+			failures, err, source = 1, r.consume(source), nil
+		}
+		if r.taking.Err() != nil {
+			return
+		}
+		r.log.Error("the route cannot read, and will try again", "error", err)
+		if wait.For(r.taking, resubscribeRetry.After(failures)) != nil {
+			return
+		}
+	}
+}
+
+func (r *runner) consume(source relay.Source) error {
+	in := &intake{runner: r, source: source, partitions: map[string]*partition{}}
+	in.schemas.source = registry.Source{Topic: r.route.From, Admin: &r.admin, Client: r.library}
+	err := in.run()
+	r.outlets.running.Wait()
+	if left := r.outlets.pending; left > 0 {
+		r.log.Warn("the route stops with messages unfinished, which will come again", "messages", left)
+		r.counters.pending.Sub(float64(left))
+	}
+	return errors.Join(err, source.Close())
+}
+
+// stop lets the route finish what it has taken, for a while.
+func (r *runner) stop() {
+	r.stopTaking()
+	defer time.AfterFunc(r.Drain, r.stopWork).Stop()
+	r.ended.Wait()
+	r.stopWork()
+}

@@ -1,0 +1,208 @@
+// Package route runs routes: it consumes topics, and drops, annotates, forwards and alerts by ordered rules.
+//
+// A message is acknowledged only when each of its actions has succeeded, or has left a dead letter. For
+// each key and target, messages first arrive in order; after a failure some may arrive again.
+package route
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/pulsar-filter/pulsar-filter/client"
+	"github.com/pulsar-filter/pulsar-filter/internal/access"
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/relay"
+	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
+	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+// subscribePatience bounds the wait for a broker at a start or a reload.
+const subscribePatience = 15 * time.Second
+
+// Cluster is the one that the routes read.
+type Cluster struct {
+	ServiceURL, AdminURL string
+	Credentials          access.Settings
+}
+
+func (c Cluster) target() target.Cluster {
+	return target.Cluster{URL: c.ServiceURL, Credentials: c.Credentials}
+}
+
+// Load reads a file of routes for this cluster.
+func (c Cluster) Load(path string) (*spec.File, error) {
+	return spec.Load(path, c.ServiceURL, c.AdminURL)
+}
+
+// Options configures a [Service].
+type Options struct {
+	Cluster        Cluster
+	Models         *subscription.Models // may be nil
+	Log            *slog.Logger
+	Metrics        prometheus.Registerer // may be nil
+	Drain          time.Duration         // how long a route that stops may take over what is under way
+	NoBrokerFilter bool
+}
+
+// Service runs the routes of one file. One goroutine uses it.
+type Service struct {
+	Options
+	admin      admin.Client
+	library    pulsar.Client
+	connection *client.Connection
+	metrics    *metrics
+	running    map[string]*runner
+
+	connect func(context.Context, relay.Options) (relay.Source, error)
+	open    func(*spec.Target, target.Cluster, bool) (target.Sender, error)
+}
+
+// New reaches nothing yet.
+func New(o Options) (s *Service, err error) {
+	s = &Service{Options: o, metrics: newMetrics(o.Metrics), running: map[string]*runner{}, open: target.Open}
+	credentials := o.Cluster.Credentials
+	if s.admin, err = credentials.Admin(o.Cluster.AdminURL); err != nil {
+		return nil, err
+	}
+	if s.connection, err = client.Connect(client.Config{
+		ServiceURL: o.Cluster.ServiceURL, AdminURL: o.Cluster.AdminURL, OperationTimeout: subscribePatience,
+		Token: credentials.Token, TokenFile: credentials.TokenFile, TLS: client.TLS(credentials.TLS), Logger: slog.New(warnings{o.Log.Handler()}),
+	}); err != nil {
+		return nil, err
+	}
+	session, err := s.connection.NewSession()
+	if err == nil {
+		s.library, err = o.Cluster.target().Client()
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.connection.Close())
+	}
+	s.connect = func(ctx context.Context, options relay.Options) (relay.Source, error) {
+		return relay.Subscribe(ctx, session, options)
+	}
+	return s, nil
+}
+
+// Reload applies a file if it can, and logs the result.
+func (s *Service) Reload(ctx context.Context, path string) {
+	file, err := s.Cluster.Load(path)
+	if err == nil {
+		err = s.Apply(ctx, file)
+	}
+	if err != nil {
+		s.metrics.reloads.WithLabelValues(refused).Inc()
+		s.Log.Error("not reloaded; the routes go on as they were", "error", err)
+		return
+	}
+	s.metrics.reloads.WithLabelValues(applied).Inc()
+	s.Log.Info("reloaded", "routes", len(file.Routes))
+}
+
+// Apply has the routes of a file take the place of those that run. One that has not changed
+// is left alone. After an error, the routes that ran before still run.
+func (s *Service) Apply(ctx context.Context, file *spec.File) error {
+	for _, warning := range file.Warnings {
+		s.Log.Warn(warning)
+	}
+	next, fresh, err := s.prepare(ctx, file)
+	if err != nil {
+		each(fresh, (*runner).close)
+		return err
+	}
+	outdated := slices.DeleteFunc(slices.Collect(maps.Values(s.running)), func(r *runner) bool { return next[r.route.Name] == r })
+	each(outdated, (*runner).stop) // first, so that no message overtakes one that they hold
+	sources, err := subscribeAll(ctx, fresh)
+	if err != nil {
+		each(outdated, func(r *runner) { r.start(nil) })
+		each(fresh, (*runner).close)
+		return err
+	}
+	for i, r := range fresh {
+		r.start(sources[i])
+	}
+	each(outdated, (*runner).close)
+	s.running = next
+	return nil
+}
+
+// prepare does all that can fail without a change to what runs. fresh holds the runners that are new, even after an error.
+func (s *Service) prepare(ctx context.Context, file *spec.File) (next map[string]*runner, fresh []*runner, err error) {
+	next = map[string]*runner{}
+	for _, route := range file.Routes {
+		if r := s.running[route.Name]; r != nil && r.route.Fingerprint == route.Fingerprint {
+			next[route.Name] = r
+			continue
+		}
+		if err := CheckModels(ctx, route, s.Models, s.Log); err != nil {
+			return nil, fresh, err
+		}
+		r, err := s.newRunner(route)
+		if err != nil {
+			return nil, fresh, err
+		}
+		next[route.Name], fresh = r, append(fresh, r)
+	}
+	return next, fresh, file.CheckReturns(func(to *spec.Target, topic string) bool {
+		isLocal, err := target.IsLocal(ctx, to, s.Cluster.target(), topic)
+		if err != nil {
+			s.Log.Warn("cannot tell whether a target is this cluster; a message that comes back will be a dead letter", "target", to.Name, "error", err)
+		}
+		return isLocal
+	})
+}
+
+// subscribeAll subscribes for all the runners, or for none.
+func subscribeAll(ctx context.Context, runners []*runner) (sources []relay.Source, err error) {
+	for _, r := range runners {
+		source, err := r.subscribe(ctx)
+		if err != nil {
+			for _, opened := range sources {
+				err = errors.Join(err, opened.Close())
+			}
+			return nil, err
+		}
+		sources = append(sources, source)
+	}
+	return sources, nil
+}
+
+// each does something to all the runners at once.
+func each(runners []*runner, do func(*runner)) {
+	var doing sync.WaitGroup
+	for _, r := range runners {
+		doing.Go(func() { do(r) })
+	}
+	doing.Wait()
+}
+
+// Close lets the routes finish what they have taken, and sends their acknowledgements.
+func (s *Service) Close() error {
+	each(slices.Collect(maps.Values(s.running)), func(r *runner) {
+		r.stop()
+		r.close()
+	})
+	s.library.Close()
+	return s.connection.Close()
+}
+
+// warnings passes on only warnings and errors, since the Pulsar library tells of each step.
+type warnings struct{ slog.Handler }
+
+func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
+}
+
+func (w warnings) WithAttrs(attributes []slog.Attr) slog.Handler {
+	return warnings{w.Handler.WithAttrs(attributes)}
+}
+
+func (w warnings) WithGroup(name string) slog.Handler { return warnings{w.Handler.WithGroup(name)} }

@@ -1,0 +1,158 @@
+package spec
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/selector"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
+)
+
+func (r *reader) rules(n *yaml.Node) (rules []*Rule) {
+	dropsAll := 0
+	for i, item := range r.list(n, "rules") {
+		o := r.object(item, "a rule", "when", "annotate", "forward", "alert", "drop")
+		rule := r.actions(o, fmt.Sprint("rule ", i+1))
+		rule.When = r.when(o["when"])
+		if item.Kind == yaml.MappingNode && !rule.Claims() && o["annotate"] == nil && o["forward"] == nil {
+			r.fail(item.Line, "the rule does nothing: give it annotate, forward, alert or drop: true")
+		}
+		if dropsAll > 0 {
+			r.fail(item.Line, "no message gets here: the rule on line %d has no when, and drops them all", dropsAll)
+		} else if rule.Drop && o["when"] == nil && !r.hasFaultIn(item) {
+			dropsAll = item.Line
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+func (r *reader) when(n *yaml.Node) *selector.Selector {
+	source := r.text(n, "when")
+	if source == "" {
+		return nil
+	}
+	compiled, err := selector.Compile(source)
+	if err != nil {
+		r.failIn(n, "when", err)
+		return nil
+	}
+	for _, warning := range subscription.Warnings(compiled) {
+		if warning.Kind == selector.NeverTrue {
+			r.warnings = append(r.warnings, fmt.Sprintf("%s:%d: warning: %s", r.path, n.Line, warning.Message))
+		}
+	}
+	return compiled
+}
+
+// hasFaultIn keeps a misspelt "when" from being reported again at each later rule.
+func (r *reader) hasFaultIn(n *yaml.Node) bool {
+	return len(r.faults) > 0 && r.faults[len(r.faults)-1].Line >= n.Line
+}
+
+func (r *reader) unmatched(n *yaml.Node) *Rule {
+	if n == nil || n.Kind == yaml.ScalarNode && strings.EqualFold(n.Value, "drop") {
+		return nil
+	}
+	if n.Kind == yaml.MappingNode {
+		if o := r.object(n, "unmatched", "annotate", "forward", "alert"); o["forward"] != nil || o["alert"] != nil {
+			return r.actions(o, "unmatched")
+		}
+	}
+	r.fail(n.Line, "unmatched is drop, or has forward or alert, as in {forward: TOPIC}")
+	return nil
+}
+
+func (r *reader) actions(o object, label string) *Rule {
+	rule := &Rule{Label: label, Drop: r.choice(o["drop"], "drop", "false", "true"), Alert: r.alert(o["alert"])}
+	for _, p := range r.pairs(o["annotate"], "annotate") {
+		rule.Annotate = append(rule.Annotate, r.annotation(p))
+	}
+	for _, n := range r.list(o["forward"], "forward") {
+		if forward := r.forward(n); forward != nil {
+			rule.Forward = append(rule.Forward, forward)
+		}
+	}
+	return rule
+}
+
+var bareWord = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*$`)
+
+func (r *reader) annotation(p pair) Annotation {
+	a := Annotation{Name: r.text(p.key, "an annotation's name")}
+	if strings.HasPrefix(a.Name, "JMS") || strings.HasSuffix(a.Name, jms.TypeSuffix) || a.Name == jms.RealTopic || a.Name == jms.OriginMessageID {
+		r.fail(p.key.Line, "%.60q cannot be annotated, since JMS or Pulsar gives it a meaning", a.Name)
+	}
+	source := r.text(p.value, a.Name)
+	if p.value.Style == yaml.SingleQuotedStyle && bareWord.MatchString(source) {
+		r.fail(p.value.Line, `YAML removes these quotes: write "'%.40s'" for the text, or %.40[1]s for the value of that name`, source)
+	} else if source != "" {
+		var err error
+		if a.Value, err = selector.Default.CompileExpression(source); err != nil {
+			r.failIn(p.value, a.Name, err)
+		}
+	}
+	return a
+}
+
+// forward returns nil after a fault.
+func (r *reader) forward(n *yaml.Node) *Forward {
+	f, topic := &Forward{To: Local, line: n.Line}, n
+	if n.Kind == yaml.MappingNode {
+		o := r.object(n, "forward", "to", "topic")
+		if topic = o["topic"]; o["to"] != nil {
+			f.To = r.targetNamed(o["to"])
+		}
+	} else if target := r.targets[n.Value]; target != nil && target != Local {
+		r.fail(n.Line, "%s names a target: write {to: %[1]s}, or {topic: %[1]s} for a topic of that name", n.Value)
+	}
+	switch {
+	case f.To == nil:
+	case f.To.Kind == Alertmanager:
+		r.fail(n.Line, "%s is an Alertmanager, which takes an alert and no forward", f.To.Name)
+	case f.To.Kind == HTTP && topic != nil:
+		r.fail(topic.Line, "%s is an HTTP endpoint, which has no topics", f.To.Name)
+	case f.To.Kind == HTTP:
+		return f
+	case topic == nil:
+		r.fail(n.Line, "forward needs the key topic")
+	case f.To.Kind == MQTT:
+		f.Topic = r.mqttTopic(topic)
+	default:
+		f.Topic = r.pulsarTopic(topic, "topic")
+	}
+	if f.Topic == nil {
+		return nil
+	}
+	return f
+}
+
+func (r *reader) alert(n *yaml.Node) *Alert {
+	if n == nil {
+		return nil
+	}
+	o := object{"name": n}
+	if n.Kind == yaml.MappingNode {
+		o = r.object(n, "alert", "name!", "labels", "summary", "to", "every")
+	}
+	a := &Alert{Name: r.name(o["name"], "the alert's name"), Summary: r.template(o["summary"], "summary"), Every: r.duration(o["every"], "every", time.Minute)}
+	for _, p := range r.pairs(o["labels"], "labels") {
+		if name := p.key.Value; !labelName.MatchString(name) || name == "alertname" || name == "route" || name == "overflow" {
+			r.fail(p.key.Line, "%.60q cannot name a label: use letters, digits and _, and not alertname, route or overflow", name)
+		}
+		a.Labels = append(a.Labels, Field{Name: p.key.Value, Value: r.template(p.value, "a label")})
+	}
+	if o["to"] != nil {
+		if a.To = r.targetNamed(o["to"]); a.To != nil && a.To.Kind != Alertmanager {
+			r.fail(o["to"].Line, "%s is no Alertmanager", a.To.Name)
+		}
+	} else if o["every"] != nil {
+		r.fail(o["every"].Line, "every spaces notifications, and without the key to there are none")
+	}
+	return a
+}

@@ -1,0 +1,118 @@
+package spec
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/access"
+)
+
+var kinds = map[Kind]struct{ keys, schemes []string }{
+	Pulsar:       {[]string{"token", "tls"}, []string{"pulsar", "pulsar+ssl", "http", "https"}},
+	HTTP:         {[]string{"headers", "token", "username", "password", "tls"}, []string{"http", "https"}},
+	MQTT:         {[]string{"username", "password", "tls"}, []string{"mqtt", "mqtts"}},
+	Alertmanager: {[]string{"headers", "token", "username", "password", "tls"}, []string{"http", "https"}},
+}
+
+func (r *reader) target(p pair) {
+	r.trace.Reset()
+	t := &Target{Name: r.name(p.key, "a target's name")}
+	if t.Name == Local.Name {
+		r.fail(p.key.Line, "the name local stands for the cluster that the routes read")
+		return
+	}
+	r.targets[t.Name] = nil // known, so that its uses are no further faults
+	for i := 0; p.value.Kind == yaml.MappingNode && i < len(p.value.Content) && t.Kind == ""; i += 2 {
+		if kind := Kind(p.value.Content[i].Value); kinds[kind].schemes != nil {
+			t.Kind = kind
+		}
+	}
+	if t.Kind == "" {
+		r.fail(p.key.Line, "the target %s needs its address under one of the keys pulsar, http, mqtt and alertmanager", t.Name)
+		return
+	}
+	o := r.object(p.value, "a target with "+string(t.Kind), append([]string{string(t.Kind)}, kinds[t.Kind].keys...)...)
+	r.address(t, o[string(t.Kind)])
+	t.Username, t.Token, t.Password = r.text(o["username"], "username"), r.secret(o["token"], "token"), r.secret(o["password"], "password")
+	if o["token"] != nil && o["username"] != nil || o["password"] != nil && o["username"] == nil {
+		r.fail(p.key.Line, "give a token, or a username with its password")
+	}
+	for _, header := range r.pairs(o["headers"], "headers") {
+		t.Headers = append(t.Headers, r.header(t, header))
+	}
+	files := r.object(o["tls"], "tls", "trust", "cert", "key")
+	t.TLS = access.TLS{TrustFile: r.file(files["trust"], "trust"), CertFile: r.file(files["cert"], "cert"), KeyFile: r.file(files["key"], "key")}
+	if (files["cert"] == nil) != (files["key"] == nil) {
+		r.fail(o["tls"].Line, "cert and key go together")
+	}
+	if o["tls"] != nil && t.Address != nil && !encrypted.MatchString(t.Address.texts[0]) {
+		r.fail(o["tls"].Line, "tls has no effect, since the address is not https://, mqtts:// or pulsar+ssl://")
+	}
+	t.fingerprint, r.targets[t.Name] = r.trace.String(), t
+}
+
+var (
+	encrypted  = regexp.MustCompile(`^(?i:https|mqtts|pulsar\+ssl):`)
+	pastHost   = regexp.MustCompile(`^\w+://[^/?#]+[/?]`)
+	headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+)
+
+// address never quotes the text, which may hold a secret.
+func (r *reader) address(t *Target, n *yaml.Node) {
+	if t.Kind == HTTP && n.Kind == yaml.MappingNode {
+		t.SecretAddress = r.secret(n, "http")
+		return
+	}
+	if t.Address = r.template(n, string(t.Kind)); t.Address == nil {
+		return
+	}
+	schemes := kinds[t.Kind].schemes
+	switch parsed, err := url.Parse(strings.Join(t.Address.texts, "x")); {
+	case !t.Address.IsFixed() && (t.Kind != HTTP || !pastHost.MatchString(t.Address.texts[0])):
+		r.fail(n.Line, "a message may fill in only the path and query of an HTTP endpoint")
+	case err != nil || parsed.Hostname() == "" || !slices.Contains(schemes, parsed.Scheme) || strings.Contains(parsed.String(), "#"):
+		r.fail(n.Line, "%s needs an address that starts with %s://, and has no #", t.Kind, strings.Join(schemes, ":// or "))
+	case parsed.User != nil:
+		r.fail(n.Line, "keep credentials out of the address: use token, or username and password")
+	case (t.Kind == MQTT || t.Kind == Pulsar) && strings.Trim(parsed.RequestURI(), "/") != "":
+		r.fail(n.Line, "the address ends with its port; the topic belongs to forward")
+	}
+}
+
+func (r *reader) header(t *Target, p pair) Field {
+	f := Field{Name: http.CanonicalHeaderKey(p.key.Value)}
+	if !headerName.MatchString(f.Name) || slices.Contains([]string{"Host", "Content-Length", "Transfer-Encoding", "Connection"}, f.Name) {
+		r.fail(p.key.Line, "%.60q is no header that can be set", p.key.Value)
+	}
+	if slices.ContainsFunc(t.Headers, func(other Field) bool { return other.Name == f.Name }) {
+		r.fail(p.key.Line, "the header %.60s is given twice", f.Name)
+	}
+	if p.value.Kind == yaml.MappingNode || f.Name == "Authorization" {
+		f.Secret = r.secret(p.value, f.Name)
+	} else if f.Value = r.template(p.value, f.Name); f.Value == nil {
+		return f
+	} else if f.Value.hasControl() {
+		r.fail(p.value.Line, "a header is one line of text")
+	} else if t.Kind == Alertmanager && !f.Value.IsFixed() {
+		r.fail(p.value.Line, "an Alertmanager's headers take nothing from a message; use the alert's labels")
+	}
+	return f
+}
+
+// targetNamed returns nil after a fault, here or in the target.
+func (r *reader) targetNamed(n *yaml.Node) *Target {
+	name := r.text(n, "to")
+	target, known := r.targets[name]
+	if !known && name != "" {
+		r.fail(n.Line, "there is no target %.60q under targets", name)
+	}
+	if target != nil {
+		r.trace.WriteString(target.fingerprint)
+	}
+	return target
+}
