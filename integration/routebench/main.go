@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime/pprof"
 	"slices"
 	"syscall"
 	"time"
@@ -29,15 +30,16 @@ type load struct {
 }
 
 var loads = []load{
-	{"100 B, batched", 150_000, 100, true},
-	{"1 KiB, batched", 60_000, 1024, true},
-	{"1 KiB, unbatched", 25_000, 1024, false},
+	{"100 B, batched", 250_000, 100, true},
+	{"1 KiB, batched", 80_000, 1024, true},
+	{"1 KiB, unbatched", 30_000, 1024, false},
 }
 
 func main() {
 	var r race
 	flag.IntVar(&r.rounds, "rounds", 5, "measured rounds, after one to warm up")
 	flag.BoolVar(&r.smoke, "smoke", false, "one tiny round of each, only to show that the benchmark runs")
+	flag.StringVar(&r.profile, "cpuprofile", "", "write a profile here, with the label contestant")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := r.run(ctx)
@@ -50,6 +52,7 @@ func main() {
 type race struct {
 	rounds  int
 	smoke   bool
+	profile string
 	cluster *harness.Cluster
 	library pulsar.Client
 }
@@ -66,6 +69,17 @@ func (r *race) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer r.library.Close()
+	if r.profile != "" {
+		file, err := os.Create(r.profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
 	fmt.Println("| Messages | Route, a second | Bare loop | Ratio (least to most) |\n| --- | --- | --- | --- |")
 	for i, l := range loads {
 		if r.smoke {
@@ -93,7 +107,9 @@ func (r *race) measure(ctx context.Context, topic string, l load) error {
 		for turn := range pair {
 			who := (turn + round) % 2
 			job := job{from: topic, name: fmt.Sprint("r", round, "-", who), messages: l.messages}
+			pprof.SetGoroutineLabels(pprof.WithLabels(ctx, pprof.Labels("contestant", [...]string{"route", "bare"}[who])))
 			took, err := r.time(ctx, job, [...]contestant{r.route, r.bare}[who])
+			pprof.SetGoroutineLabels(ctx)
 			if err != nil {
 				return err
 			}

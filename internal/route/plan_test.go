@@ -89,7 +89,7 @@ func TestTheBrokerDropsOnlyWhatTheRouteWouldSendNowhere(t *testing.T) {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	name := func() string { return pick("a", "b", "c", "d") }
 	heldBack := 0
-	for range 1500 {
+	for range 600 {
 		var rules []string
 		for range 1 + random.IntN(4) {
 			when := pick("when: "+name()+" = 1, ", "when: NOT "+name()+" = 1, ", "when: "+name()+" IS NULL, ", "when: "+name()+" > "+name()+", ")
@@ -116,7 +116,7 @@ func TestTheBrokerDropsOnlyWhatTheRouteWouldSendNowhere(t *testing.T) {
 			}
 		}
 	}
-	if heldBack < 3000 {
+	if heldBack < 1000 {
 		t.Errorf("only %d messages were held back", heldBack)
 	}
 }

@@ -69,12 +69,19 @@ func Parse(path string, content []byte, own ...string) (*File, error) {
 	return file, nil
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+var (
+	syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+	hardSpace   = regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`) // as copied from a web page
+)
 
 func (r *reader) document(content []byte) *yaml.Node {
 	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content) // what it leaves undecoded is refused next
 	if valid := bytes.ToValidUTF8(content, []byte{0}); bytes.IndexByte(valid, 0) >= 0 {
 		r.fail(1+bytes.Count(valid[:bytes.IndexByte(valid, 0)], []byte("\n")), "this is not UTF-8 text; save the file as UTF-8")
+		return nil
+	}
+	if at := hardSpace.FindIndex(content); at != nil {
+		r.fail(1+bytes.Count(content[:at[0]], []byte("\n")), "this line has a non-breaking space, where YAML needs a plain one")
 		return nil
 	}
 	var root *yaml.Node

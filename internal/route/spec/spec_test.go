@@ -123,6 +123,7 @@ routes:
 	expectFaults(t, "# nothing\n", "1: no routes")
 	expectFaults(t, "routes:\n\t- name: a", "2: not YAML")
 	expectFaults(t, "routes:\n  - name: caf\xe9", "2: not UTF-8")
+	expectFaults(t, "routes:\n  - name:\u00a0a", "2: non-breaking space")
 	expectFaults(t, "routes: []\n---\nroutes: []", "1: empty list", "2: second YAML document")
 	expectFaults(t, "routes:\n- {name: a, from: t, rules: {drop: true}}\n- {name: b, subscription: a, from: t-partition-1, rules: {drop: true}}", "3: same topic and subscription")
 	many := func(alias string) string { return "[" + strings.Repeat(alias+",", 200) + "]" }
