@@ -1,0 +1,181 @@
+package target
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/wait"
+)
+
+const (
+	// These bound the producers of a route whose topics are named by messages.
+	maxBusyProducers, maxIdleProducers = 64, 256
+
+	maxRun        = 8192 // messages sent before any confirmation is awaited
+	batchMessages = 1000
+	batchBytes    = 128 << 10
+	chunkBytes    = 1 << 20               // the library would go to the broker's limit, which a bookie may not take
+	batchDelay    = 10 * time.Millisecond // a run is flushed too, but one partition after another
+)
+
+// returningProducer starts the names of this process's producers on topics that may feed their route.
+var returningProducer = "filterd-route-" + rand.Text()[:12] + "-"
+
+// HasReturned reports whether a message is one that this process meant for another cluster.
+func HasReturned(m pulsar.Message) bool {
+	return strings.HasPrefix(m.ProducerName(), returningProducer)
+}
+
+// topics sends to the topics of one cluster.
+//
+// Many messages are under way at once, and still none overtakes one that fails. A broker stores a producer's
+// messages in order, the library is never let time one out, and after any failure the producer is given up.
+type topics struct {
+	client pulsar.Client
+	byKey  bool
+	busy   chan struct{}
+
+	mutex sync.Mutex
+	idle  map[producerKey]pulsar.Producer // nil once closed
+}
+
+type producerKey struct {
+	topic, family string
+	chunked       bool
+}
+
+func keyOf(p *Parcel) producerKey {
+	key := producerKey{topic: p.Address, chunked: p.chunked}
+	if p.Schema != nil {
+		key.family = p.Schema.family
+	}
+	return key
+}
+
+func newTopics(client pulsar.Client, byKey bool) *topics {
+	return &topics{client: client, byKey: byKey, busy: make(chan struct{}, maxBusyProducers), idle: map[producerKey]pulsar.Producer{}}
+}
+
+func (t *topics) Send(ctx context.Context, parcels []*Parcel) (int, error) {
+	select {
+	case t.busy <- struct{}{}:
+		defer func() { <-t.busy }()
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+	for {
+		sent, err := t.sendRun(ctx, runOf(parcels))
+		if err == nil {
+			return sent, nil
+		}
+		if failed := parcels[sent]; !failed.chunked && (errors.Is(err, pulsar.ErrMessageTooLarge) || strings.Contains(err.Error(), "exceeds MaxMessageSize")) {
+			if sent > 0 { // so that it is tried by itself first
+				return sent, nil
+			}
+			failed.chunked = true
+			continue
+		}
+		if text := err.Error(); strings.Contains(text, "IncompatibleSchema") || errors.Is(err, pulsar.ErrMetaTooLarge) {
+			return sent, refused(fmt.Errorf("%.300s", text))
+		}
+		return sent, unreachable(err)
+	}
+}
+
+// runOf takes the parcels that one producer can send together. One that might be too large goes alone.
+func runOf(parcels []*Parcel) []*Parcel {
+	key, bytes := keyOf(parcels[0]), 0
+	for i, p := range parcels {
+		if bytes += len(p.Payload); i > 0 && (i == maxRun || bytes > 64*batchBytes || keyOf(p) != key || len(p.Payload) > batchBytes) {
+			return parcels[:i]
+		}
+		if len(p.Payload) > batchBytes || key.chunked {
+			return parcels[:1]
+		}
+	}
+	return parcels
+}
+
+func (t *topics) sendRun(ctx context.Context, parcels []*Parcel) (int, error) {
+	key := keyOf(parcels[0])
+	producer, err := t.producer(ctx, key, parcels[0])
+	if err != nil {
+		return 0, err
+	}
+	r := &run{confirmed: make([]bool, len(parcels)), over: make(chan struct{}, 1)}
+	sending, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go r.issue(sending, producer, parcels)
+	sent, err := r.await(ctx)
+	if err != nil {
+		go producer.Close()
+		return sent, err
+	}
+	t.keep(key, producer)
+	return sent, nil
+}
+
+func (t *topics) producer(ctx context.Context, key producerKey, first *Parcel) (pulsar.Producer, error) {
+	t.mutex.Lock()
+	producer := t.idle[key]
+	delete(t.idle, key)
+	t.mutex.Unlock()
+	if producer != nil {
+		return producer, nil
+	}
+	options := pulsar.ProducerOptions{
+		Topic: key.topic, SendTimeout: -1, MaxPendingMessages: 2 * batchMessages, DisableBatching: key.chunked, EnableChunking: key.chunked, ChunkMaxMessageSize: chunkBytes,
+		BatchingMaxMessages: batchMessages, BatchingMaxSize: batchBytes, BatchingMaxPublishDelay: batchDelay,
+	}
+	route := pulsar.NewDefaultRouter(jms.JavaHash, batchMessages, batchBytes, batchDelay, key.chunked)
+	options.MessageRouter = func(m *pulsar.ProducerMessage, topic pulsar.TopicMetadata) int {
+		return route(m, topic.NumPartitions())
+	}
+	if t.byKey {
+		options.BatcherBuilderType = pulsar.KeyBasedBatchBuilder
+	}
+	if first.Returns {
+		options.Name = returningProducer + rand.Text()
+	}
+	if first.Schema != nil {
+		options.Schema = first.Schema
+		if first.Schema.separateKey && !key.chunked {
+			options.Encryption = &pulsar.ProducerEncryptionInfo{MessageCrypto: binaryKeys{}, KeyReader: noKeyReader{}, Keys: []string{""}}
+		}
+	}
+	return wait.Call(ctx, func() (pulsar.Producer, error) { return t.client.CreateProducer(options) }, pulsar.Producer.Close)
+}
+
+func (t *topics) keep(key producerKey, producer pulsar.Producer) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.idle == nil || t.idle[key] != nil {
+		go producer.Close()
+		return
+	}
+	for other, surplus := range t.idle {
+		if len(t.idle) < maxIdleProducers {
+			break
+		}
+		delete(t.idle, other)
+		go surplus.Close()
+	}
+	t.idle[key] = producer
+}
+
+func (t *topics) Close() {
+	t.mutex.Lock()
+	t.idle = nil
+	t.mutex.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second) // a broker that is away would keep it waiting
+	defer cancel()
+	_, _ = wait.Call(ctx, func() (any, error) { t.client.Close(); return nil, nil }, nil)
+}

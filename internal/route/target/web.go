@@ -1,0 +1,114 @@
+package target
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
+)
+
+// Lanes is how many messages may be under way to one HTTP endpoint or MQTT broker.
+const Lanes = 16
+
+// web posts to an endpoint. Its errors hold neither the URL nor the answer, either of which may have a secret in it.
+type web struct {
+	target *spec.Target
+	client *http.Client
+}
+
+func newWeb(t *spec.Target) (*web, error) {
+	config, err := t.TLS.Config()
+	if err != nil {
+		return nil, err
+	}
+	return &web{t, &http.Client{
+		Timeout:   patience,
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, MaxIdleConnsPerHost: Lanes},
+		// A redirect would turn the POST into a GET, or take the secrets elsewhere.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+func (w *web) Close() { w.client.CloseIdleConnections() }
+
+func (w *web) Send(ctx context.Context, parcels []*Parcel) (int, error) {
+	p, header, properties := parcels[0], http.Header{"Content-Type": {"application/octet-stream"}}, url.Values{}
+	p.envelope(func(name, value string) { header.Set(name, escapeForURL(value)) })
+	for name, value := range p.Properties {
+		properties.Set(name, value)
+	}
+	if len(properties) > 0 { // in one header, since a header's name has no case
+		header.Set("Pulsar-Properties", properties.Encode())
+	}
+	if err := w.post(ctx, p.Address, header, p.Headers, p.Payload); err != nil {
+		return 0, err
+	}
+	return 1, nil
+}
+
+func (w *web) post(ctx context.Context, address string, header http.Header, values []string, body []byte) error {
+	request, err := w.request(ctx, address, header, values, body)
+	if err != nil {
+		return unreachable(err)
+	}
+	response, err := w.client.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
+			return unreachable(failure.Err)
+		}
+		return failure.Err
+	} else if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection can be kept
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	err = fmt.Errorf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	switch response.StatusCode {
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusRequestURITooLong, http.StatusUnsupportedMediaType,
+		http.StatusUnprocessableEntity, http.StatusRequestHeaderFieldsTooLarge:
+		return refused(err)
+	}
+	return err
+}
+
+func (w *web) request(ctx context.Context, address string, header http.Header, values []string, body []byte) (request *http.Request, err error) {
+	t := w.target
+	read := func(s spec.Secret) string {
+		text, failure := s.Read()
+		err = errors.Join(err, failure)
+		return text
+	}
+	if t.SecretAddress.IsSet() {
+		address = read(t.SecretAddress)
+	}
+	request, failure := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if failure != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
+		return nil, errors.Join(err, errors.New("the address is no http:// or https:// URL"))
+	}
+	request.Header = header
+	for i, field := range t.Headers {
+		switch {
+		case field.Secret.IsSet():
+			header.Set(field.Name, read(field.Secret))
+		case field.Value.IsFixed():
+			header.Set(field.Name, field.Value.String())
+		default:
+			header.Set(field.Name, values[i])
+		}
+	}
+	if t.Token.IsSet() {
+		header.Set("Authorization", "Bearer "+read(t.Token))
+	} else if t.Username != "" {
+		request.SetBasicAuth(t.Username, read(t.Password))
+	}
+	return request, err
+}
