@@ -16,6 +16,9 @@ const (
 
 // wantedSchema returns the version to fetch next, or "". Unless it is pressing, the fetch can wait for more doubts.
 func (f *feed) wantedSchema() (version string, pressing bool) {
+	if f.screen.schemasAway && len(f.screen.doubted) > 0 { // the version that fails may do so for good
+		f.schemas.cache.Want(subscription.UnnamedVersion)
+	}
 	if version = f.schemas.cache.Wanted(); version != "" || len(f.screen.doubted) == 0 {
 		return version, true
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/registry"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 type unversioned struct{ sized }
@@ -82,5 +83,19 @@ func TestAMessageThatNamesNoVersionIsDroppedOnlyByALaterCopy(t *testing.T) {
 	expect("the producer kept its name, and took up a schema", []int{1}, []int{2})
 	if version, _ := f.wantedSchema(); version != "" || s.bytes != 0 || s.matches != 0 {
 		t.Errorf("left over: %+v", s)
+	}
+}
+
+func TestDoubtsGetATurnBesideAVersionThatKeepsFailing(t *testing.T) {
+	var f feed
+	source := registry.Source{}
+	f.schemas.cache.Want("lost")
+	f.screen.doubted, f.screen.schemasAway = make([]candidate, 1), true
+	version, _ := f.wantedSchema()
+	failed := source.Fetch(t.Context(), version)
+	failed.Lasting = false
+	f.schemas.cache.Add(failed)
+	if next, _ := f.wantedSchema(); version != "lost" || next != subscription.UnnamedVersion {
+		t.Errorf("fetched %q, and then %q", version, next)
 	}
 }

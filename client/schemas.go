@@ -25,6 +25,7 @@ type schemaFetcher struct {
 	hurry    chan struct{}      // ends its wait for more doubts
 	notUntil time.Time
 	retry    time.Duration
+	warned   bool // since nothing was last wanted
 }
 
 func (f *feed) schemaSource() schemaSource {
@@ -71,14 +72,14 @@ func (f *feed) fetchWantedSchema(ctx context.Context) {
 func (f *feed) adoptSchema(ctx context.Context, fetched registry.Copy) {
 	s := &f.schemas
 	if s.cache.Add(fetched) {
-		s.retry = 0
+		s.retry, s.warned = 0, s.warned && s.cache.Wanted() != ""
 		f.screen.judgeWaiting(time.Now())
 	} else {
-		if s.retry == 0 && ctx.Err() == nil {
+		if !s.warned && ctx.Err() == nil {
 			f.consumer.session.connection.config.Logger.Warn("messages that need a schema wait until it can be fetched",
 				"topic", f.topic, "subscription", f.consumer.plan.name, "error", fetched.Err)
 		}
-		s.retry, f.screen.schemasAway = nextRetry(s.retry), true
+		s.retry, s.warned, f.screen.schemasAway = nextRetry(s.retry), true, true
 	}
 	s.fetched, s.notUntil = nil, time.Now().Add(max(s.retry, fetchSpacing))
 }

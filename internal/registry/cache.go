@@ -1,6 +1,8 @@
 package registry
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/subscription"
@@ -69,7 +71,7 @@ type Cache struct {
 	OnFault func(error)
 
 	copies   shelf
-	wanted   string
+	wanted   []string // in turn, so that one that keeps failing starves no other
 	producer string
 	arrived  time.Time
 	presumed bool
@@ -85,8 +87,8 @@ func (c *Cache) For(producer string, arrived time.Time) subscription.Schemas {
 func (c *Cache) Schema(version []byte) (*subscription.Schema, error) {
 	kept := c.copies.versions[string(version)]
 	vouches := kept != nil && c.arrived.Sub(kept.began) <= maxAge && kept.vouchesFor(c.producer, c.arrived)
-	if c.wanted == "" && (!vouches || c.arrived.Sub(kept.began) > maxAge/2) { // early, so that a message seldom waits
-		c.wanted = string(version)
+	if !vouches || c.arrived.Sub(kept.began) > maxAge/2 { // early, so that a message seldom waits
+		c.Want(string(version))
 	}
 	if !vouches {
 		return nil, subscription.ErrSchemaPending
@@ -121,15 +123,28 @@ func (s *shelved) vouchesFor(producer string, arrived time.Time) bool {
 	return true
 }
 
+// Want gives a version a turn to be fetched.
+func (c *Cache) Want(version string) {
+	if len(c.wanted) < maxVersions && !slices.Contains(c.wanted, version) {
+		c.wanted = append(c.wanted, strings.Clone(version))
+	}
+}
+
 // Wanted returns the version to fetch next, or "".
-func (c *Cache) Wanted() string { return c.wanted }
+func (c *Cache) Wanted() string {
+	if len(c.wanted) == 0 {
+		return ""
+	}
+	return c.wanted[0]
+}
 
 // Add takes the wanted version, and reports whether the fetch settled it. Then judge again whatever waits.
 func (c *Cache) Add(fetched Copy) bool {
+	c.wanted = slices.DeleteFunc(c.wanted, func(version string) bool { return version == fetched.version })
 	if !fetched.Lasting {
+		c.Want(fetched.version)
 		return false
 	}
 	c.copies.put(fetched)
-	c.wanted = ""
 	return true
 }

@@ -99,3 +99,21 @@ func TestTheLibraryCanBeAskedForASchema(t *testing.T) {
 		client.Close()
 	}
 }
+
+func TestAVersionThatKeepsFailingStarvesNoOther(t *testing.T) {
+	const lost, sound = "\x00\x00\x00\x00\x00\x00\x00\x00", "\x00\x00\x00\x00\x00\x00\x00\x01"
+	var cache Cache
+	arrived := time.Now()
+	waits := func(version string) bool {
+		_, err := cache.For("p", arrived).Schema([]byte(version))
+		return errors.Is(err, subscription.ErrSchemaPending)
+	}
+	waits(lost)
+	waits(sound)
+	for range 2 {
+		cache.Add(Copy{version: cache.Wanted(), Lasting: cache.Wanted() == sound, began: arrived})
+	}
+	if waits(sound) || cache.Wanted() != lost {
+		t.Errorf("%q is wanted, and the sound version waits: %v", cache.Wanted(), waits(sound))
+	}
+}
