@@ -5,8 +5,14 @@ import "github.com/pulsar-filter/pulsar-filter/selector"
 // EveryItem ends a path of a [Plan] that gives an array as a [selector.List], and anything else as it is.
 const EveryItem = "[*]"
 
-// maxItems bounds a list. A longer array gives an unavailable value.
-const maxItems = 1 << 16
+// A list past either bound gives an unavailable value. In XML one element can be in many lists, as a.b is also a[0].b.
+const (
+	maxItems       = 1 << 16
+	maxItemsInRead = 4 * maxItems
+)
+
+// keptItems is how many items a Scratch holds room for in each list.
+const keptItems = 256
 
 // list is the part of a node whose array is wanted whole.
 type list struct {
@@ -19,8 +25,8 @@ type list struct {
 
 // gathered is what a read has found of one list.
 type gathered struct {
-	found bool
-	items []selector.Value
+	found, tooLong bool
+	items          []selector.Value
 }
 
 func (p *Plan) addList(n *node, slot int) {
@@ -40,7 +46,7 @@ func (s *Scratch) openList(n *node, out []selector.Value) {
 	if n.wantsList() {
 		g := &s.lists[n.list.number]
 		clear(g.items)
-		g.found, g.items, out[n.list.itemSlot] = true, g.items[:0], null
+		*g, out[n.list.itemSlot] = gathered{found: true, items: g.items[:0]}, null
 	}
 }
 
@@ -52,8 +58,11 @@ func (s *Scratch) keepItem(n *node, out []selector.Value) {
 }
 
 func (s *Scratch) keep(l *list, out []selector.Value) {
-	if g := &s.lists[l.number]; len(g.items) <= maxItems {
+	if g := &s.lists[l.number]; len(g.items) < maxItems && s.items < maxItemsInRead {
 		g.items = append(g.items, out[l.itemSlot])
+		s.items++
+	} else {
+		g.tooLong = true
 	}
 	out[l.itemSlot] = null
 	for _, slot := range l.slots { // in XML and CSV nothing else says that it is an array
@@ -67,6 +76,7 @@ func (r *Reader) decodeWithLists(s *Scratch, m Message, out []selector.Value) er
 		s.lists = append(s.lists, gathered{})
 	}
 	s.values = append(s.values[:0], make([]selector.Value, len(out)+len(r.lists))...)
+	s.items = 0
 	err := r.decode(s, m, s.values)
 	copy(out, s.values)
 	clear(s.values) // they would keep the payload alive
@@ -74,15 +84,18 @@ func (r *Reader) decodeWithLists(s *Scratch, m Message, out []selector.Value) er
 		g := &s.lists[i]
 		if err == nil && g.found && out[l.slots[0]] == anArray {
 			whole := selector.Unavailable()
-			if len(g.items) <= maxItems {
+			if !g.tooLong {
 				whole = selector.List(g.items...)
 			}
 			for _, slot := range l.slots {
 				out[slot] = whole
 			}
 		}
+		if cap(g.items) > keptItems {
+			g.items = nil
+		}
 		clear(g.items)
-		g.found, g.items = false, g.items[:0]
+		*g = gathered{items: g.items[:0]}
 	}
 	return err
 }

@@ -27,3 +27,24 @@ func TestAListIsBounded(t *testing.T) {
 	nulls := mustCompile(t, Schema{Type: "AVRO", Data: []byte(`{"type": "record", "name": "R", "fields": [{"name": "a", "type": {"type": "array", "items": "null"}}]}`)})
 	expect(t, nulls, longs(1<<60, 0), fields{"a[*]": selector.List(null)})
 }
+
+func TestAllListsTogetherAreBounded(t *testing.T) {
+	body := []byte("<r><a><a><a>" + strings.Repeat("<b/>", maxItems) + "</a></a></a><c/></r>")
+	var paths []string
+	for i := range 8 {
+		step := func(bit int) string { return []string{"a.", "a[0]."}[i>>bit&1] }
+		paths = append(paths, step(0)+step(1)+step(2)+"b[*]")
+	}
+	var s Scratch
+	out := make([]selector.Value, len(paths))
+	for count, wantList := range map[int]bool{4: true, 8: false} {
+		if err := named["xml"].Bind(NewPlan(paths[:count])).Read(&s, Message{Body: body}, out); err != nil {
+			t.Fatal(err)
+		}
+		for i, got := range out[:count] {
+			if (got != selector.Unavailable()) != wantList || cap(s.lists[i].items) > keptItems {
+				t.Errorf("list %d of %d: unavailable is %v, and room for %d is kept", i, count, got == selector.Unavailable(), cap(s.lists[i].items))
+			}
+		}
+	}
+}

@@ -50,6 +50,7 @@ type Scratch struct {
 	prefixes []xmlPrefix
 	columns  []csvColumn // in order
 	lists    []gathered
+	items    int              // gathered by this read
 	values   []selector.Value // with room for an item of each list
 }
 
