@@ -20,6 +20,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/access"
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // ErrClosed is returned by whatever has been closed, or whose session or connection has.
@@ -31,6 +32,7 @@ type Connection struct {
 	id          string // what noLocal compares
 	pulsar      pulsar.Client
 	admin       admin.Client
+	models      *subscription.Models // nil without Config.Models
 	sessions    owner
 	temporaries temporaries
 	lastTime    atomic.Pointer[speltTime]
@@ -63,7 +65,13 @@ func Connect(config Config) (*Connection, error) {
 	}
 	options.Logger = log.NewLoggerWithSlog(slog.New(libraryLog{next: config.Logger.Handler(), refusals: &c.refusals}))
 	options.OperationTimeout, options.ListenerName = config.OperationTimeout, config.ListenerName
+	if config.Models != "" {
+		if c.models, err = subscription.OpenModels(config.Models, config.Logger); err != nil {
+			return nil, fmt.Errorf("client: Config.Models: %w", err)
+		}
+	}
 	if c.pulsar, err = pulsar.NewClient(options); err != nil {
+		c.models.Close()
 		return nil, fmt.Errorf("client: Config.ServiceURL: %w", err)
 	}
 	return c, nil
@@ -75,6 +83,7 @@ func (c *Connection) Close() error {
 	if first {
 		c.dropTemporaries()
 		c.pulsar.Close()
+		c.models.Close()
 		if c.hasAdmin() {
 			c.admin.HTTP.CloseIdleConnections()
 		}

@@ -46,6 +46,7 @@ type feed struct {
 	// The rest belongs to the goroutine in run.
 	screen   screen
 	schemas  schemaFetcher
+	models   modelWait
 	passed   []*delivery
 	batch    *arrival // of the latest member
 	finished []fate   // what is recalled of that batch
@@ -75,6 +76,11 @@ func (c *Consumer) openFeed(ctx context.Context, topic string, when occasion) (*
 	f.arrivals.closed = func(cause error) { c.lose(f, cause) }
 
 	var err error
+	if when == subscribing { // before the subscription is made
+		if err = p.awaitModels(ctx, topic); err != nil {
+			return nil, fmt.Errorf("client: subscribe to %s: %w", topic, err)
+		}
+	}
 	if f.pulsar, err = f.subscribe(ctx, when == appeared); err != nil {
 		return nil, fmt.Errorf("client: subscribe to %s: %w", topic, err)
 	}
@@ -100,7 +106,9 @@ func (f *feed) learnRules(ctx context.Context, when occasion) error {
 	first.began = time.Time{} // it vouches for nothing, since a selector is often set just after subscribing
 	err := f.adopt(first)
 	if when == subscribing { // an operator may change the selector later, and new partitions inherit that
-		err = errors.Join(p.checkStored(first.properties), err)
+		if err = errors.Join(p.checkStored(first.properties), err); err == nil {
+			err = f.screen.rules.awaitModels(ctx)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("client: subscription %s of %s: %w", p.name, f.topic, err)
@@ -170,6 +178,7 @@ func (f *feed) run(ctx context.Context) {
 			})
 		}
 		f.fetchWantedSchema(ctx)
+		f.watchForModel()
 		incoming := f.pulsar.Chan()
 		if !f.hasRoom() {
 			incoming = nil
@@ -184,6 +193,8 @@ func (f *feed) run(ctx context.Context) {
 		case <-f.room:
 		case schema := <-f.schemas.fetched:
 			f.adoptSchema(ctx, schema)
+		case now := <-f.models.due:
+			f.tryModelAgain(now)
 		case <-overdue:
 			f.screen.impatient = true
 		case latest := <-fetched:

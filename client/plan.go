@@ -14,6 +14,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/selector"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 const defaultPrefetch = 1000
@@ -26,7 +27,8 @@ type plan struct {
 	kind        pulsar.SubscriptionType
 	hasAdmin    bool
 	dialect     selector.Dialect
-	showsSealed bool              // a message that cannot be decrypted is delivered as it is
+	showsSealed bool // a message that cannot be decrypted is delivered as it is
+	models      *subscription.Models
 	properties  map[string]string // for a subscription that is created
 	wishes      map[string]string // the consumer's metadata, were the broker to filter
 	metadata    map[string]string // what the broker is told
@@ -36,7 +38,7 @@ var subscriptionTypes = [...]pulsar.SubscriptionType{RoundRobin: pulsar.Shared, 
 
 func (c *Connection) plan(destination Destination, options []SubscribeOption) (p *plan, err error) {
 	config := &c.config
-	p = &plan{destination: destination, hasAdmin: c.hasAdmin(), dialect: config.Dialect}
+	p = &plan{destination: destination, hasAdmin: c.hasAdmin(), dialect: config.Dialect, models: c.models}
 	if p.address, err = destination.resolve(config); err != nil {
 		return nil, err
 	}
@@ -158,10 +160,7 @@ func (p *plan) fetches(topic string) bool { return p.named && p.hasAdmin && isPe
 func (p *plan) competes() bool { return p.kind == pulsar.Shared || p.kind == pulsar.KeyShared }
 
 func storedSelector(properties map[string]string) string {
-	if properties[jms.KeyFiltering] != "true" {
-		return ""
-	}
-	return properties[jms.KeySelector]
+	return jms.ActiveSelector(properties)
 }
 
 // checkStored reports a SubscriptionSelector that was not stored.

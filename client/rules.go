@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/apache/pulsar-client-go/pulsar"
@@ -18,7 +19,7 @@ const (
 	drop
 	// miss is a drop for the sake of the subscription's selector, which may have changed.
 	miss
-	// postpone is for a message whose schema is not there yet.
+	// postpone is for a message whose schema or model is not there yet.
 	postpone
 )
 
@@ -28,10 +29,12 @@ type rules struct {
 	position   subscription.Position // of the message in hand, here to spare an allocation
 	selectsAll bool
 	all, own   *subscription.Filter // with and without the subscription's selector
+
+	missingModel string // why some message was postponed, if for a model
 }
 
 func (p *plan) rules(topic string, properties map[string]string) (r *rules, err error) {
-	scope := subscription.Scope{Topic: topic, Policy: subscription.Policy{Dialect: p.dialect}}
+	scope := subscription.Scope{Topic: topic, Policy: subscription.Policy{Dialect: p.dialect, Models: p.models, DoubtMissingModels: true}}
 	settings := subscription.Settings{Scope: scope, Subscription: maps.Clone(properties), Consumer: maps.Clone(p.wishes)}
 	if jms.IsDryRun(properties) {
 		delete(settings.Subscription, jms.KeySelector)
@@ -66,6 +69,9 @@ func (r *rules) judge(m pulsar.Message, schemas subscription.Schemas, now int64)
 	}
 	switch {
 	case decision.ForNow:
+		for i := range answer.Matches {
+			r.missingModel = cmp.Or(answer.Matches[i].MissingModel, r.missingModel)
+		}
 		return postpone, expiresAt
 	case decision.Leave.Has(0):
 		return leave, expiresAt

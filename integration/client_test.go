@@ -26,7 +26,7 @@ import (
 func (s *scene) connection(config client.Config) *client.Connection {
 	s.Helper()
 	config.ServiceURL, config.AdminURL, config.ClientID = cluster.ServiceURL, cmp.Or(config.AdminURL, cluster.Admin.URL), "test"
-	config.RedeliveryDelay, config.Logger = cmp.Or(config.RedeliveryDelay, 300*time.Millisecond), slog.New(slog.DiscardHandler)
+	config.RedeliveryDelay, config.Logger = cmp.Or(config.RedeliveryDelay, 300*time.Millisecond), cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	connection, err := client.Connect(config)
 	s.check(err)
 	s.Cleanup(func() { s.check(connection.Close()) })

@@ -23,10 +23,14 @@ func (t staticType) String() string {
 func (n *node) staticType() staticType {
 	switch n.kind {
 	case nodeName:
-		if n.input != nil {
+		switch {
+		case n.input == nil:
+			return typeAny
+		case n.input.Call == nil:
 			return macros[n.input.Name]
+		case n.input.Call.Function != modelExists:
+			return typeNumber
 		}
-		return typeAny
 	case nodeSign, nodeArithmetic:
 		return typeNumber
 	case nodeCall:

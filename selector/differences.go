@@ -16,7 +16,7 @@ func Differences(source string, known map[string]Known) []Warning {
 	switch {
 	case byStarlight != nil:
 		if own := ownInput(tree, byDefault); own != nil {
-			byStarlight = newError(source, own.span, "it has no paths, backticks, macros or EXTENSION",
+			byStarlight = newError(source, own.span, "it has no paths, backticks, macros, EXTENSION or models",
 				"that matters only if a Starlight consumer reads this subscription, or if you move back")
 		}
 		byStarlight.Message = "Starlight's engine cannot parse this, so neither can its Java client: " + byStarlight.Message

@@ -60,7 +60,7 @@ func TestTheStarlightDialectHasNoneOfIt(t *testing.T) {
 }
 
 func TestAPathIsNamedAsWhatStarlightLacks(t *testing.T) {
-	if w := Differences("a = 1 AND engine.temp > 4", nil); len(w) != 1 || w[0].Column != 11 || !strings.HasSuffix(w[0].Message, "no paths, backticks, macros or EXTENSION") {
+	if w := Differences("a = 1 AND engine.temp > 4", nil); len(w) != 1 || w[0].Column != 11 || !strings.HasSuffix(w[0].Message, "no paths, backticks, macros, EXTENSION or models") {
 		t.Errorf("got %+v", w)
 	}
 }

@@ -33,8 +33,12 @@ var functions = map[string]*function{
 func (p *parser) call(callee *node) *node {
 	argument, hint := (*parser).signed, "the functions are REGEX, REPLACE, SPLIT, INLIST and MAKELIST, in capitals"
 	if !p.starlight {
-		argument, hint = (*parser).disjunction, "the functions are EXTENSION, REGEX, REPLACE, SPLIT, INLIST and MAKELIST"
+		argument, hint = (*parser).disjunction, "the functions are EXTENSION, REGEX, REPLACE, SPLIT, INLIST, MAKELIST, and those of models, such as k-means and isolation_forest"
 		if isASCII(callee.value.text) {
+			name := strings.ToLower(callee.value.text)
+			if _, isModel := modelFunctions[name]; isModel {
+				return p.modelCall(callee.start, name)
+			}
 			callee.value.text = strings.ToUpper(callee.value.text)
 		}
 		if callee.value.text == "EXTENSION" {

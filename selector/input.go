@@ -23,7 +23,11 @@ type Input struct {
 
 	// AsList marks the first argument of INLIST, whose Name ends in "[*]". Give an array as a [List].
 	AsList bool
+
+	Call *ModelCall // of a [ModelInput]
 }
+
+func plainInput(name string) *Input { return &Input{Name: name, Property: name, Path: name} }
 
 // InputKind is the form that an [Input] has in the selector.
 type InputKind uint8
@@ -33,16 +37,17 @@ const (
 	NamedInput     InputKind = iota // a name or a path
 	MacroInput                      // {time}, {key}, {orderingKey}, {publishTime}, {eventTime} or {producerName}
 	ExtensionInput                  // a call of EXTENSION
+	ModelInput                      // a call of a model's function
 )
 
 // Inputs describes each of [Selector.Names], in that order.
 func (s *Selector) Inputs() []Input {
 	inputs := make([]Input, len(s.names))
 	for i, name := range s.names {
-		inputs[i] = Input{Name: name, Property: name, Path: name}
+		inputs[i] = *plainInput(name)
 		if input := s.inputs[name]; input != nil {
 			inputs[i] = *input
-			inputs[i].Arguments = slices.Clone(input.Arguments)
+			inputs[i].Arguments, inputs[i].Call = slices.Clone(input.Arguments), input.Call.clone()
 		}
 	}
 	return inputs
@@ -84,10 +89,10 @@ func (p *parser) input(start int, input *Input) *node {
 
 // wantList makes a name an input of its own, since everywhere else an array is a string.
 func (n *node) wantList() {
-	if n.kind != nodeName || n.input != nil && n.input.Kind == MacroInput {
+	if n.kind != nodeName || n.input != nil && (n.input.Kind == MacroInput || n.input.Kind == ModelInput) {
 		return
 	}
-	input := Input{Name: n.value.text, Property: n.value.text, Path: n.value.text}
+	input := *plainInput(n.value.text)
 	if n.input != nil {
 		input = *n.input
 	}

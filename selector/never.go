@@ -1,6 +1,9 @@
 package selector
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // neverBudget bounds the clauses tried, and so the time, on a huge selector. Past it nothing is proved.
 const neverBudget = 1 << 20
@@ -11,6 +14,12 @@ func (s *Selector) NeverTrue(known map[string]Known) *Warning {
 	tree, _ := s.dialect.checkedTree(s.source)
 	if tree == nil {
 		return nil
+	}
+	known = maps.Collect(maps.All(known))
+	for name, input := range s.inputs {
+		if _, given := known[name]; input.Call != nil && !given {
+			known[name] = input.Call.known()
+		}
 	}
 	p := prover{compiler: newCompiler(s.dialect, s.source), source: s.source, known: known, atoms: map[*node]*atom{}, budget: neverBudget}
 	return p.never(tree)
@@ -100,6 +109,12 @@ func (p *prover) hint(n *node, name string) string {
 		return text
 	case n.kind == nodeAnd:
 		return "a name has one value in each message: should an AND be an OR?"
+	case known.Least.kind.isNumber() && known.Least == known.Most:
+		return "it is always " + known.Least.literal()
+	case known.Least.kind.isNumber() && known.Most.kind.isNumber():
+		return "it is always from " + known.Least.literal() + " to " + known.Most.literal()
+	case known.Least.kind.isNumber():
+		return "it is never below " + known.Least.literal()
 	case known.Values != nil:
 		return name + " is always of type " + known.Values[0].typeName()
 	case n.kind == nodeBetween:

@@ -26,7 +26,7 @@ func candidatesFor(atoms []*atom, known Known) (candidates []candidate, complete
 	if known.Exhaustive {
 		return exactly(known.Values...), true
 	}
-	constants := []Value{Int(0), Long(math.MinInt64), Long(math.MaxInt64)}
+	constants := []Value{Int(0), Long(math.MinInt64), Long(math.MaxInt64), known.Least, known.Most}
 	for _, a := range atoms {
 		constants = append(constants, a.constants...)
 	}
@@ -54,8 +54,12 @@ func candidatesFor(atoms []*atom, known Known) (candidates []candidate, complete
 		candidates = append(candidates, candidate{Value: v})
 	}
 	return slices.DeleteFunc(candidates, func(c candidate) bool {
-		return known.Values != nil && !slices.ContainsFunc(known.Values, func(v Value) bool { return v.kind == c.kind })
+		return known.excludes(c.Value) || known.Values != nil && !slices.ContainsFunc(known.Values, func(v Value) bool { return v.kind == c.kind })
 	}), true
+}
+
+func (k Known) excludes(v Value) bool {
+	return v.kind.isNumber() && (k.Least.kind.isNumber() && !(v.double() >= k.Least.double()) || k.Most.kind.isNumber() && !(v.double() <= k.Most.double()))
 }
 
 func exactly(values ...Value) (candidates []candidate) {

@@ -20,7 +20,8 @@ type parser struct {
 	depth   int
 	spare   []node
 
-	regexSize int // of the regular expressions so far
+	regexSize  int      // of the regular expressions so far
+	modelCalls []string // each once
 }
 
 // parse returns no tree for a selector with no tokens.
@@ -210,7 +211,8 @@ func (p *parser) primary() *node {
 	t := p.token
 	switch t.kind {
 	case tokenName:
-		n := p.leaf(nodeName, t.start, String(p.text(t.span)))
+		p.hyphenatedFunction()
+		n := p.leaf(nodeName, t.start, String(p.text(p.token.span)))
 		if p.token.kind == tokenOpen {
 			return p.call(n)
 		}

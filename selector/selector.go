@@ -89,7 +89,7 @@ func (s *Selector) String() string { return s.source }
 // Dialect returns the dialect that the text was read in.
 func (s *Selector) Dialect() Dialect { return s.dialect }
 
-// Names returns the identifiers that the selector reads, each once. Macros and calls of EXTENSION count too: see [Selector.Inputs].
+// Names returns the identifiers that the selector reads, each once. Macros, and calls of EXTENSION and of models, count too: see [Selector.Inputs].
 func (s *Selector) Names() []string { return slices.Clone(s.names) }
 
 // SelectsAll reports whether the selector is empty or plain TRUE.

@@ -89,6 +89,20 @@ func (v Value) asNumber() Value {
 	return readNumber(v.text)
 }
 
+// Number returns a number, or [Text] that spells one, as a float64.
+func (v Value) Number() (float64, bool) {
+	v = v.asNumber()
+	return v.double(), v.kind.isNumber()
+}
+
+// Chars returns the characters of a [String] or of [Text].
+func (v Value) Chars() (string, bool) {
+	if !v.kind.isString() {
+		return "", false
+	}
+	return v.text, true
+}
+
 // asBool reads untyped text as a boolean, and leaves all else as it is.
 func (v Value) asBool() Value {
 	if v.kind == kindText {

@@ -12,6 +12,7 @@ type WarningKind uint8
 // The kinds from Differs on say on which messages the dialects could answer differently.
 const (
 	NeverTrue        WarningKind = iota
+	Slip                         // it is probably not what was meant
 	StarlightRefuses             // so Starlight's Java client cannot parse it either
 	DefaultRefuses
 	Differs           // even if each property is absent or has a type that fits its use
@@ -22,7 +23,7 @@ const (
 
 func (k WarningKind) String() string {
 	return [...]string{
-		"never-true", "starlight-refuses", "default-refuses", "differs", "differs-if-mistyped", "differs-if-untyped", "differs-rarely",
+		"never-true", "slip", "starlight-refuses", "default-refuses", "differs", "differs-if-mistyped", "differs-if-untyped", "differs-rarely",
 	}[k]
 }
 
@@ -33,6 +34,8 @@ func (k WarningKind) MarshalText() ([]byte, error) { return []byte(k.String()), 
 type Known struct {
 	Values     []Value // one of each type that it can have, NULL among them if it can be absent; nil for any
 	Exhaustive bool    // it has no values but these
+	// As a number it is within these. Each is NULL if there is no such bound.
+	Least, Most Value
 
 	// If Departure is set, the dialects give the name different values. It says how, and DepartureKind when.
 	Departure     string

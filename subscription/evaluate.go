@@ -9,7 +9,7 @@ import (
 // Evaluator computes expressions on messages, which it sees as a selector does. It is not for concurrent use.
 type Evaluator struct {
 	expressions []*selector.Expression
-	rules       *RuleSet // expression i is rule i
+	rules       ownRules // one for each expression
 	judge       Judge
 	inputs      []selector.Value
 	result      Evaluation
@@ -25,21 +25,21 @@ type Evaluation struct {
 
 // NewEvaluator returns an evaluator for the messages of the scope's topic.
 func NewEvaluator(scope Scope, expressions ...*selector.Expression) (*Evaluator, error) {
-	e := &Evaluator{expressions: expressions, rules: NewRuleSet(scope.Topic)}
-	for i, expression := range expressions {
+	e := &Evaluator{expressions: expressions, rules: ownRules{RuleSet: NewRuleSet(scope.Topic)}}
+	for _, expression := range expressions {
 		present := expression.Present()
 		rule, err := NewConsumerRule(scope, map[string]string{jms.KeySelector: present.String(), jms.KeyDialect: present.Dialect().String()})
 		if err != nil {
 			return nil, err
 		}
-		e.rules.Add(uint64(i), rule)
+		e.rules.add(rule)
 	}
 	return e, nil
 }
 
 // Message evaluates the expressions on one message.
 func (e *Evaluator) Message(m Message) *Evaluation {
-	e.judge.Message(e.rules, m)
+	e.judge.Message(e.rules.current(), m)
 	return e.evaluate(&e.judge.decoded, 0)
 }
 
@@ -51,7 +51,7 @@ func (e *Evaluator) Entry(entry Entry, each func(*Evaluation) bool) error {
 			return err
 		}
 	}
-	j, layout := &e.judge, e.rules.currentLayout()
+	j, layout := &e.judge, e.rules.current().currentLayout()
 	err := j.reader.Open(entry.Data, layout.names)
 	header := j.reader.Header()
 	if err != nil || header.Chunked && header.Chunk != 0 {
@@ -64,8 +64,8 @@ func (e *Evaluator) Entry(entry Entry, each func(*Evaluation) bool) error {
 		if m.CompactedOut {
 			continue
 		}
-		j.reset(e.rules)
-		if j.message(e.rules, m, 0); !each(e.evaluate(m, m.Index)) {
+		j.reset(e.rules.RuleSet)
+		if j.message(e.rules.RuleSet, m, 0); !each(e.evaluate(m, m.Index)) {
 			return nil
 		}
 	}
@@ -77,12 +77,12 @@ func (e *Evaluator) evaluate(m *batch.Message, index int) *Evaluation {
 	j, r := &e.judge, &e.result
 	if j.view.ambiguous { // a value has one spelling: the first
 		j.view.load(m)
-		j.match(e.rules)
+		j.match(e.rules.RuleSet)
 	}
 	*r = Evaluation{Index: index, Values: r.Values[:0]}
 	for i, expression := range e.expressions {
 		var slots []int
-		if handle, found := e.rules.handles[uint64(i)]; found {
+		if handle, found := e.rules.handles[uint64(i+1)]; found {
 			slots = e.rules.members[handle].slots
 		}
 		e.inputs = e.inputs[:0]

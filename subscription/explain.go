@@ -97,14 +97,14 @@ func (f *Filter) explain(whole *batch.Message, index int, v view, now int64) Exp
 			read.Properties = append(read.Properties, batch.Property{Name: p.Name, Value: p.Value, Number: number})
 		}
 	}
-	if f.parties == nil {
+	if f.rules.byID == nil {
 		e.Reason = "nothing is filtered"
 		return e
 	}
 	v.begin(l, v.position, v.batchSize)
 	v.fields.readsPayload = true
-	e.Subscription = f.explainRule(f.parties[0], &v, &read, e.Properties)
-	e.Consumer = f.explainRule(f.parties[1], &v, &read, e.Properties)
+	e.Subscription = f.explainRule(f.rules.byID[0], &v, &read, e.Properties)
+	e.Consumer = f.explainRule(f.rules.byID[1], &v, &read, e.Properties)
 	v.load(&read)
 	e.Reason = f.reason(&e, &v, now)
 	return e
@@ -120,18 +120,23 @@ func (f *Filter) explainRule(rule *Rule, v *view, m *batch.Message, properties m
 	}
 	explain := func() *selector.Explanation {
 		v.load(m)
-		ids := rule.identifiers()
-		values := make([]selector.Value, len(ids))
+		inputs := rule.selector.Inputs()
+		values := make([]selector.Value, len(inputs))
 		reasons, fieldPaths := map[string]string{}, sync.OnceValue(v.fieldPaths)
-		for i, id := range ids {
-			use := f.rules.slots[id]
-			if values[i] = v.row.Get(use.slot); len(reasons) < maxWorded && (values[i] == selector.Value{} || values[i] == selector.Unavailable()) {
-				reasons[id.name] = v.whyMissing(use, properties, fieldPaths)
+		whyMissing := func(use *slotUse) string { return v.whyMissing(use, properties, fieldPaths) }
+		for i, input := range inputs {
+			use := f.rules.slots[rule.identifier(&input)]
+			switch values[i] = v.row.Get(use.slot); {
+			case len(reasons) >= maxWorded || values[i] != selector.Value{} && values[i] != selector.Unavailable():
+			case use.scorer != nil:
+				reasons[input.Name] = f.whyNoScore(rule, use.scorer, v, whyMissing)
+			default:
+				reasons[input.Name] = whyMissing(use)
 			}
 		}
 		e := rule.selector.Explain(values, func(name string) string { return reasons[name] })
-		for i, id := range ids {
-			e.Identifiers[i].InPayload = v.comesFromPayload(f.rules.slots[id])
+		for i, input := range inputs {
+			e.Identifiers[i].InPayload = v.comesFromPayload(f.rules.slots[rule.identifier(&input)])
 		}
 		return &e
 	}
@@ -180,7 +185,7 @@ func (f *Filter) reason(e *Explanation, v *view, now int64) string {
 		return "the subscription's selector is " + resultOf(e.Subscription).String()
 	case expired && f.offer.Subscription.AppliesTTL:
 		return "it expired at " + time.UnixMilli(expiresAt).UTC().Format("2006-01-02T15:04:05.000Z")
-	case v.isLocal(f.parties[1]):
+	case v.isLocal(f.rules.byID[1]):
 		return "it came from the consumer's own connection (noLocal), " + f.fateOfMiss(e.Outcome)
 	case !mayPass(e.Consumer):
 		return "the consumer's selector is " + resultOf(e.Consumer).String() + ", " + f.fateOfMiss(e.Outcome)

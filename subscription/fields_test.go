@@ -235,7 +235,7 @@ func TestReadsTellOfPayloadAndClock(t *testing.T) {
 		"{orderingKey} = {producerName}":      {OrderingKey: true, ProducerName: true},
 		"{key} = 'k' AND {eventTime} IS NULL": {Key: true, EventTime: true},
 	} {
-		got := subscribed(t, source).parties[0].Reads()
+		got := subscribed(t, source).rules.byID[0].Reads()
 		if want.Properties = got.Properties; fmt.Sprint(got) != fmt.Sprint(want) || want.Payload != slices.Contains(got.Properties, "format") {
 			t.Errorf("%s reads %+v", source, got)
 		}
@@ -279,7 +279,7 @@ func TestASharedSetAgreesWithEachSelectorOnPayloads(t *testing.T) {
 				e := alone.ExplainMessage(m, 0)
 				want := [...]Outcome{selector.False: Dropped, selector.True: Delivered, selector.Unknown: Dropped, selector.Undecided: Undecided}[resultOf(e.Subscription)]
 				if counts[want]++; d.outcome(i) != want || e.Outcome != want {
-					t.Fatalf("%s on %s %v: %s in the set, %s alone, want %s", alone.parties[0].selector, stored.Payload, stored.Properties, d.outcome(i), e.Outcome, want)
+					t.Fatalf("%s on %s %v: %s in the set, %s alone, want %s", alone.rules.byID[0].selector, stored.Payload, stored.Properties, d.outcome(i), e.Outcome, want)
 				}
 			}
 		}

@@ -18,9 +18,8 @@ type Settings struct {
 // Filter judges and decides for one consumer. What it returns is valid until its
 // next call, and it is not for concurrent use.
 type Filter struct {
-	rules    *RuleSet
+	rules    ownRules // the subscription's, the consumer's, the rivals'
 	offer    Offer
-	parties  []*Rule // by id - 1: the subscription's, the consumer's, the rivals'
 	judge    Judge
 	decision Decision
 }
@@ -28,7 +27,7 @@ type Filter struct {
 // NewFilter compiles the settings. If the subscription has no active selector and
 // the consumer does not ask for filtering, the filter delivers everything.
 func NewFilter(s Settings) (*Filter, error) {
-	f := &Filter{rules: NewRuleSet(s.Topic), offer: Offer{Subscription: Anyone(), Consumer: Anyone()}}
+	f := &Filter{rules: ownRules{RuleSet: NewRuleSet(s.Topic)}, offer: Offer{Subscription: Anyone(), Consumer: Anyone()}}
 	active := activeSelector(s.Scope, s.Subscription) != ""
 	isFiltered := func(metadata map[string]string) bool { return active || metadata[jms.KeyFiltering] == "true" }
 	if !isFiltered(s.Consumer) {
@@ -70,19 +69,14 @@ func (s *Settings) consumerRule(metadata map[string]string) (*Rule, error) {
 	return NewConsumerRule(s.Scope, metadata)
 }
 
-func (f *Filter) add(rule *Rule) Party {
-	f.parties = append(f.parties, rule)
-	id := uint64(len(f.parties))
-	f.rules.Add(id, rule)
-	return Party{id, rule.terms}
-}
+func (f *Filter) add(rule *Rule) Party { return Party{f.rules.add(rule), rule.terms} }
 
 // Entry decides on a stored entry. See [Decision.Decide] for now and pending.
 func (f *Filter) Entry(entry Entry, now int64, pending Bitmap) (*Answer, *Decision) {
 	entry.Now = now
-	answer := f.judge.Entry(f.rules, entry)
+	answer := f.judge.Entry(f.rules.current(), entry)
 	f.decision.Decide(answer, &f.offer, now, pending)
-	if f.parties == nil { // not filtered, so even an entry with nothing left in it passes
+	if f.rules.byID == nil { // not filtered, so even an entry with nothing left in it passes
 		f.decision.Verdict, f.decision.Action = Accept, ActionAccept
 	}
 	return answer, &f.decision
@@ -91,7 +85,7 @@ func (f *Filter) Entry(entry Entry, now int64, pending Bitmap) (*Answer, *Decisi
 // Message decides on one message, which stands at index 0 of the results.
 func (f *Filter) Message(m Message, now int64) (*Answer, *Decision) {
 	m.Now = now
-	answer := f.judge.Message(f.rules, m)
+	answer := f.judge.Message(f.rules.current(), m)
 	f.decision.Decide(answer, &f.offer, now, nil)
 	return answer, &f.decision
 }

@@ -144,6 +144,7 @@ func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
 // members judges those members of the open batch that the sieve, if there is one, does not pass.
 func (j *Judge) members(rules *RuleSet, sieve *batch.Sieve) error {
 	var judging, yieldedAt time.Duration
+	j.view.scores = 0
 	for credit := sieveCredit; ; credit-- {
 		if sieve != nil && credit > 0 {
 			credit += j.reader.Skip(sieve)
@@ -166,7 +167,8 @@ func (j *Judge) members(rules *RuleSet, sieve *batch.Sieve) error {
 		}
 		j.message(rules, m, m.Index)
 		if j.Yield != nil {
-			judging += j.view.row.Work()
+			judging += j.view.row.Work() + time.Duration(j.view.scores)*workPerScore
+			j.view.scores = 0
 		}
 	}
 }
@@ -233,7 +235,9 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 		} else {
 			match.Undecided.add(index)
 			doubted = true
-			if v.waitsAt(member.slots) {
+			if match.MissingModel = member.rule.missingModel; match.MissingModel != "" {
+				match.ForNow = true
+			} else if v.waitsAt(member.slots) {
 				j.wait(match)
 			}
 		}
@@ -272,6 +276,6 @@ func (j *Judge) addMatch(handle int, id uint64) {
 	j.answer.Matches = slices.Grow(j.answer.Matches, 1)[:count]
 	match := &j.answer.Matches[count-1]
 	match.Rule, match.Selected, match.Undecided, match.Local = id, match.Selected[:0], match.Undecided[:0], match.Local[:0]
-	match.ForNow = false
+	match.ForNow, match.MissingModel = false, ""
 	j.places[handle], j.matched = count, append(j.matched, handle)
 }

@@ -11,9 +11,10 @@ import (
 
 // identifier is a name in a selector. JMSDestination alone depends on who asks.
 type identifier struct {
-	name      string
-	queue     bool
-	starlight bool // that dialect has readings of its own
+	name       string
+	queue      bool
+	starlight  bool // that dialect has readings of its own
+	generation any  // of a model
 }
 
 func (id identifier) header() (h header, isHeader bool) {
@@ -37,6 +38,7 @@ type layout struct {
 	headers   []boundHeader
 	starlight []starlightBinding // by property number; nil if no selector in that dialect names a property
 	aliases   []alias
+	models    []boundModel
 	fieldLayout
 }
 
@@ -75,6 +77,14 @@ func newLayout(topic string, slots map[identifier]*slotUse, slotCount int) *layo
 	}
 	starlight := map[int]binding{}
 	for id, use := range slots {
+		if use.scorer != nil {
+			m := boundModel{scorer: use.scorer, slot: use.slot}
+			for _, f := range use.scorer.features {
+				m.slots = append(m.slots, slots[identifier{name: f.input.Name, queue: id.queue && f.input.Name == destinationHeader}].slot)
+			}
+			l.models = append(l.models, m)
+			continue
+		}
 		if use.input.Kind == selector.ExtensionInput {
 			l.addExtension(use, number)
 			continue

@@ -20,7 +20,7 @@ type Reads struct {
 	Fields  bool // the payload, if the message has a schema version and lacks a property that is named
 	Payload bool // the payload, with a schema or without: the selector has an EXTENSION
 	Clock   bool // {time}, so the answer holds only for the moment
-	Model   bool
+	Model   bool // so a miss may be a match for the rule that replaces this one: see [Rule.IsOutdated]
 }
 
 // alwaysRead tells typed strings from text, and gives the expiry.
@@ -32,10 +32,11 @@ func (r *Rule) Reads() Reads {
 	if r.noLocal != "" {
 		reads.Properties = append(reads.Properties, jms.ConnectionID)
 	}
-	inputs := r.selector.Inputs()
-	for i, id := range r.identifiers() {
-		input := inputs[i]
-		if h, isHeader := id.header(); isHeader {
+	for _, input := range r.inputs() {
+		id := r.identifier(&input)
+		if input.Kind == selector.ModelInput {
+			reads.Model = true
+		} else if h, isHeader := id.header(); isHeader {
 			reads.Properties = append(reads.Properties, h.reads.Properties...)
 			reads.Key = reads.Key || h.reads.Key
 			reads.EventTime = reads.EventTime || h.reads.EventTime

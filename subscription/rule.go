@@ -15,6 +15,10 @@ type Rule struct {
 	terms    Terms
 
 	noLocalInBatchesOnly bool
+
+	scope        Scope
+	scorers      []*scorer
+	missingModel string // why one of them is undecided for now
 }
 
 // Terms is all that deciding needs to know of a rule, besides its matches.
@@ -45,7 +49,7 @@ func NewSubscriptionRule(scope Scope, properties map[string]string) (*Rule, erro
 	if err != nil {
 		return nil, err
 	}
-	r := &Rule{terms: Terms{AppliesTTL: scope.Policy.appliesTTL(dialect)}}
+	r := &Rule{scope: scope, terms: Terms{AppliesTTL: scope.Policy.appliesTTL(dialect)}}
 	return r.compile(dialect, activeSelector(scope, properties), properties)
 }
 
@@ -56,7 +60,7 @@ func NewConsumerRule(scope Scope, metadata map[string]string) (*Rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, source := &Rule{terms: Terms{OnMiss: onMiss(scope, metadata, dialect)}}, metadata[jms.KeySelector]
+	r, source := &Rule{scope: scope, terms: Terms{OnMiss: onMiss(scope, metadata, dialect)}}, metadata[jms.KeySelector]
 	r.terms.OnLeave, r.terms.OnMixed = leaveActions(scope, metadata)
 	switch {
 	case scope.Policy.appliesNoLocal(dialect):
@@ -83,6 +87,7 @@ func (r *Rule) compile(dialect selector.Dialect, source string, settings map[str
 	kind := settings[jms.KeyDestinationType]
 	r.queue = kind == "queue" || dialect == selector.Starlight && strings.EqualFold(kind, "queue")
 	r.terms.SelectsAll = r.selector.SelectsAll() && r.noLocal == ""
+	r.bindModels()
 	return r, nil
 }
 
@@ -90,11 +95,10 @@ func (r *Rule) compile(dialect selector.Dialect, source string, settings map[str
 func (r *Rule) Terms() Terms { return r.terms }
 
 func activeSelector(scope Scope, properties map[string]string) string {
-	source := properties[jms.KeySelector]
-	if properties[jms.KeyFiltering] != "true" || !scope.persistent() || strings.Trim(source, " \t\f\r\n") == "" {
+	if !scope.persistent() {
 		return ""
 	}
-	return source
+	return jms.ActiveSelector(properties)
 }
 
 func onMiss(scope Scope, metadata map[string]string, dialect selector.Dialect) Miss {

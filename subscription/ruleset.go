@@ -30,6 +30,7 @@ type member struct {
 type slotUse struct {
 	slot, users int
 	input       selector.Input
+	scorer      *scorer // of a model's call
 }
 
 // numberPool hands out small numbers, and reuses them.
@@ -59,12 +60,31 @@ func NewRuleSet(topic string) *RuleSet {
 	}
 }
 
-func (r *Rule) identifiers() []identifier {
-	var ids []identifier
-	for _, name := range r.selector.Names() {
-		ids = append(ids, identifier{name, r.queue && name == destinationHeader, r.selector.Dialect() == selector.Starlight})
+// inputs lists the selector's, and after them its models' features.
+func (r *Rule) inputs() []selector.Input {
+	inputs := r.selector.Inputs()
+	for _, s := range r.scorers {
+		for _, f := range s.features {
+			inputs = append(inputs, f.input)
+		}
 	}
-	return ids
+	return inputs
+}
+
+func (r *Rule) identifier(input *selector.Input) identifier {
+	if s := r.scorerOf(input); s != nil {
+		return identifier{name: input.Name, queue: r.queue, generation: s.generation()}
+	}
+	return identifier{name: input.Name, queue: r.queue && input.Name == destinationHeader, starlight: r.selector.Dialect() == selector.Starlight}
+}
+
+func (r *Rule) scorerOf(input *selector.Input) *scorer {
+	for _, s := range r.scorers {
+		if input.Kind == selector.ModelInput && s.name == input.Name {
+			return s
+		}
+	}
+	return nil
 }
 
 // Add puts a rule in the set, in place of any with that id.
@@ -80,10 +100,10 @@ func (s *RuleSet) Add(id uint64, rule *Rule) {
 
 	var slots []int
 	before := len(s.slots)
-	inputs := rule.selector.Inputs()
-	for i, name := range rule.identifiers() {
+	for _, input := range rule.inputs() {
+		name := rule.identifier(&input)
 		if s.slots[name] == nil {
-			s.slots[name] = &slotUse{slot: s.slotIDs.take(), input: inputs[i]}
+			s.slots[name] = &slotUse{slot: s.slotIDs.take(), input: input, scorer: rule.scorerOf(&input)}
 		}
 		s.slots[name].users++
 		slots = append(slots, s.slots[name].slot)
@@ -101,7 +121,9 @@ func (s *RuleSet) Remove(id uint64) {
 	}
 	s.index.Remove(handle)
 	before := len(s.slots)
-	for _, name := range s.members[handle].rule.identifiers() {
+	rule := s.members[handle].rule
+	for _, input := range rule.inputs() {
+		name := rule.identifier(&input)
 		use := s.slots[name]
 		if use.users--; use.users == 0 {
 			delete(s.slots, name)

@@ -30,7 +30,9 @@ type view struct {
 	row     selector.Row
 	scratch []byte
 	fields  fieldState
-	doubts  []string // why values are unavailable
+	numbers []float64 // a model's features and scratch space
+	scores  int       // counts them, for estimating work
+	doubts  []string  // why values are unavailable
 
 	// A header with two possible spellings is judged in both, and either may select.
 	ambiguous, secondReading bool
@@ -93,10 +95,13 @@ func (v *view) load(m *batch.Message) {
 	}
 	if v.mayReadPayload() {
 		v.loadFields()
+		v.loadModels()
 	}
 }
 
-func (v *view) mayReadPayload() bool { return v.mayHaveFields() || len(v.layout.extensions) > 0 }
+func (v *view) mayReadPayload() bool {
+	return v.mayHaveFields() || len(v.layout.extensions)+len(v.layout.models) > 0
+}
 
 func (v *view) typed(p *batch.Property, typeName string) selector.Value {
 	value, ok := jms.Read(stringOf(p.Value), typeName)

@@ -6,20 +6,24 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
-// Warnings lists what is doubtful about a selector, the gravest first: that it can never be true,
+// Warnings lists what is doubtful about a selector, the gravest first: that it can never be true, a slip,
 // that the other dialect refuses it, and where the two could answer differently. It knows the headers.
 func Warnings(s *selector.Selector) []selector.Warning {
-	known := knownHeaders
-	if s.Dialect() == selector.Starlight {
-		known = maps.Clone(known) // that dialect holds these to no range or type
+	var warnings []selector.Warning
+	if never := s.NeverTrue(headersIn(s.Dialect())); never != nil {
+		warnings = append(warnings, *never)
+	}
+	warnings = append(warnings, s.Slips()...)
+	return append(warnings, selector.Differences(s.String(), knownHeaders)...)
+}
+
+func headersIn(dialect selector.Dialect) map[string]selector.Known {
+	known := maps.Clone(knownHeaders)
+	if dialect == selector.Starlight { // which holds these to no range or type
 		delete(known, "JMSPriority")
 		delete(known, "JMSDeliveryTime")
 	}
-	var warnings []selector.Warning
-	if never := s.NeverTrue(known); never != nil {
-		warnings = append(warnings, *never)
-	}
-	return append(warnings, selector.Differences(s.String(), knownHeaders)...)
+	return known
 }
 
 // StarlightDifference returns the gravest way in which Starlight's engine could answer the rule's

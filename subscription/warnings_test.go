@@ -50,7 +50,7 @@ func TestEveryHeaderIsKnownAsItIsRead(t *testing.T) {
 			}
 			admitted := known.Values == nil || id.Type == "unavailable"
 			for _, v := range known.Values {
-				sample := ours.parties[0].selector.Explain([]selector.Value{v}, nil).Identifiers[0]
+				sample := ours.rules.byID[0].selector.Explain([]selector.Value{v}, nil).Identifiers[0]
 				admitted = admitted || sample.Type == id.Type && (!known.Exhaustive || sample.Value == id.Value)
 			}
 			if !admitted {

@@ -20,7 +20,10 @@ func checkCommand() *cobra.Command {
 		Long: `Compile a selector. It exits 0, or 2 with the fault and a hint. @FILE reads the selector from a file.
 
 It warns, and still exits 0, if the selector can never be true, if Starlight for JMS cannot parse
-it, or if Starlight's engine could answer differently.`,
+it, or if Starlight's engine could answer differently.
+
+With --models it trains the models that the selector names. It warns of one that is missing, and
+exits 2 if one is bad or does not fit its call.`,
 		Example: `  filterd check "region = 'eu' AND total > 100"`,
 		Args:    arguments(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -28,9 +31,10 @@ it, or if Starlight's engine could answer differently.`,
 			if err != nil {
 				return err
 			}
-			return c.run(source, name, command.OutOrStdout(), command.ErrOrStderr())
+			return c.run(command, source, name)
 		},
 	}
+	c.models.add(command)
 	addDialectFlag(command, &c.dialect)
 	command.Flags().BoolVar(&c.all, "all", false, "show every way in which the dialects could differ")
 	command.Flags().BoolVar(&c.asJSON, "json", false, "print the fault, or all the warnings, as JSON")
@@ -39,28 +43,54 @@ it, or if Starlight's engine could answer differently.`,
 
 type checkOptions struct {
 	dialect     selector.Dialect
+	models      modelFlags
 	all, asJSON bool
 }
 
 type checkReport struct {
-	Valid    bool               `json:"valid"`
-	Error    *selector.Error    `json:"error,omitempty"`
-	Warnings []selector.Warning `json:"warnings"`
+	Valid      bool               `json:"valid"`
+	Error      *selector.Error    `json:"error,omitempty"`
+	Warnings   []selector.Warning `json:"warnings"`
+	ModelFault string             `json:"modelFault,omitempty"` // why a model cannot be used; if it is only missing, the selector is valid
 }
 
-func (c checkOptions) run(source, name string, out, diagnostics io.Writer) error {
+func (c checkOptions) run(command *cobra.Command, source, name string) error {
 	s, err := c.dialect.Compile(source)
 	report := checkReport{Valid: err == nil, Warnings: []selector.Warning{}}
 	if fault, ok := errors.AsType[*selector.Error](err); ok {
 		report.Error, err = fault, fileFault{name, fault}
 	} else {
 		report.Warnings = append(report.Warnings, subscription.Warnings(s)...)
+		err = c.tryModels(command, source, name, &report)
 	}
 	if c.asJSON {
-		return errors.Join(err, writeJSONLine(out, report))
+		return errors.Join(err, writeJSONLine(command.OutOrStdout(), report))
 	}
-	printWarnings(diagnostics, name, slices.DeleteFunc(report.Warnings, c.hides))
+	printWarnings(command.ErrOrStderr(), name, slices.DeleteFunc(report.Warnings, c.hides))
+	if err == nil && report.ModelFault != "" {
+		fmt.Fprintf(command.ErrOrStderr(), "%s: warning: %s; messages that need it wait for it\n", escaped(name), escaped(report.ModelFault))
+	}
 	return err
+}
+
+func (c checkOptions) tryModels(command *cobra.Command, source, name string, report *checkReport) error {
+	if c.models == (modelFlags{}) {
+		return nil
+	}
+	filter, done, err := c.models.filter(command, source, name, subscription.Policy{Dialect: c.dialect})
+	defer done()
+	if err != nil {
+		report.Valid, report.ModelFault = false, err.Error()
+		return err
+	}
+	if missing := filter.AwaitModels(command.Context()); missing != nil {
+		report.ModelFault = missing.Error()
+	}
+	isKnown := len(report.Warnings) > 0 && report.Warnings[0].Kind == selector.NeverTrue
+	if never := filter.NeverTrue(); never != nil && !isKnown {
+		report.Warnings = slices.Insert(report.Warnings, 0, *never)
+	}
+	return nil
 }
 
 func printWarnings(diagnostics io.Writer, name string, warnings []selector.Warning) {

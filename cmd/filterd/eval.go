@@ -21,6 +21,7 @@ import (
 
 func evalCommand() *cobra.Command {
 	var g grep
+	var models modelFlags
 	policy := subscription.Policy{IgnoreTTL: true}
 	command := &cobra.Command{
 		Use:   "eval SELECTOR [FILE...]",
@@ -30,22 +31,31 @@ A line is {"properties": {...}, "key": "...", "payload": ...}, all optional. A J
 boolean is a typed property. A payload that is an object counts as having a JSON schema; one that
 is a string is the payload's text, for EXTENSION. @FILE reads the selector from a file.
 
-With --explain it prints, for every line, each clause with its value and the reason.
+With --explain it prints, for every line, each clause with its value and the reason. With --models
+it first waits for the models that the selector names to train.
 
 It exits 0 if a line was selected, 1 if none was, and 2 if the selector, a file or a line is bad.`,
 		Example: `  echo '{"properties": {"total": 250}}' | filterd eval "total > 100"`,
 		Args:    arguments(1, math.MaxInt),
-		RunE: func(command *cobra.Command, args []string) (err error) {
+		RunE: func(command *cobra.Command, args []string) error {
 			if args[0] == "@-" && (len(args) == 1 || slices.Contains(args[1:], "-")) {
 				return errors.New("standard input cannot hold both the selector and the messages: name a FILE")
 			}
-			if g.filter, err = newFilter(args[0], command.InOrStdin(), policy); err != nil {
+			source, name, err := readSelector(args[0], command.InOrStdin())
+			if err != nil {
+				return err
+			}
+			var done func()
+			g.filter, done, err = models.filter(command, source, name, policy)
+			defer done()
+			if err != nil {
 				return err
 			}
 			g.out, g.diagnostics = bufio.NewWriter(command.OutOrStdout()), command.ErrOrStderr()
 			return g.run(args[1:], command.InOrStdin())
 		},
 	}
+	models.add(command)
 	addDialectFlag(command, &policy.Dialect)
 	command.Flags().BoolVar(&g.explains, "explain", false, "say why each line is selected or not")
 	command.Flags().BoolVar(&g.asJSON, "json", false, "print a JSON object for every line, selected or not")

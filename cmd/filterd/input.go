@@ -94,14 +94,10 @@ func readSelector(argument string, stdin io.Reader) (source, name string, err er
 	return string(text), name, err
 }
 
-// newFilter gives the filter of a subscription whose selector is the argument, or is in the file "@FILE".
-func newFilter(argument string, stdin io.Reader, policy subscription.Policy) (*subscription.Filter, error) {
-	source, name, err := readSelector(argument, stdin)
-	if err != nil {
-		return nil, err
-	}
+// newFilter gives the filter of a subscription with a selector. The name is for messages.
+func newFilter(source, name string, scope subscription.Scope) (*subscription.Filter, error) {
 	filter, err := subscription.NewFilter(subscription.Settings{
-		Scope:        subscription.Scope{Policy: policy},
+		Scope:        scope,
 		Subscription: map[string]string{jms.KeyFiltering: "true", jms.KeySelector: source},
 		Consumer:     map[string]string{jms.KeyFiltering: "true"},
 	})

@@ -12,6 +12,7 @@ import (
 
 func inspectCommand() *cobra.Command {
 	var source, schemaFile string
+	var models modelFlags
 	var dialect selector.Dialect
 	command := &cobra.Command{
 		Use:   "inspect [--selector S] [--schema FILE] FILE",
@@ -28,7 +29,12 @@ If the entry was written with a schema, its fields are undecided unless --schema
 			if err != nil {
 				return err
 			}
-			filter, err := newFilter(source, command.InOrStdin(), policy)
+			text, name, err := readSelector(source, command.InOrStdin())
+			if err != nil {
+				return err
+			}
+			filter, done, err := models.filter(command, text, name, policy)
+			defer done()
 			if err != nil {
 				return err
 			}
@@ -53,6 +59,7 @@ If the entry was written with a schema, its fields are undecided unless --schema
 	}
 	command.Flags().StringVar(&source, "selector", "", "the subscription's selector, or @FILE")
 	command.Flags().StringVar(&schemaFile, "schema", "", "a `FILE` with the entry's schema, as the admin API gives or takes it")
+	models.add(command)
 	addDialectFlag(command, &dialect)
 	command.Flags().Bool("json", true, "print JSON, which is the only form")
 	return command

@@ -15,6 +15,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/filterd"
 	"github.com/pulsar-filter/pulsar-filter/internal/listen"
 	"github.com/pulsar-filter/pulsar-filter/internal/monitor"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // announcingListener tells when the daemon first waits for a connection, by when all of it is set up.
@@ -32,6 +33,7 @@ func serveCommand() *cobra.Command {
 	var address, logFormat, logLevel string
 	var monitoring monitor.Options
 	var access listen.Access
+	var modelSource modelFlags
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the daemon",
@@ -51,11 +53,19 @@ On SIGINT or SIGTERM it finishes the requests that it has begun, and exits 0.`,
 			if monitoring.Pprof && monitoring.Address == "" {
 				return errors.New("--pprof needs --metrics-address")
 			}
+			models, err := modelSource.open(log)
+			if err != nil && command.Flag("bundled").Changed { // an exit would stop the subscriptions that need none
+				log.Error("serving without models until the daemon restarts", "error", err)
+				models = new(subscription.Models)
+			} else if err != nil {
+				return err
+			}
+			defer models.Close()
 			listener, err := listen.On(address, access, log)
 			if err != nil {
 				return err
 			}
-			options := filterd.Options{Logger: log, SpareThread: true}
+			options := filterd.Options{Logger: log, SpareThread: true, Models: models}
 			where := []any{"network", listener.Addr().Network(), "address", listener.Addr().String(), "tls", access.TLS.Cert != ""}
 			ready := func() {}
 			if monitoring.Address != "" {
@@ -92,6 +102,7 @@ On SIGINT or SIGTERM it finishes the requests that it has begun, and exits 0.`,
 	command.Flags().StringVar(&logFormat, "log-format", "text", "text or json")
 	command.Flags().StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
 	command.Flags().Var(&access.SocketMode, "socket-mode", "who may connect to a Unix socket: 0600 the daemon's user, 0660 its group too, 0666 anyone")
+	modelSource.addDirectory(command)
 	addBundledFlag(command)
 	return command
 }

@@ -19,6 +19,7 @@ const defaultEntries = 10_000
 
 func tryCommand() *cobra.Command {
 	var options operator.TryOptions
+	var models modelFlags
 	command := &cobra.Command{
 		Use:   "try TOPIC SELECTOR",
 		Short: "Try a selector on a topic's stored messages, and acknowledge none",
@@ -38,6 +39,7 @@ When interrupted it reports on what it has read, and exits 1.`,
 	subscriptionFlag(command, &options.Subscription, "read the backlog of the subscription with this `NAME`")
 	flags.Int64Var(&options.Entries, "entries", defaultEntries, "read only the newest `N` entries, of which a batch is one; 0 reads all, as --subscription does")
 	flags.IntVar(&options.Samples, "samples", 3, "show `N` messages of each kind")
+	models.addDirectory(command)
 	dialect := optionalDialect(command, "judge in this `DIALECT`, not the subscription's or the broker's")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		switch {
@@ -61,8 +63,14 @@ When interrupted it reports on what it has read, and exits 1.`,
 			}
 			options.Selector, name = &source, file
 		}
+		opened, err := models.open(nil)
+		if err != nil {
+			return err
+		}
+		defer opened.Close()
 		return onCluster(command, func(ctx context.Context, cluster *operator.Cluster) (*operator.Trial, error) {
 			defer meter.clear()
+			cluster.Models = opened
 			trial, err := cluster.Try(ctx, options)
 			return trial, inFile(name, err)
 		}, func(trial *operator.Trial) bool { return !trial.CutShort })

@@ -11,6 +11,7 @@ import (
 
 func whyCommand() *cobra.Command {
 	var name string
+	var models modelFlags
 	command := &cobra.Command{
 		Use:   "why TOPIC --subscription NAME MESSAGE-ID",
 		Short: "Explain what a subscription's rules make of one stored message",
@@ -24,12 +25,19 @@ Without an index, every message of a batch is listed.`,
 		ValidArgsFunction: completeFirstTopic,
 	}
 	subscriptionFlag(command, &name, "the subscription's `NAME`")
+	models.addDirectory(command)
 	dialect := optionalDialect(command, "judge in this `DIALECT`, not the subscription's or the broker's")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if name == "" {
 			return errors.New("--subscription is missing\nusage: " + command.UseLine())
 		}
+		opened, err := models.open(nil)
+		if err != nil {
+			return err
+		}
+		defer opened.Close()
 		return onCluster(command, func(ctx context.Context, cluster *operator.Cluster) (*operator.Inquiry, error) {
+			cluster.Models = opened
 			return cluster.Why(ctx, args[0], name, args[1], dialect())
 		}, nil)
 	}

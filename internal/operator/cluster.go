@@ -19,6 +19,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/clientconf"
 	"github.com/pulsar-filter/pulsar-filter/internal/stored"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 const (
@@ -30,6 +31,9 @@ const (
 
 // Cluster is a connection to one cluster.
 type Cluster struct {
+	// Models stands for the brokers' directory. Without it, a selector that names a model is undecided.
+	Models *subscription.Models
+
 	admin   admin.Client
 	options pulsar.ClientOptions
 }
@@ -58,7 +62,7 @@ func Connect(s clientconf.Settings) (*Cluster, error) {
 	}
 	options, err := credentials.ClientOptions(s.ServiceURL)
 	options.Logger, options.OperationTimeout, options.ConnectionTimeout = log.DefaultNopLogger(), patience, patience
-	return &Cluster{web, options}, err
+	return &Cluster{admin: web, options: options}, err
 }
 
 // newReader's client must be closed.

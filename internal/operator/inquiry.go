@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -42,8 +43,11 @@ type Ruling struct {
 }
 
 // rule judges each message. A selector that does not compile leaves them all undecided.
-func rule(settings subscription.Settings, messages []stored.Message, now time.Time) (explanations []subscription.Explanation) {
+func rule(ctx context.Context, settings subscription.Settings, messages []stored.Message, now time.Time) (explanations []subscription.Explanation) {
 	filter, err := subscription.NewFilter(settings)
+	if err == nil {
+		_ = filter.AwaitModels(ctx) // each explanation says why one cannot be used
+	}
 	for _, m := range messages {
 		if err != nil {
 			explanations = append(explanations, subscription.Explanation{Outcome: subscription.Undecided, Reason: "nothing is judged or dropped until this compiles: " + err.Error()})
@@ -61,9 +65,9 @@ func clausesOf(e *selector.Explanation) []selector.Clause {
 	return e.Clauses
 }
 
-func (q *Inquiry) hear(messages []stored.Message, settings subscription.Settings, consumers []admin.Consumer) {
+func (q *Inquiry) hear(ctx context.Context, messages []stored.Message, settings subscription.Settings, consumers []admin.Consumer) {
 	now := time.Now()
-	for i, e := range rule(settings, messages, now) {
+	for i, e := range rule(ctx, settings, messages, now) {
 		own := Ruling{"", setupOf(settings.Subscription).activeSelector(), e.Outcome, e.Reason, clausesOf(e.Subscription)}
 		q.Messages = append(q.Messages, Case{sampleOf(messages[i]), own, []Ruling{}})
 	}
@@ -73,7 +77,7 @@ func (q *Inquiry) hear(messages []stored.Message, settings subscription.Settings
 	}
 	for c, consumer := range consumers {
 		settings.Consumer, settings.Rivals = metadata[c], slices.Concat(metadata[:c], metadata[c+1:])
-		for i, e := range rule(settings, messages, now) {
+		for i, e := range rule(ctx, settings, messages, now) {
 			q.Messages[i].Consumers = append(q.Messages[i].Consumers, Ruling{consumerName(consumer), metadata[c][jms.KeySelector], e.Outcome, e.Reason, clausesOf(e.Consumer)})
 		}
 	}

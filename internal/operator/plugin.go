@@ -78,5 +78,6 @@ func (c *Cluster) brokerRules(ctx context.Context, partition string) brokerRules
 		}
 	}
 	policy, _ := subscription.ReadPolicy(p.settings) // with a bad value, the daemon goes by this policy too
+	policy.Models, policy.DoubtMissingModels = c.Models, c.Models == nil
 	return brokerRules{policy, p.dryRun, p.started, p.version != "" && !p.started}
 }

@@ -27,7 +27,7 @@ type Setup struct {
 func setupOf(properties map[string]string) Setup {
 	return Setup{
 		Selector: properties[jms.KeySelector],
-		Active:   properties[jms.KeyFiltering] == "true" && strings.TrimSpace(properties[jms.KeySelector]) != "",
+		Active:   jms.ActiveSelector(properties) != "",
 		Dialect:  properties[jms.KeyDialect],
 		DryRun:   jms.IsDryRun(properties),
 		Exact:    properties[keyExact] == "true",

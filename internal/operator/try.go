@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/model"
 	"github.com/pulsar-filter/pulsar-filter/internal/stored"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -106,6 +107,14 @@ func (c *Cluster) planPart(ctx context.Context, p partition, o TryOptions, rules
 		return part, badInput("%v", err) // the fault is not in an argument, so it gets no caret
 	} else if err != nil {
 		return part, BadInput(err)
+	}
+	for _, filter := range []*subscription.Filter{part.tried, part.present} {
+		if filter == nil {
+			continue
+		}
+		if err := filter.AwaitModels(ctx); err != nil && (c.Models == nil || !errors.Is(err, model.ErrMissing)) {
+			return part, badInput("%w\nhint: --models names a directory with the broker's models", err)
+		}
 	}
 	if part.log, err = stored.Describe(ctx, c.admin, p.name); err != nil {
 		return part, err

@@ -51,7 +51,7 @@ func (c *Cluster) Why(ctx context.Context, topicName, name, idText string, diale
 	settings := settingsOf(p.name, rules.policy, found)
 	Change{Dialect: dialect}.apply(settings.Subscription)
 	inquiry := &Inquiry{Topic: p.name, Subscription: name, Dialect: rules.dialectOf(settings.Subscription), Acknowledged: !backlog.Has(place), BatchSize: size, Notes: []string{}}
-	inquiry.hear(messages, settings, found.Consumers)
+	inquiry.hear(ctx, messages, settings, found.Consumers)
 	if size > 1 && !setupOf(found.Properties).Exact {
 		inquiry.Notes = append(inquiry.Notes, "A batch with any message to deliver is sent whole. A consumer that does not check each message sees the others too.")
 	}

@@ -1,0 +1,18 @@
+package selector
+
+// Slips lists what compiles and is probably not meant: a name with hyphens, such as order-id, that lacks its backticks.
+func (s *Selector) Slips() (warnings []Warning) {
+	tree, _ := s.dialect.checkedTree(s.source)
+	if tree == nil || s.dialect != Default {
+		return nil
+	}
+	c := checker{s.source}
+	for pending := []*node{tree}; len(pending) > 0 && len(warnings) < perDeparture; pending = pending[1:] {
+		n := pending[0]
+		if hint := c.hint(n, ""); hint != "" && n.operands[1].kind == nodeName {
+			warnings = append(warnings, Warning{Slip, *newError(s.source, n.span, "this is a subtraction, not one name", hint+"; to subtract, put blanks around it")})
+		}
+		pending = append(pending, n.operands...)
+	}
+	return warnings
+}

@@ -1,0 +1,66 @@
+package subscription
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
+
+// whyNoScore words why a model's call is NULL or unavailable in the loaded message. It blames the feature that decided that.
+func (f *Filter) whyNoScore(rule *Rule, s *scorer, v *view, whyMissing func(*slotUse) string) string {
+	if s.fault != nil {
+		return s.doubt
+	}
+	why := noScore
+	for i := range s.features {
+		feature := &s.features[i]
+		use := f.rules.slots[rule.identifier(&feature.input)]
+		value, name := v.row.Get(use.slot), shown(feature.input.Name)
+		lead := "the model " + shown(s.call.Model) + " lacks a feature: "
+		number, ok := feature.read(value)
+		switch {
+		case value == selector.Unavailable():
+			why = lead + cmp.Or(whyMissing(use), name+" cannot be had")
+		case value == selector.Value{}:
+			return lead + cmp.Or(whyMissing(use), name+" is not set")
+		case !ok && feature.byText != nil:
+			return lead + fmt.Sprintf("%s is %.40q, which its training data does not list", name, fmt.Sprint(value.Any()))
+		case !ok || math.IsNaN(number):
+			return lead + fmt.Sprintf("%s is %.40q, not a number", name, fmt.Sprint(value.Any()))
+		}
+	}
+	return why
+}
+
+// NeverTrue returns a warning if it can prove that the subscription's selector selects nothing
+// with the models that the filter has now, and else nil.
+func (f *Filter) NeverTrue() *selector.Warning {
+	if f.rules.current(); len(f.rules.byID) == 0 {
+		return nil
+	}
+	rule := f.rules.byID[0]
+	known := headersIn(rule.selector.Dialect())
+	for _, s := range rule.scorers {
+		if s.fault == nil && s.call.Function != modelExists {
+			known[s.name] = s.known()
+		}
+	}
+	return rule.selector.NeverTrue(known)
+}
+
+func (s *scorer) known() selector.Known {
+	number := selector.Double
+	if s.ready.Whole {
+		number = func(f float64) selector.Value { return selector.Long(int64(f)) }
+	}
+	known := selector.Known{Values: []selector.Value{number(0), {}}}
+	if !math.IsInf(s.ready.Least, 0) {
+		known.Least = number(s.ready.Least)
+	}
+	if !math.IsInf(s.ready.Most, 0) {
+		known.Most = number(s.ready.Most)
+	}
+	return known
+}
