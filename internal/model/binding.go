@@ -119,16 +119,21 @@ func (s *Store) obstacle(src *source, u *use) (kind, why error) {
 		return nil, nil
 	case src.seen.fault != "":
 		return ErrUnusable, errors.New(src.seen.fault)
-	case src.isLookedAt && !src.isThere && hasFolder(src.tenant):
-		return ErrMissing, fmt.Errorf("%s is neither in the model directory nor in its %s/%s", src.name, tenantsFolder, src.tenant)
 	case src.isLookedAt && !src.isThere:
-		return ErrMissing, fmt.Errorf("%s is not in the model directory", src.name)
+		return ErrMissing, whereNot(src.tenant, src.name)
 	case u.fault != nil && u.wanted != nil && u.wanted.err != nil && u.wanted.sighting == src.seen:
 		return ErrUnusable, u.fault
 	case s.ctx.Err() != nil:
 		return ErrUnusable, fmt.Errorf("the model directory was closed before %s was read", src.name)
 	}
 	return ErrLoading, fmt.Errorf("%s is being written, read or trained", src.name)
+}
+
+func whereNot(tenant, name string) error {
+	if hasFolder(tenant) {
+		return fmt.Errorf("%s is neither in the model directory nor in its %s/%s", name, tenantsFolder, tenant)
+	}
+	return fmt.Errorf("%s is not in the model directory", name)
 }
 
 func bindOperation(u *use, c Call) *state {

@@ -19,21 +19,25 @@ const (
 	maxNameLength = 200
 )
 
-// checkName allows one plain file name. Those with a first dot are hidden, as are a ConfigMap's ..data and rsync's drafts.
+// checkName allows a path that only goes down, and passes by nothing hidden and by no tenant's folder.
 func checkName(name string) error {
 	switch {
 	case name == "" || len(name) > maxNameLength:
 		return fmt.Errorf("a model's name has 1 to %d bytes, unlike %.40q", maxNameLength, name)
-	case strings.ContainsAny(name, `/\`):
-		return fmt.Errorf("%.60q is a path; the file site/a.arff of the model directory is named site.a.arff", name)
-	case name[0] == '.' || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-		return fmt.Errorf("%.60q is not allowed as a model's name", name)
+	case !isPlain(name) || slices.ContainsFunc(strings.Split(name, "/"), isOutOfReach):
+		return fmt.Errorf("%.60q is not allowed as a model's name: it is a path down from the model directory, and no part is %q or starts with a dot", name, tenantsFolder)
 	}
 	return nil
 }
 
+func isPlain(name string) bool {
+	return utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl) && !strings.Contains(name, `\`)
+}
+
 // hasFolder is false for a tenant such as "..", which Pulsar allows.
-func hasFolder(tenant string) bool { return checkName(tenant) == nil }
+func hasFolder(tenant string) bool {
+	return tenant != "" && tenant[0] != '.' && isPlain(tenant) && !strings.Contains(tenant, "/")
+}
 
 func isTrainingData(name string) bool {
 	_, isKnown := dataset.FormatOf(name)
@@ -59,6 +63,7 @@ func pathsOf(name string) []string {
 	return paths
 }
 
+// isOutOfReach hides what starts with a dot, such as a ConfigMap's ..data and rsync's drafts.
 func isOutOfReach(step string) bool {
 	return step == "" || step[0] == '.' || strings.EqualFold(step, tenantsFolder)
 }

@@ -179,7 +179,7 @@ func (r *arffReader) weight(t *tokens) error {
 	weight := 1.0
 	if after := t.next(); after.kind == openBrace {
 		var isNumber bool
-		if weight, isNumber = parseNumber(t.next().text); !isNumber || weight < 0 || t.next().kind != closeBrace || t.next().kind != endOfLine {
+		if weight, isNumber = ParseNumber(t.next().text); !isNumber || weight < 0 || t.next().kind != closeBrace || t.next().kind != endOfLine {
 			return errors.New("a weight is a number of 0 or more, in braces, at the row's end")
 		}
 	} else if after.kind != endOfLine {
@@ -219,7 +219,7 @@ func (r *arffReader) cell(i int, value token) (float64, error) {
 	case strings.EqualFold(value.text, "NaN"):
 		return missing, nil
 	}
-	if number, isNumber := parseNumber(value.text); isNumber {
+	if number, isNumber := ParseNumber(value.text); isNumber {
 		return number, nil
 	}
 	return 0, fmt.Errorf("%.40q needs a finite number, or ? for none, not %v", column.Name, value)

@@ -32,14 +32,14 @@ func parseLocalNumber(text string, mark marks) (float64, bool) {
 		decimal, others, grouped = ',', ".'’ \u00a0\u202f", groupedWithComma
 	}
 	if mark == point {
-		if number, isNumber := parseNumber(text); isNumber {
+		if number, isNumber := ParseNumber(text); isNumber {
 			return number, true
 		}
 	}
 	if strings.ContainsAny(text, others) && !grouped.MatchString(text) {
 		return 0, false
 	}
-	return parseNumber(strings.Map(func(r rune) rune {
+	return ParseNumber(strings.Map(func(r rune) rune {
 		if r == decimal {
 			return '.'
 		} else if strings.ContainsRune(others, r) {

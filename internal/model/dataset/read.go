@@ -82,8 +82,8 @@ func decode(content []byte) (string, error) {
 	return strings.ReplaceAll(strings.ReplaceAll(string(content), "\r\n", "\n"), "\r", "\n"), nil
 }
 
-// parseNumber takes finite decimal numbers alone, where strconv also takes "Inf", "0x1p2" and "1_0".
-func parseNumber(text string) (float64, bool) {
+// ParseNumber takes finite decimal numbers alone, where strconv also takes "Inf", "0x1p2" and "1_0".
+func ParseNumber(text string) (float64, bool) {
 	for i := range len(text) {
 		if c := text[i]; (c < '0' || c > '9') && c != '.' && c != '-' && c != '+' && c != 'e' && c != 'E' {
 			return 0, false
