@@ -41,7 +41,13 @@ func (s *Store) look() (pause time.Duration) {
 			pause = min(pause, left)
 		}
 	}
-	s.forgetIdle(now, s.linger)
+	linger := s.linger
+	for _, b := range s.builds {
+		if b.lacks > 0 && !b.retryAt.IsZero() { // it waits for memory
+			linger = min(linger, s.retry)
+		}
+	}
+	s.forgetIdle(now, linger)
 	s.advance()
 	return pause
 }
