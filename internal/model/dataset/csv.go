@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // csvReader reads a sheet twice: to learn what each column holds, and then for the cells.
@@ -25,6 +27,7 @@ type csvColumn struct {
 	marks                 marks // with which all its numbers can be read
 	isAmbiguous           bool
 	values                vocabulary
+	spellings             map[string]string // by their plainest form
 }
 
 func readCSV(text string) (table *Table, line int, err error) {
@@ -42,7 +45,7 @@ func readCSV(text string) (table *Table, line int, err error) {
 	}
 	for i := range r.columns {
 		if c := &r.columns[i]; c.words > c.numbers+c.dates {
-			c.Kind, c.values = Nominal, vocabulary{}
+			c.Kind, c.values, c.spellings = Nominal, vocabulary{}, map[string]string{}
 		} else if c.marks != eitherMark {
 			r.marks |= c.marks
 		}
@@ -183,16 +186,7 @@ func (r *csvReader) cell(c *csvColumn, text string) (float64, error) {
 	case isMissing(text):
 		return missing, nil
 	case c.Kind == Nominal:
-		if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") { // spreadsheets make them capitals
-			text = strings.ToLower(text)
-		}
-		position, isNew := c.values.add(&c.Column, text)
-		if isNew && formatted.MatchString(text) {
-			if possible, _ := marksOf(text); possible == 0 {
-				return 0, fmt.Errorf("%.40q has %.40q; save numbers with no unit or format, and dates as 2024-12-31", c.Name, text)
-			}
-		}
-		return float64(position), nil
+		return c.word(text)
 	case c.dates > c.numbers:
 		if millis, isDate := parseISODate(text); isDate {
 			return millis, nil
@@ -207,6 +201,26 @@ func (r *csvReader) cell(c *csvColumn, text string) (float64, error) {
 		return number, nil
 	}
 	return 0, fmt.Errorf("%.40q has numbers, but here %.40q; leave the cell empty if there is no value", c.Name, text)
+}
+
+func (c *csvColumn) word(text string) (float64, error) {
+	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") { // spreadsheets make them capitals
+		text = strings.ToLower(text)
+	}
+	position, isNew := c.values.add(&c.Column, text)
+	if !isNew {
+		return float64(position), nil
+	}
+	if possible, _ := marksOf(text); possible == 0 && formatted.MatchString(text) {
+		return 0, fmt.Errorf("%.40q has %.40q; save numbers with no unit or format, and dates as 2024-12-31", c.Name, text)
+	}
+	// A slip would be a class of its own, and renumber the others.
+	plain := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(text)), ".")
+	if other, isSlip := c.spellings[plain]; isSlip {
+		return 0, fmt.Errorf("%.40q has %+.40q, and %+.40q above; spell them alike, or declare both in an ARFF file", c.Name, text, other)
+	}
+	c.spellings[plain] = text
+	return float64(position), nil
 }
 
 // markFor settles what 1,234 means: by its column, then by the other columns, then by the delimiter's custom.

@@ -123,6 +123,9 @@ var badCSV = []file{
 	{"both marks", "a;b\n1,5;1\n1.5;1", `:3: "a" has "1.5", but another decimal mark`},
 	{"percentages", "a,b\n5%,1", `:2: "a" has "5%"; save numbers with no unit`},
 	{"a local date", "a,b\n01/02/2024,1", `:2: "a" has "01/02/2024"`},
+	{"a month's name", "a,b\n1 Feb 2024,1", `:2: "a" has "1 Feb 2024"`},
+	{"a slip of case", "a,b\nworn,1\nWorn,1", `:3: "a" has "Worn", and "worn" above`},
+	{"two forms of an accent", "a,b\n\u00e9,1\ne\u0301,1", `:3: "a" has "e\u0301", and "\u00e9" above`},
 	{"too wide", strings.Repeat("a,", 3*maxColumns), ":1: there are more than 10000 columns"},
 }
 
