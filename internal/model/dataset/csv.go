@@ -31,9 +31,6 @@ type csvColumn struct {
 }
 
 func readCSV(text string) (table *Table, line int, err error) {
-	if line, err = checkWidths(text); err != nil {
-		return nil, line, err
-	}
 	r := csvReader{sheet: newSheet(text)}
 	if line, err = r.readHeader(); err != nil {
 		return nil, line, err

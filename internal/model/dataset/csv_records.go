@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// maxRowSize bounds encoding/csv, which takes some 50 bytes for each delimiter.
+const maxRowSize = 1 << 20
+
 // sheet is the text of a CSV file.
 type sheet struct {
 	text      string
@@ -43,12 +46,17 @@ func newSheet(text string) sheet {
 
 // each visits the rows that are not empty, with their cells trimmed. It stops at an error, and gives the line reached.
 func (s sheet) each(visit func(cells []string) error) (line int, err error) {
-	reader := csv.NewReader(strings.NewReader(s.text))
+	text := strings.NewReader(s.text)
+	row := &io.LimitedReader{R: text}
+	reader := csv.NewReader(row)
 	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = s.delimiter, -1, true
 	reader.TrimLeadingSpace = s.delimiter != '\t'
 	for {
+		row.N = maxRowSize
 		cells, err := reader.Read()
-		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+		if row.N == 0 && text.Len() > 0 {
+			return line + 1, fmt.Errorf("the row is longer than %d MiB, or a quote is not closed", maxRowSize>>20)
+		} else if fault, ok := errors.AsType[*csv.ParseError](err); ok {
 			return fault.StartLine, fmt.Errorf("%w; put the whole cell in quotes, and double those inside it", fault.Err)
 		} else if errors.Is(err, io.EOF) {
 			return line, nil
@@ -65,19 +73,6 @@ func (s sheet) each(visit func(cells []string) error) (line int, err error) {
 			}
 		}
 	}
-}
-
-// checkWidths refuses a line with too many delimiters, for each of which encoding/csv would take some 50 bytes.
-func checkWidths(text string) (line int, err error) {
-	for content := range strings.Lines(text) {
-		line++
-		for _, delimiter := range []string{",", ";", "\t", "|"} {
-			if len(content) > maxColumns && strings.Count(content, delimiter) > 2*maxColumns { // a spreadsheet may pad to 16,384
-				return line, errTooManyColumns
-			}
-		}
-	}
-	return 0, nil
 }
 
 // filledWidth counts the cells up to the last that is not empty.

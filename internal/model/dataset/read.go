@@ -79,6 +79,9 @@ func decode(content []byte) (string, error) {
 	if bytes.IndexByte(content, 0) >= 0 {
 		return "", errors.New("this is not text; save it as UTF-8")
 	}
+	if !utf8.Valid(content) {
+		return "", errors.New("the file is marked as UTF-8, but not all of it is")
+	}
 	return strings.ReplaceAll(strings.ReplaceAll(string(content), "\r\n", "\n"), "\r", "\n"), nil
 }
 

@@ -126,6 +126,8 @@ var badCSV = []file{
 	{"a month's name", "a,b\n1 Feb 2024,1", `:2: "a" has "1 Feb 2024"`},
 	{"a slip of case", "a,b\nworn,1\nWorn,1", `:3: "a" has "Worn", and "worn" above`},
 	{"two forms of an accent", "a,b\n\u00e9,1\ne\u0301,1", `:3: "a" has "e\u0301", and "\u00e9" above`},
+	{"a false mark", "\ufeffa\n\xfd", ":1: the file is marked as UTF-8"},
+	{"too long", "a,b\n" + strings.Repeat(",", 2*maxRowSize), ":2: the row is longer than 1 MiB"},
 	{"too wide", strings.Repeat("a,", 3*maxColumns), ":1: there are more than 10000 columns"},
 }
 
@@ -165,7 +167,7 @@ func TestSparseRowsCannotFillMemory(t *testing.T) {
 }
 
 func FuzzARFF(f *testing.F) { fuzz(f, "f.arff", append(goodARFF, badARFF...)) }
-func FuzzCSV(f *testing.F)  { fuzz(f, "f.csv", append(goodCSV, badCSV[:len(badCSV)-1]...)) }
+func FuzzCSV(f *testing.F)  { fuzz(f, "f.csv", append(goodCSV, badCSV[:len(badCSV)-2]...)) }
 
 // fuzz requires an error with a line, or a sound table that survives being written as ARFF.
 func fuzz(f *testing.F, name string, seeds []file) {
