@@ -51,12 +51,16 @@ func parseLocalNumber(text string, mark marks) (float64, bool) {
 
 // marksOf gives the decimal marks with which the text is a number, and whether they give different ones.
 func marksOf(text string) (possible marks, isAmbiguous bool) {
+	if _, isPlain := ParseNumber(text); isPlain { // the common case, which needs no pattern
+		whole, decimals, hasPoint := strings.Cut(strings.TrimLeft(text, "+-"), ".")
+		if hasPoint && (len(decimals) != 3 || whole == "" || whole[0] == '0' || len(whole) > 3 || strings.ContainsAny(decimals, "eE")) {
+			return point, false
+		}
+		return eitherMark, hasPoint
+	}
 	withPoint, isNumber := parseLocalNumber(text, point)
 	if isNumber {
 		possible = point
-	}
-	if at := strings.IndexByte(text, '.'); isNumber && at >= 0 && len(text)-at != len(".000") {
-		return point, false // the common case
 	}
 	withComma, isNumber := parseLocalNumber(text, comma)
 	if isNumber {

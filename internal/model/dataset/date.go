@@ -35,7 +35,7 @@ func newDatePattern(pattern string) (*datePattern, error) {
 	for i, part := range parts {
 		literal := strings.Trim(part, "'")
 		switch field := layouts[part]; {
-		case strings.Contains("Mdhms", part[:1]) && len(part) <= 2 && standsApart(i-1) && standsApart(i+1):
+		case strings.ContainsAny(part[:1], "Mdhms") && len(part) <= 2 && standsApart(i-1) && standsApart(i+1):
 			layout += field[1:] // Java takes one digit for two
 		case field != "":
 			layout += field
