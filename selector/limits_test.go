@@ -2,6 +2,7 @@ package selector
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -45,5 +46,13 @@ func TestNestingDoesNotMultiplyTheCostOfIndexing(t *testing.T) {
 		if allocated := allocatedBy(func() { new(Index).Add(0, s, s.slots) }); allocated > 100*len(source) {
 			t.Errorf("%s: %d bytes to index %d", quote(source), allocated, len(source))
 		}
+	}
+}
+
+func TestAListPastTheLimitIsNotBuilt(t *testing.T) {
+	members := slices.Repeat([]Value{String(strings.Repeat("x", 2000))}, 60_000)
+	var list Value
+	if spent := allocatedBy(func() { list = List(members...) }); list != Unavailable() || spent > maxBuilt {
+		t.Errorf("it is of kind %d, and took %d bytes", list.kind, spent)
 	}
 }

@@ -18,7 +18,10 @@ func List(members ...Value) Value {
 	for _, member := range members {
 		size += memberHeader + len(member.text)
 	}
-	list := make([]byte, 0, min(size, maxBuilt))
+	if size > maxBuilt {
+		return Unavailable()
+	}
+	list := make([]byte, 0, size)
 	for _, member := range members {
 		list = spellMember(list, member)
 	}

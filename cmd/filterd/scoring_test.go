@@ -31,7 +31,7 @@ func scoringDirectory(t *testing.T) string {
 
 // Each comparison must hold for the usual reading or for the hot one, and not for the other.
 func TestEveryFunctionTellsTwoMessagesApart(t *testing.T) {
-	const usual, hot = `{"payload": {"temp": 66, "humidity": 5, "co2": 400}}` + "\n", `{"properties": {"temp": "99", "humidity": 7.5, "co2": 4}}` + "\n"
+	const usual, hot = `{"payload": {"temp": 66, "humidity": 5, "co2": 400}}` + "\n", `{"properties": {"temp": "130", "humidity": 6, "co2": 4}}` + "\n"
 	dir := scoringDirectory(t)
 	for functions, call := range map[string]string{
 		"k-means k-means_lloyd g-means x-means hierarchical":          "distance, plain.arff%s) > 10",

@@ -16,7 +16,7 @@ import (
 
 var (
 	errCSV       = errors.New("the payload is not CSV: a quote is astray, lines differ in width, or it is empty")
-	errSeparator = errors.New("the CSV has one column, which holds a semicolon, a tab or a bare CR: only commas separate")
+	errSeparator = errors.New("the CSV has one column, which holds a semicolon, a bar, a tab or a bare CR: only commas separate")
 )
 
 // csvColumn is a column that some path wants.
@@ -46,7 +46,7 @@ func bindCSV(root *node) decoder {
 			return errCSV
 		}
 		if width == 1 {
-			if field, _ := csvField(data, first); strings.ContainsAny(s.csvText(field), ";\t\r") {
+			if field, _ := csvField(data, first); strings.ContainsAny(s.csvText(field), ";|\t\r") {
 				return errSeparator
 			}
 		}

@@ -175,7 +175,7 @@ func TestCSVFields(t *testing.T) {
 	for _, body := range []string{"", `a,"b`, "a,b\n1", "a,b\n1,2\n3", `a"b`} {
 		expectRefusal(t, named["csv"], []byte(body), errCSV, "a", "0")
 	}
-	for _, body := range []string{"a;b\n1;2", "a\tb"} {
+	for _, body := range []string{"a;b\n1;2", "a|b\n1|2", "a\tb"} {
 		expectRefusal(t, named["csv"], []byte(body), errSeparator, "a", "1")
 	}
 }

@@ -1,10 +1,12 @@
 package registry
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
@@ -14,6 +16,8 @@ const (
 	maxProducers = 4096 // for each version
 	// maxAge bounds how long a producer that keeps its name is judged by a schema that was replaced.
 	maxAge = time.Minute
+	// maxFailing is how long a broker may answer a version with an internal error, as for a lost ledger, before its messages go on without it.
+	maxFailing = time.Minute
 )
 
 // shelf holds copies within its bounds, and always the latest.
@@ -71,7 +75,8 @@ type Cache struct {
 	OnFault func(error)
 
 	copies   shelf
-	wanted   []string // in turn, so that one that keeps failing starves no other
+	wanted   []string             // in turn, so that one that keeps failing starves no other
+	failing  map[string]time.Time // since when, by version
 	producer string
 	arrived  time.Time
 	presumed bool
@@ -141,10 +146,26 @@ func (c *Cache) Wanted() string {
 // Add takes the wanted version, and reports whether the fetch settled it. Then judge again whatever waits.
 func (c *Cache) Add(fetched Copy) bool {
 	c.wanted = slices.DeleteFunc(c.wanted, func(version string) bool { return version == fetched.version })
-	if !fetched.Lasting {
+	if !c.hasLasted(fetched) && !fetched.Lasting {
 		c.Want(fetched.version)
 		return false
 	}
 	c.copies.put(fetched)
 	return true
+}
+
+// hasLasted stays true for as long as the version keeps failing so.
+func (c *Cache) hasLasted(fetched Copy) bool {
+	if !admin.HasStatus(fetched.Err, http.StatusInternalServerError) {
+		delete(c.failing, fetched.version)
+		return false
+	}
+	since, known := c.failing[fetched.version]
+	if !known && len(c.failing) < maxVersions {
+		if c.failing == nil {
+			c.failing = map[string]time.Time{}
+		}
+		c.failing[fetched.version] = fetched.began
+	}
+	return known && fetched.began.Sub(since) >= maxFailing
 }

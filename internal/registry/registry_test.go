@@ -117,3 +117,19 @@ func TestAVersionThatKeepsFailingStarvesNoOther(t *testing.T) {
 		t.Errorf("%q is wanted, and the sound version waits: %v", cache.Wanted(), waits(sound))
 	}
 }
+
+func TestAVersionThatTheBrokerCannotReadStopsHoldingItsMessages(t *testing.T) {
+	start := time.Unix(1000, 0)
+	for status, givenUp := range map[int]bool{http.StatusInternalServerError: true, http.StatusServiceUnavailable: false} {
+		var cache Cache
+		fail := func(after time.Duration) bool {
+			return cache.Add(Copy{Err: fmt.Errorf("version 1: %w", &admin.StatusError{Status: status}), version: "1", began: start.Add(after)})
+		}
+		if fail(0) || fail(maxFailing-time.Second) || fail(maxFailing) != givenUp {
+			t.Errorf("status %d is given up too early or too late", status)
+		}
+		if _, err := cache.For("p", start.Add(maxFailing)).Schema([]byte("1")); err == nil || errors.Is(err, subscription.ErrSchemaPending) == givenUp {
+			t.Errorf("status %d: %v", status, err)
+		}
+	}
+}
