@@ -15,7 +15,6 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar/log"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/access"
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/clientconf"
 	"github.com/pulsar-filter/pulsar-filter/internal/stored"
@@ -52,10 +51,7 @@ func badInput(format string, args ...any) error { return BadInput(fmt.Errorf(for
 
 // Connect reads the settings' files. It sends nothing yet.
 func Connect(s clientconf.Settings) (*Cluster, error) {
-	credentials := access.Settings{Token: s.Token, TokenFile: s.TokenFile, TLS: access.TLS{
-		TrustFile: s.TrustCerts, CertFile: s.CertFile, KeyFile: s.KeyFile,
-		AllowInsecure: s.AllowInsecure, SkipHostnameCheck: !s.VerifyHostname,
-	}}
+	credentials := s.Credentials()
 	web, err := credentials.Admin(s.AdminURL)
 	if err != nil {
 		return nil, err
