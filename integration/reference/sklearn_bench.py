@@ -32,8 +32,8 @@ BULK = 20_000  # rows that scikit-learn scores in one call
 def counterparts(rows: int) -> dict[str, tuple[Any, str]]:
     """Each has our default sizes, and comes with the method that scores."""
     tree = {"max_depth": 20, "min_samples_leaf": 5}
-    forest = RandomForestClassifier(max_leaf_nodes=512, max_samples=25_000, **tree)
-    network = MLPClassifier((32,), batch_size=32, learning_rate_init=0.01, max_iter=10)
+    forest = RandomForestClassifier(max_leaf_nodes=1024, max_samples=25_000, **tree)
+    network = MLPClassifier((64,), batch_size=32, learning_rate_init=0.01, max_iter=10)
     return {
         "k-means": (KMeans(3, n_init=4), "transform"),
         "k-means_lloyd": (KMeans(3, n_init=4), "transform"),

@@ -157,7 +157,7 @@ def random_classifiers(t: Trial) -> None:
             RandomForestClassifier(max_depth=20, min_samples_leaf=5),
             ["decision_tree classify", linear],
         ),
-        ("mlp predict", MLPClassifier((32,), max_iter=2000), [linear]),
+        ("mlp predict", MLPClassifier((64,), max_iter=2000), [linear]),
     ]:
         accuracy = t.fit(model.set_params(random_state=0), x).score(unseen, t.unseen.y)
         t.expect(call, accuracy, TWO_POINTS, rivals, "accuracy")

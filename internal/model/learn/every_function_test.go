@@ -126,7 +126,7 @@ func TestScoresAreTheSameEverywhere(t *testing.T) {
 		"random_forest":       0x8b0fb807,
 		"naive_bayes":         0x40a9a61f,
 		"logistic_regression": 0xf77c515c,
-		"mlp":                 0xc5082772,
+		"mlp":                 0x049e2083,
 		"lda":                 0x3d8b8753,
 		"qda":                 0x2e53630a,
 		"knn":                 0x030b31f6,

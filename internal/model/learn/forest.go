@@ -47,7 +47,8 @@ func fitDecisionTree(j *job) (*fitted, error) {
 // say in proportion to its accuracy on rows that it did not draw.
 func fitRandomForest(j *job) (*fitted, error) {
 	trees := j.count("trees", 100)
-	c, err := newCART(j, 512)
+	fitting := maxModelBytes / (trees * (2*nodeBytes + 8*j.classes))
+	c, err := newCART(j, min(1024, fitting))
 	if err != nil {
 		return nil, err
 	}

@@ -32,8 +32,8 @@ func (n *network) rate(x, ratings, scratch []float64) {
 // rate that falls evenly to nothing.
 func fitNetwork(j *job) (*fitted, error) {
 	const batch, usualRows = 32, 1_000_000
-	units := j.count("hidden", 32)
-	epochs := j.count("epochs", min(max(usualRows/j.rows, 5), max(50, 20_000/j.rows)))
+	units := j.count("hidden", 64)
+	epochs := j.count("epochs", min(max(usualRows/j.rows, 5), max(50, min(200, 100_000/j.rows))))
 	rate, lambda := j.number("rate", 0.01), j.number("lambda", 1e-4)
 	n, gradient := newNetwork(j.width, units, j.classes), newNetwork(j.width, units, j.classes)
 	rowSteps := 3*len(n.all) + 30*j.classes
