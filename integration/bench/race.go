@@ -14,7 +14,7 @@ import (
 // Each contestant repeats a workload before it is measured: for shortWarmUp, and then up to
 // longWarmUp while the JIT compiler, which shares the cores, still takes this much of one.
 const (
-	shortWarmUp, longWarmUp = 4 * time.Second, 12 * time.Second
+	shortWarmUp, longWarmUp = 4 * time.Second, 30 * time.Second
 	busyCompiler            = 0.2
 )
 
