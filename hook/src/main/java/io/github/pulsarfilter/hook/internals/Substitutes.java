@@ -59,8 +59,8 @@ public final class Substitutes {
    * the filter's last step before ACCEPT.
    *
    * @param bytes are only read, so many entries may share them
-   * @param confirmed is asked once, on the connection's thread, as the entry is written. If it says
-   *     no, the stored bytes are sent after all.
+   * @param confirmed is asked once, on the connection's thread, as the entry is written. Unless it
+   *     says yes, the stored bytes are sent after all.
    */
   public static void put(Entry entry, byte[] bytes, BooleanSupplier confirmed) {
     if (!(Wrappers.unwrap(entry) instanceof EntryImpl own)
@@ -75,30 +75,51 @@ public final class Substitutes {
     stored.skipBytes(stored.readableBytes() - bytes.length);
   }
 
-  /** The broker retains an entry's buffer just before it writes it, which is the last moment. */
+  /**
+   * Holds the stored bytes until the broker's sender first looks at it, which is the last moment to
+   * choose. Pulsar 3 and 4 start by retaining the buffer, and 5 by measuring it.
+   */
   private static final class Substitute extends CompositeByteBuf {
-    private final ByteBuf stored;
-    private final int storedAt;
-    private final int storedLength;
+    private final byte[] bytes;
     private BooleanSupplier confirmed; // null once asked
 
     Substitute(byte[] bytes, ByteBuf stored, BooleanSupplier confirmed) {
       super(UnpooledByteBufAllocator.DEFAULT, false, 2);
-      this.stored = stored;
-      this.storedAt = stored.readerIndex();
-      this.storedLength = stored.readableBytes();
+      addComponent(true, stored.retainedSlice());
+      this.bytes = bytes;
       this.confirmed = confirmed;
-      addComponent(true, Unpooled.wrappedBuffer(bytes));
+    }
+
+    private void choose() {
+      BooleanSupplier unasked = confirmed;
+      confirmed = null;
+      if (unasked != null && super.readerIndex() == 0 && unasked.getAsBoolean()) {
+        clear().removeComponent(0).addComponent(true, Unpooled.wrappedBuffer(bytes));
+      }
     }
 
     @Override
     public CompositeByteBuf retain() {
-      BooleanSupplier unasked = confirmed;
-      confirmed = null;
-      if (unasked != null && !unasked.getAsBoolean()) {
-        clear().removeComponent(0).addComponent(true, stored.retainedSlice(storedAt, storedLength));
-      }
+      choose();
       return super.retain();
+    }
+
+    @Override
+    public int readerIndex() {
+      choose();
+      return super.readerIndex();
+    }
+
+    @Override
+    public int writerIndex() {
+      choose();
+      return super.writerIndex();
+    }
+
+    @Override
+    public int readableBytes() {
+      choose();
+      return super.readableBytes();
     }
   }
 }

@@ -62,6 +62,20 @@ class SubstitutesTest {
   }
 
   @Test
+  void aSenderThatMeasuresFirstGetsWhatItMeasured() {
+    Substitutes.put(offered, THIN, () -> true);
+    assertEquals(THIN.length, offered.getLength());
+    assertEquals("thin", send(offered));
+  }
+
+  @Test
+  void aSenderThatHasBegunToReadKeepsTheStoredBytes() {
+    Substitutes.put(offered, THIN, () -> true);
+    offered.getDataBuffer().readByte();
+    assertEquals(STORED.substring(1), send(offered));
+  }
+
+  @Test
   void anEntryThatIsNeverSentIsNotCounted() {
     AtomicInteger asked = new AtomicInteger();
     Substitutes.put(offered, THIN, () -> asked.incrementAndGet() > 0);
