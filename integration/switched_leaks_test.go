@@ -33,11 +33,10 @@ func (s *scene) filtersWithALeakingOne() string {
 	s.Helper()
 	filters, content := s.TempDir(), s.TempDir()
 	services := filepath.Join(content, "META-INF/services")
-	jars, err := cluster.ClassPath()
-	s.check(errors.Join(err, os.MkdirAll(services, 0o700),
+	s.check(errors.Join(os.MkdirAll(services, 0o700),
 		os.WriteFile(filepath.Join(services, "entry_filter.yml"), []byte("name: leaking\nentryFilterClass: "+leakingName), 0o600),
 		os.Symlink(filepath.Join(cluster.Root, "bin/filterd.nar"), filepath.Join(filters, "filterd.nar"))))
-	s.mustRun("javac", "-proc:none", "-d", content, "-cp", strings.Join(jars, string(os.PathListSeparator)), "integration/broker/"+leakingName+".java")
+	s.mustRun("javac", "-proc:none", "-d", content, "-cp", string(s.readFile("build/broker.classpath")), "integration/broker/"+leakingName+".java")
 	s.mustRun("jar", "--create", "--file", filepath.Join(filters, "leaking.nar"), "-C", content, ".")
 	return filters
 }
