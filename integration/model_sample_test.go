@@ -35,6 +35,9 @@ func TestModelSampleWritesWhatTrains(t *testing.T) {
 	s.says(s.filterd(0, "try", s.topic, "--subscription", "sub"), "Read 60 messages")
 
 	s.says(s.filterd(0, "model", "describe", "--models", dir, "hot.csv", "decision_tree"), "classes 0 = false, 1 = true", "east, west wing")
+	const predicted = "ols(predict, engines.arff) < 49.5"
+	s.says(s.filterd(0, "model", "sample", s.topic, "temp", "--selector", predicted, "--models", dir), "26 rows, 34 not selected")
+	s.says(s.filterd(2, "model", "sample", s.topic, "temp", "--selector", predicted), "hint: --models")
 	store, err := model.Open(dir, nil)
 	s.check(err)
 	defer store.Close()

@@ -22,6 +22,7 @@ func modelSampleCommand() *cobra.Command {
 	var options operator.HarvestOptions
 	var output, source string
 	var asCSV bool
+	var models modelFlags
 	command := &cobra.Command{
 		Use:   "sample TOPIC FEATURE...",
 		Short: "Write training data from a topic's stored messages, and acknowledge none",
@@ -39,6 +40,7 @@ column. Put the label last. A file is replaced in one step, so it may be in a mo
 	flags.BoolVar(&asCSV, "csv", false, "write CSV to standard output, and not ARFF")
 	flags.StringVar(&source, "selector", "", "take only the messages that this `SELECTOR` selects")
 	flags.Int64Var(&options.Entries, "entries", defaultEntries, "read only the newest `N` entries, of which a batch is one; 0 reads all")
+	models.addDirectory(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if options.Entries < 0 {
 			return errors.New("--entries cannot be negative")
@@ -53,12 +55,18 @@ column. Put the label last. A file is replaced in one step, so it may be in a mo
 		if err != nil {
 			return err
 		}
+		opened, err := models.open(nil)
+		if err != nil {
+			return err
+		}
+		defer opened.Close()
 		meter, stdout := newMeter(command.ErrOrStderr()), command.OutOrStdout()
 		options.Topic, options.Progress = args[0], meter.show
 		if output == "" { // the data takes standard output, so the report stands aside
 			command.SetOut(command.ErrOrStderr())
 		}
 		return onCluster(command, func(ctx context.Context, cluster *operator.Cluster) (*operator.Harvest, error) {
+			cluster.Models = opened
 			harvest, err := cluster.Harvest(ctx, options)
 			if meter.clear(); err != nil {
 				return nil, err

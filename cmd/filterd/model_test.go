@@ -19,6 +19,7 @@ func TestModelCommands(t *testing.T) {
 	for name, content := range map[string]string{
 		"pumps.csv": pumps, "pumps.properties": "k=2", "README.md": "", "tenants/acme/pumps.csv": "a,b\n1,5\n2,7\n3,5\n4,7\n",
 		"tenants/bad/site/m.arff": "@attribute a real\n@data\nx", "tenants/bad/pumps.csv.properties": "k=2", "tenants/bad/net.zip": "no zip",
+		"tenants/bad/a.b.csv": pumps, "tenants/bad/a/b.csv": pumps, "tenants/bad/a/v1.2.csv": pumps,
 	} {
 		files[name] = &fstest.MapFile{Data: []byte(content)}
 	}
@@ -34,7 +35,8 @@ func TestModelCommands(t *testing.T) {
 		want   []string
 	}{
 		{"list --tenant acme", 0, []string{"(all) README.md - no model", "(all) net SavedModel 3 inputs", "(all) pumps.csv CSV 100 rows of temp, vib, state; k=2", "acme pumps.csv CSV 4 rows"}},
-		{"list", 1, []string{"bad site/m.arff ARFF a fault", `tenants/bad/site/m.arff:3: "a" needs a finite number`, "tenants/bad/pumps.csv.properties: it is not read", "tenants/bad/net.zip: "}},
+		{"list", 1, []string{"bad site.m.arff ARFF a fault", "tenants/bad/a/b.csv: it is not read, since a.b.csv has", "tenants/bad/a/v1.2.csv: no selector can name it",
+			`tenants/bad/site/m.arff:3: "a" needs a finite number`, "tenants/bad/pumps.csv.properties: it is not read", "tenants/bad/net.zip: "}},
 		{"list --json", 1, []string{`"tenant": "acme", "name": "pumps.csv", "kind": "CSV", "rows": 4`}},
 		{"list --models absent", 2, []string{`the model directory "absent": no such file`}},
 		{"describe pumps.csv KNN", 0, []string{"temp numeric 0 0 to 149", "Features temp, vib; label state; classes 0 = hot, 1 = well", "held-out rows 20, accuracy 1,", "settings k 2"}},

@@ -76,7 +76,7 @@ func (v *inventory) walk(dir string) (items []Item) {
 	}
 	for _, name := range names {
 		file := path.Join(dir, name)
-		item := Item{Tenant: v.tenant, Name: file}
+		item := Item{Tenant: v.tenant, Name: strings.ReplaceAll(file, "/", ".")}
 		info, err := v.folder.lookUp(file)
 		switch {
 		case err != nil:
@@ -90,7 +90,7 @@ func (v *inventory) walk(dir string) (items []Item) {
 			items = append(items, v.walk(file)...)
 			continue
 		case info.IsDir() || isZip(file) || isTrainingData(file):
-			err = v.examine(&item)
+			err = v.examine(&item, file)
 		case strings.EqualFold(path.Ext(name), settingsEnd):
 			err = v.folder.fault(file, fmt.Errorf("it is not read: the settings of NAME.arff or NAME.csv are in NAME%s", settingsEnd))
 		}
@@ -107,9 +107,15 @@ func (v *inventory) isSavedModel(dir string) bool {
 	return slices.Contains(names, "saved_model.pb") || slices.Contains(names, "variables")
 }
 
-func (v *inventory) examine(item *Item) error {
-	item.Kind = kindOf(item.Name)
-	m, err := gatherFound(v.dir, v.folder.find(item.Name))
+func (v *inventory) examine(item *Item, file string) error {
+	item.Kind = kindOf(file)
+	found := v.folder.find(pathsOf(item.Name)...)
+	if !slices.Contains(pathsOf(item.Name), file) {
+		return v.folder.fault(file, errors.New("no selector can name it: below the top, a path's only dot is its ending's"))
+	} else if found.fault == "" && found.path != "" && found.path != file {
+		return v.folder.fault(file, fmt.Errorf("it is not read, since %s has the same name", found.path))
+	}
+	m, err := gatherFound(v.dir, found)
 	if err != nil {
 		return err
 	}

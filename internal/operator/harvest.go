@@ -2,12 +2,14 @@ package operator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/model"
 	"github.com/pulsar-filter/pulsar-filter/internal/model/dataset"
 	"github.com/pulsar-filter/pulsar-filter/internal/stored"
 	"github.com/pulsar-filter/pulsar-filter/selector"
@@ -44,6 +46,7 @@ type Harvest struct {
 	Table       *dataset.Table `json:"-"`
 
 	options HarvestOptions
+	policy  subscription.Policy
 	cells   [][]string // for each feature; empty is missing
 	bytes   int
 }
@@ -67,6 +70,7 @@ func (c *Cluster) Harvest(ctx context.Context, o HarvestOptions) (*Harvest, erro
 	}
 	defer reader.Client.Close()
 	h := &Harvest{Topic: t.name, Notes: []string{}, options: o, cells: make([][]string, len(o.Features))}
+	h.policy.Models, h.policy.DoubtMissingModels = c.Models, c.Models == nil
 	spans, total := newestOfEach(logs, o.Entries)
 	var done int64
 	for i, log := range logs {
@@ -102,9 +106,12 @@ func (h *Harvest) read(ctx context.Context, reader stored.Reader, log *stored.Lo
 	if h.options.Selector != nil {
 		expressions = append(expressions, h.options.Selector)
 	}
-	evaluator, err := subscription.NewEvaluator(subscription.Scope{Topic: log.Topic}, expressions...)
+	evaluator, err := subscription.NewEvaluator(subscription.Scope{Topic: log.Topic, Policy: h.policy}, expressions...)
 	if err != nil {
 		return BadInput(err)
+	}
+	if err := evaluator.AwaitModels(ctx); err != nil && (h.policy.Models == nil || !errors.Is(err, model.ErrMissing)) { // model_exists may guard it
+		return badInput("%w\nhint: --models names the model directory", err)
 	}
 	var fault error
 	err = reader.Read(ctx, log, span, func(m stored.Message) bool {
