@@ -99,6 +99,9 @@ func (b *browser) partition(ctx context.Context, partition string) error {
 		return err
 	}
 	r, err := b.plan.rules(partition, properties)
+	if err == nil {
+		err = r.awaitModels(ctx)
+	}
 	if err != nil {
 		return fmt.Errorf("client: browse %s: %w", partition, err)
 	}

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -217,6 +219,28 @@ func TestRouteKeepsAMessagesTextInItsTopicsName(t *testing.T) {
 	s.expect(s.reader("-by-a=2Fb=20=231"), 0)
 	s.expect(s.reader("-by-..=2F=C3=A9"), 3)
 	s.expect(s.reader("-r-DLQ"), 1, 2)
+}
+
+func TestRouteAnnotatesWithAModelsScore(t *testing.T) {
+	s := newRouteScene(t)
+	models, table := t.TempDir(), "@relation line\n@attribute x numeric\n@attribute y numeric\n@data\n"
+	for x := range 20 {
+		table += fmt.Sprintf("%d,%d\n", x, 3*x+1)
+	}
+	const file = `routes: {name: r, from: IN, rules: [{when: x > 0, annotate: {score: "ols(predict, line.arff)"}}, {when: score > 30, forward: IN-out}]}`
+	s.says(s.filterd(1, "route", s.routesFile(file)), "rule 1 of the route r", "no directory of models")
+	r := s.route(file, "--models", models)
+	s.publish(props{"x": "20"}, props{"x": "2"}, props{"x": "-1"}, props{"x": "10"})
+	r.logs("the route waits", 1)
+	if backlog := s.statsWhen("r", func(stats subscriptionStats) bool { return stats.Sent == 3 }).Backlog; backlog < 3 {
+		t.Errorf("the backlog is %d with no model", backlog)
+	}
+	s.check(os.WriteFile(filepath.Join(models, "line.arff"), []byte(table), 0o600))
+	got := s.expect(s.on(s.topic+"-out").subscribe(pulsar.ConsumerOptions{}), 0, 3)[0].Properties()
+	if !slices.ContainsFunc([]string{"61.0", "60.9999"}, func(start string) bool { return strings.HasPrefix(got["score"], start) }) || got["score_jsmtype"] != "double" {
+		t.Errorf("got %v", got)
+	}
+	s.drained("r")
 }
 
 func TestRouteDryRunChangesNothing(t *testing.T) {

@@ -24,6 +24,7 @@ type routeOptions struct {
 	route.Options
 	check, dryRun       bool
 	last                int
+	models              modelFlags
 	monitoring          monitor.Options
 	logFormat, logLevel string
 }
@@ -51,6 +52,7 @@ taken, and exits 0. It exits 2 for a fault in the file, and 1 if the routes cann
 	flags.StringVar(&o.monitoring.Address, "metrics-address", "", "`HOST:PORT` for /metrics and /readyz, over plain HTTP; off if empty")
 	flags.StringVar(&o.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
+	o.models.addDirectory(command)
 	command.MarkFlagsMutuallyExclusive("check", "dry-run")
 	return addClusterFlags(command)
 }
@@ -81,6 +83,10 @@ func (o *routeOptions) run(command *cobra.Command, path string) (err error) {
 	if err != nil {
 		return showFaults(command, err)
 	}
+	if o.Models, err = o.models.open(o.Log); err != nil {
+		return err
+	}
+	defer o.Models.Close()
 	if o.check {
 		return o.checkModels(ctx, command, file)
 	}

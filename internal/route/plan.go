@@ -1,6 +1,7 @@
 package route
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -67,7 +68,7 @@ func newPlanner(route *spec.Route, partition string, models *subscription.Models
 		route: route, filters: map[*spec.Rule]*subscription.Filter{},
 		annotations: map[*selector.Expression]*subscription.Evaluator{}, templates: map[*spec.Template]*subscription.Evaluator{},
 	}
-	scope := subscription.Scope{Topic: partition, Policy: subscription.Policy{IgnoreTTL: true}}
+	scope := subscription.Scope{Topic: partition, Policy: subscription.Policy{IgnoreTTL: true, Models: models}}
 	var faults []error
 	note := func(err error) { faults = append(faults, err) }
 	for _, rule := range route.AllRules() {
@@ -88,6 +89,27 @@ func newPlanner(route *spec.Route, partition string, models *subscription.Models
 		}
 	}
 	return p, errors.Join(faults...)
+}
+
+// awaitModels returns when no model is still training, and says why some cannot be used.
+func (p *planner) awaitModels(ctx context.Context) (faults []error) {
+	for _, rule := range p.route.AllRules() {
+		note := func(err error) {
+			if err != nil {
+				faults = append(faults, fmt.Errorf("%s of the route %s: %w", rule.Label, p.route.Name, err))
+			}
+		}
+		if filter := p.filters[rule]; filter != nil {
+			note(filter.AwaitModels(ctx))
+		}
+		for _, a := range rule.Annotate {
+			note(p.annotations[a.Value].AwaitModels(ctx))
+		}
+		for _, t := range rule.Templates() {
+			note(p.templates[t].AwaitModels(ctx))
+		}
+	}
+	return faults
 }
 
 // apply returns a plan that is valid until the next call. The only error is a [pendingError].

@@ -187,6 +187,8 @@ func TestTheBrokersSelector(t *testing.T) {
 		{"one that is set later", "{when: f > 1, forward: o}, {annotate: {f: 2}}", "", "1/2 > 0 OR (f > 1)"},
 		{"one that names a parser", `{annotate: {f: "'json'"}}, {when: "EXTENSION(f, 'x') = 1", forward: o}`, "", "rule 1 needs every message"},
 		{"the clock", `{when: "due < {time}", forward: o}`, "", "rule 1 reads {time}"},
+		{"a model", `{when: "isolation_forest(score, m.arff) > 0.6", forward: o}`, "", "rule 1 reads isolation_forest"},
+		{"whether a model exists", `{when: "model_exists(m.arff)", forward: o}`, "", "rule 1 reads model_exists"},
 		{"unmatched messages are wanted", "{when: a, forward: o}", ", unmatched: {forward: p}", "unmatched messages are not dropped"},
 	} {
 		source, whyNone := parse(t, "routes: {name: a, from: t, rules: ["+c.rules+"]"+c.more+"}").Routes[0].BrokerSelector()
