@@ -12,7 +12,8 @@ import (
 )
 
 // Each contestant repeats a workload before it is measured: for shortWarmUp, and then up to
-// longWarmUp while the JIT compiler, which shares the cores, still takes this much of one.
+// longWarmUp while the JIT compiler, which shares the cores, still has this share of the CPU
+// time used. A share of the elapsed time would look small whenever the machine is busy.
 const (
 	shortWarmUp, longWarmUp = 4 * time.Second, 30 * time.Second
 	busyCompiler            = 0.2
@@ -90,9 +91,12 @@ func (b *bench) race(ctx context.Context, w workload, field []contestant) (r res
 
 func (b *bench) warmUp(ctx context.Context, w workload, c contestant, backlog string, limit time.Duration) (sample, error) {
 	for began := time.Now(); ; {
-		start, compiled := time.Now(), b.compilerSeconds()
+		compiled := b.compilerSeconds()
+		before, beforeErr := b.cpuSeconds()
 		s, err := b.round(ctx, w, c, backlog, limit)
-		compiling := b.compilerSeconds()-compiled > busyCompiler*time.Since(start).Seconds()
+		after, afterErr := b.cpuSeconds()
+		err = errors.Join(err, beforeErr, afterErr)
+		compiling := b.compilerSeconds()-compiled > busyCompiler*(after-before)
 		if spent := time.Since(began); err != nil || spent >= longWarmUp || spent >= shortWarmUp && !compiling {
 			return s, err
 		}
