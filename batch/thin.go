@@ -66,19 +66,20 @@ func (t *Thinner) Open(r *Reader) error {
 }
 
 func (t *Thinner) findMembers(count int) error {
-	starts, at := append(t.starts, 0), 0
+	starts, at := t.starts, 0
 	for index := range count {
+		starts = append(starts, at)
 		meta, rest, _ := cutSized(t.members[at:])
 		size, ok := payloadSizeIn(meta)
 		if !ok || size > uint64(len(rest)) {
 			return corrupt("message %d of the batch does not parse", index)
 		}
 		at = len(t.members) - len(rest) + int(size)
-		starts = append(starts, at)
 	}
 	if at != len(t.members) {
 		return corrupt("bytes follow the last message of the batch")
 	}
+	starts = append(starts, at)
 	t.starts = starts
 	return nil
 }

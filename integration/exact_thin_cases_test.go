@@ -18,7 +18,7 @@ func TestThinBatchesFollowTheAckSetWhenTheSelectorChanges(t *testing.T) {
 	onExclusiveAndShared(t, func(s *scene, options pulsar.ConsumerOptions) {
 		options.SubscriptionProperties = exactly("lane IN ('1', '2')")
 		consumer, expectThin := s.subscribe(declared(options)), s.expectingThin()
-		s.send(s.producer(pulsar.ProducerOptions{}), oneInEachLane(exactBatch)...)
+		s.send(s.producer(pulsar.ProducerOptions{}), oneInEachLane()...)
 		deliveredUnder := func(source string, want ...int) []pulsar.Message {
 			s.Helper()
 			consumer.Close()
@@ -52,7 +52,7 @@ func TestThinBatchesFollowTheConsumersSelector(t *testing.T) {
 	options := pulsar.ConsumerOptions{SubscriptionProperties: exactly("lane > 1"), EnableBatchIndexAcknowledgment: true}
 	options.Properties = selecting("lane < 4", "filterd.batchIndexAck", "true")
 	consumer, expectThin := s.subscribe(options), s.expectingThin()
-	s.send(s.producer(pulsar.ProducerOptions{}), oneInEachLane(exactBatch)...)
+	s.send(s.producer(pulsar.ProducerOptions{}), oneInEachLane()...)
 	s.expect(consumer, 2, 3)
 	s.drained("sub")
 	expectThin(1)
@@ -86,7 +86,7 @@ func TestThinBatchesShowNoPlaceholderWhenAcknowledgementsRaceWithRedelivery(t *t
 	for range rounds {
 		from := s.sent
 		for range batches {
-			s.send(producer, oneInEachLane(exactBatch)...)
+			s.send(producer, oneInEachLane()...)
 		}
 		var held []pulsar.Message
 		for len(held) < batches {

@@ -181,8 +181,8 @@ func TestThinBatchesLeaveTheDroppedOffTheWire(t *testing.T) {
 	}
 }
 
-func oneInEachLane(lanes int) (messages []props) {
-	for lane := range lanes {
+func oneInEachLane() (messages []props) {
+	for lane := range exactBatch {
 		messages = append(messages, props{"lane": strconv.Itoa(lane)})
 	}
 	return messages
@@ -199,7 +199,7 @@ func TestThinBatchesForManySubscriptionsShareOneJudgement(t *testing.T) {
 	}
 	producer := s.producer(pulsar.ProducerOptions{})
 	round := func() {
-		s.send(producer, oneInEachLane(exactBatch)...)
+		s.send(producer, oneInEachLane()...)
 		for i, consumer := range consumers {
 			s.expect(consumer, s.sent-exactBatch+i/2)
 		}

@@ -85,7 +85,8 @@ public final class Substitutes {
 
     Substitute(byte[] bytes, ByteBuf stored, BooleanSupplier confirmed) {
       super(UnpooledByteBufAllocator.DEFAULT, false, 2);
-      addComponent(true, stored.retainedSlice());
+      // With no arguments, a pooled buffer's duplicate would slice its whole capacity.
+      addComponent(true, stored.retainedSlice(stored.readerIndex(), stored.readableBytes()));
       this.bytes = bytes;
       this.confirmed = confirmed;
     }

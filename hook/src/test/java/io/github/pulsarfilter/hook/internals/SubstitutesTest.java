@@ -76,6 +76,16 @@ class SubstitutesTest {
   }
 
   @Test
+  void anEntryThatIsHandedOverHasAViewOfAView() {
+    for (boolean fits : new boolean[] {true, false}) {
+      Entry handedOver = EntryImpl.create(1, 2, offered.getDataBuffer().duplicate());
+      Substitutes.put(handedOver, THIN, () -> fits);
+      assertEquals(fits ? "thin" : STORED, send(handedOver));
+    }
+    assertEquals(STORED, send(offered));
+  }
+
+  @Test
   void anEntryThatIsNeverSentIsNotCounted() {
     AtomicInteger asked = new AtomicInteger();
     Substitutes.put(offered, THIN, () -> asked.incrementAndGet() > 0);
