@@ -155,8 +155,10 @@ func (o *routeOptions) serve(ctx context.Context, command *cobra.Command, file *
 		}
 		return clusterFailure(err)
 	}
-	ready()
-	o.Log.Info("routing", "routes", len(file.Routes), where)
+	if ctx.Err() == nil {
+		ready()
+		o.Log.Info("routing", "routes", len(file.Routes), where)
+	}
 	for {
 		select {
 		case <-reloads:

@@ -67,17 +67,11 @@ func run(ctx context.Context, rounds int, smoke bool, profile string) (err error
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	if profile != "" {
-		file, err := os.Create(profile)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+	stopProfile, err := harness.Profile(profile)
+	if err != nil {
+		return err
 	}
+	defer stopProfile()
 	r := race{cluster: cluster, warmUp: 2, rounds: rounds}
 	r.field = [...]contestant{ours{cluster}, plain{cluster, true}, plain{cluster, false}}
 	fmt.Printf("| Messages | Ours, a second | Against %s | Against %s |\n| --- | --- | --- | --- |\n", names[1], names[2])

@@ -69,17 +69,11 @@ func (r *race) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer r.library.Close()
-	if r.profile != "" {
-		file, err := os.Create(r.profile)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+	stopProfile, err := harness.Profile(r.profile)
+	if err != nil {
+		return err
 	}
+	defer stopProfile()
 	fmt.Println("| Messages | Route, a second | Bare loop | Ratio (least to most) |\n| --- | --- | --- | --- |")
 	for i, l := range loads {
 		if r.smoke {
