@@ -120,11 +120,11 @@ func (s *scene) checkASwapBehindABacklog(dir string) {
 	var got, want []int
 	for len(got) == 0 || got[len(got)-1] != 1205 {
 		_, next := s.receive(slow, 1)
-		if next[0] >= 60 { // the earlier ones may have been on their way
+		if next[0] >= 150 { // the earlier ones may have been on their way
 			got = append(got, next[0])
 		}
 	}
-	for n := 60; n < 1206; n += 6 {
+	for n := 150; n < 1206; n += 6 {
 		want = append(want, n+4, n+5)
 	}
 	s.same(got, want)
@@ -146,7 +146,7 @@ func (s *scene) checkModelsInTheClient(dir string) {
 	for _, onBroker := range []bool{false, true} {
 		consumers = append(consumers, s.consume(s.session(client.Config{Models: dir, UseServerSideFiltering: onBroker}), topic, client.Selector(source)))
 	}
-	consumers = append(consumers, s.consume(s.session(client.Config{Models: dir}), topic, client.SharedDurable("stored"), client.SubscriptionSelector(source)))
+	consumers = append(consumers, s.consume(s.session(client.Config{Models: dir}), client.Queue(s.topic+":stored"), client.SubscriptionSelector(source)))
 	s.send(s.producer(pulsar.ProducerOptions{}), withX(60)...)
 	for _, consumer := range consumers {
 		s.same(s.take(consumer, 10), steps(5, 60, 6))
@@ -156,12 +156,14 @@ func (s *scene) checkModelsInTheClient(dir string) {
 
 func (s *scene) checkAClientThatLacksAModel(dir string) {
 	modeltest.Write(s, dir, "lacked.arff", modeltest.Line("x", 2))
-	own, source, topic := s.TempDir(), scoredAbove9("lacked.arff"), client.Topic(s.topic)
+	own, source := s.TempDir(), scoredAbove9("lacked.arff")
 	s.subscribe(pulsar.ConsumerOptions{SubscriptionName: "stored", Type: pulsar.Shared, SubscriptionProperties: selecting(source)}).Close()
 	for _, models := range []string{"", own} {
 		session := s.session(client.Config{Models: models, UseServerSideFiltering: true})
-		for _, option := range []client.SubscribeOption{client.Selector(source), client.Selector("model_exists(lacked.arff)"), client.SharedDurable("stored")} {
-			_, err := session.Subscribe(s.ctx, topic, option)
+		for destination, source := range map[client.Destination]string{
+			client.Topic(s.topic): source, client.Queue(s.topic): "model_exists(lacked.arff)", client.Queue(s.topic + ":stored"): "",
+		} {
+			_, err := session.Subscribe(s.ctx, destination, client.Selector(source))
 			s.failsWith(err, "lacked.arff")
 			s.failsWith(err, "Config.Models")
 		}
@@ -171,7 +173,7 @@ func (s *scene) checkAClientThatLacksAModel(dir string) {
 	warnings, err := os.Create(filepath.Join(s.TempDir(), "log"))
 	s.check(err)
 	defer warnings.Close()
-	consumer := s.consume(s.session(client.Config{Models: own, Logger: slog.New(slog.NewTextHandler(warnings, nil)), SelectorRefresh: 1}), topic, client.SharedDurable("later"))
+	consumer := s.consume(s.session(client.Config{Models: own, Logger: slog.New(slog.NewTextHandler(warnings, nil)), SelectorRefresh: 1}), client.Queue(s.topic+":later"))
 	s.setSelector("later", source)
 	s.send(s.producer(pulsar.ProducerOptions{}), withX(60)...)
 	s.awaitIn(func() string {

@@ -86,8 +86,8 @@ func (c checkOptions) tryModels(command *cobra.Command, source, name string, rep
 	if missing := filter.AwaitModels(command.Context()); missing != nil {
 		report.ModelFault = missing.Error()
 	}
-	isKnown := len(report.Warnings) > 0 && report.Warnings[0].Kind == selector.NeverTrue
-	if never := filter.NeverTrue(); never != nil && !isKnown {
+	if never := filter.NeverTrue(); never != nil { // which knows more than the one without models
+		report.Warnings = slices.DeleteFunc(report.Warnings, func(w selector.Warning) bool { return w.Kind == selector.NeverTrue })
 		report.Warnings = slices.Insert(report.Warnings, 0, *never)
 	}
 	return nil
