@@ -86,7 +86,10 @@ func (s *Store) publishAll() {
 // publish gives a call a new state, if it has changed.
 func (s *Store) publish(src *source, u *use, c Call, known *call) {
 	var next *state
-	switch kind, why := s.obstacle(src, u); {
+	kind, why := s.obstacle(src, u)
+	switch {
+	case kind != nil && errors.Is(why, known.why):
+		return
 	case kind != nil:
 		next = failed(kind, why)
 	case u.function == exists && src.isThere:
@@ -99,7 +102,7 @@ func (s *Store) publish(src *source, u *use, c Call, known *call) {
 		next = bindOperation(u, c)
 	}
 	last := known.state
-	known.from = u.held
+	known.from, known.why = u.held, why
 	if last != nil && last.ready == next.ready && (next.err == nil || next.err.Error() == last.err.Error()) {
 		return
 	}
@@ -120,7 +123,7 @@ func (s *Store) obstacle(src *source, u *use) (kind, why error) {
 	case src.seen.fault != "":
 		return ErrUnusable, errors.New(src.seen.fault)
 	case src.isLookedAt && !src.isThere:
-		return ErrMissing, whereNot(src.tenant, src.name)
+		return ErrMissing, src.absence
 	case u.fault != nil && u.wanted != nil && u.wanted.err != nil && u.wanted.sighting == src.seen:
 		return ErrUnusable, u.fault
 	case s.ctx.Err() != nil:

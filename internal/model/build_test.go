@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -101,6 +102,29 @@ func TestAnUnusedModelLingersAndIsThenFreed(t *testing.T) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		f.linger = 0
-		return len(f.sources)+len(f.builds)+len(f.contents) == 0
+		return len(f.sources)+len(f.builds)+len(f.contents)+len(f.callers) == 0
 	}, func() string { return "the model is held" })
+}
+
+func TestATenantsCallsAreBounded(t *testing.T) {
+	f := newFixture(t, func(t *tuning) { t.callsOfEachTenant = 2 })
+	f.put("m.csv", line(2))
+	kept, passing := f.slope("a", "1.csv"), f.exists("a", "2.csv")
+	refused := f.slope("a", "m.csv")
+	f.awaitError(refused, ErrUnusable, "already make 2 different calls")
+	_, before := refused.Current()
+	if f.slope("a", "3.csv") != refused || f.slope("a", "1.csv") != kept || f.timesLogged("too many models") != 1 {
+		t.Errorf("a refusal is not shared, or a known call is refused; the log has:\n%s", &f.logged)
+	}
+	f.awaitScore(f.slope("b", "m.csv"), 2)
+	f.awaitRound()
+	if _, now := refused.Current(); !errors.Is(now, before) {
+		t.Error("the refusal changed while there was no room")
+	}
+	runtime.KeepAlive(passing)
+
+	f.until(func() bool { runtime.GC(); _, now := refused.Current(); return !errors.Is(now, before) },
+		func() string { return "the refused are not told of the room" })
+	f.awaitScore(f.slope("a", "m.csv"), 2)
+	runtime.KeepAlive(kept)
 }

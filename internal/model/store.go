@@ -36,13 +36,15 @@ type tuning struct {
 
 	workers                    int // a tenant may take all but one
 	memory, memoryOfEachTenant int
+	callsOfEachTenant          int // every look goes through all calls, under the lock
 	produce                    func(context.Context, *material, string) (product, error)
 }
 
 func defaultTuning() tuning {
 	return tuning{
 		poll: time.Second, settle: time.Second, linger: 5 * time.Minute, retry: 30 * time.Second, training: 10 * time.Minute,
-		workers: max(2, min(runtime.GOMAXPROCS(0)/4, 4)), memory: 1 << 30, memoryOfEachTenant: 256 << 20, produce: produce,
+		workers: max(2, min(runtime.GOMAXPROCS(0)/4, 4)), memory: 1 << 30, memoryOfEachTenant: 256 << 20,
+		callsOfEachTenant: 2000, produce: produce,
 	}
 }
 
@@ -61,6 +63,7 @@ type Store struct {
 	builds   map[buildKey]*build
 	contents map[contentKey]*content
 	queue    fairQueue
+	callers  map[string]*caller // by tenant
 }
 
 type sourceKey struct{ tenant, name string }
@@ -68,7 +71,8 @@ type sourceKey struct{ tenant, name string }
 // source is a model's name, as one tenant sees it.
 type source struct {
 	sourceKey
-	uses map[string]*use // by function
+	uses    map[string]*use // by function
+	absence error           // says where it was looked for
 
 	isLookedAt bool
 	seen       sighting // at the last look
@@ -95,6 +99,7 @@ type call struct {
 	binding weak.Pointer[Binding]
 	state   *state
 	from    *content
+	why     error // the obstacle that state was made from
 	idle    time.Time
 }
 
@@ -112,6 +117,7 @@ func open(dir string, log *slog.Logger, t tuning) (*Store, error) {
 	s := &Store{
 		tuning: t, dir: dir, log: log, wake: make(chan struct{}, 1), queue: fairQueue{running: map[string]int{}, waiting: map[string][]*build{}},
 		sources: map[sourceKey]*source{}, builds: map[buildKey]*build{}, contents: map[contentKey]*content{},
+		callers: map[string]*caller{},
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.running.Go(s.watch)
@@ -171,9 +177,12 @@ func (s *Store) Bind(c Call) *Binding {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := sourceKey{c.Tenant, c.Model}
+	if refusal := s.admit(key, c); refusal != nil {
+		return refusal
+	}
 	src := s.sources[key]
 	if src == nil {
-		src = &source{sourceKey: key, uses: map[string]*use{}}
+		src = &source{sourceKey: key, uses: map[string]*use{}, absence: whereNot(c.Tenant, c.Model)}
 		s.sources[key] = src
 	}
 	u := src.uses[c.Function]
@@ -209,7 +218,7 @@ type Counts struct {
 	Stale                             int // of those ready: the file has since been replaced by a bad one
 }
 
-// Counts leaves out calls of model_exists, and those with a name that is not allowed.
+// Counts leaves out calls of model_exists, and those that are refused for their name or their number.
 func (s *Store) Counts() (counts Counts) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

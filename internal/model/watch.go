@@ -48,6 +48,7 @@ func (s *Store) look() (pause time.Duration) {
 		}
 	}
 	s.forgetIdle(now, linger)
+	s.readmit()
 	s.advance()
 	return pause
 }
@@ -78,6 +79,10 @@ func (s *Store) note(src *source, found finding, now time.Time) (left time.Durat
 // forgetIdle drops the calls that have had no binding for a while.
 func (s *Store) forgetIdle(now time.Time, linger time.Duration) {
 	for key, src := range s.sources {
+		asker, linger := s.callers[src.tenant], linger
+		if asker.refusal.Value() != nil {
+			linger = min(linger, s.retry)
+		}
 		for function, u := range src.uses {
 			isBound := false
 			for c, known := range u.calls {
@@ -90,6 +95,7 @@ func (s *Store) forgetIdle(now time.Time, linger time.Duration) {
 				}
 				if now.Sub(known.idle) >= linger {
 					delete(u.calls, c)
+					asker.calls--
 				}
 			}
 			if len(u.calls) == 0 {
