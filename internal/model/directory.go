@@ -161,6 +161,9 @@ func (f *folder) lookUp(file string) (fs.FileInfo, error) {
 	}
 	info, err := f.root.Stat(file)
 	if errors.Is(err, fs.ErrNotExist) {
+		if link, err := f.root.Lstat(file); err == nil && link.Mode()&fs.ModeSymlink != 0 { // or another model would stand in
+			return nil, f.fault(file, errors.New("the link leads nowhere"))
+		}
 		return nil, nil
 	} else if err != nil {
 		return nil, f.fault(file, err)

@@ -80,9 +80,7 @@ func (v *inventory) walk(dir string) (items []Item) {
 		info, err := v.folder.lookUp(file)
 		switch {
 		case err != nil:
-		case info == nil:
-			err = v.folder.fault(file, errors.New("the link leads nowhere"))
-		case hasSettings[name], file == tenantsFolder && v.tenant == "", v.ctx.Err() != nil:
+		case info == nil, hasSettings[name], file == tenantsFolder && v.tenant == "", v.ctx.Err() != nil:
 			continue
 		case checkName(file) != nil:
 			err = checkName(file)

@@ -213,3 +213,15 @@ func FuzzSettings(f *testing.F) {
 		}
 	})
 }
+
+func TestALinkThatLeadsNowhereIsNotAMissingFile(t *testing.T) {
+	f := newFixture(t)
+	f.put("m.csv", line(2))
+	for tenant, link := range map[string]string{"a": "tenants/a/m.csv", "b": "tenants/b"} {
+		must(t, os.Symlink("gone", f.at(link)))
+		f.awaitError(f.slope(tenant, "m.csv"), ErrUnusable, link+": the link leads nowhere")
+		f.awaitError(f.exists(tenant, "m.csv"), ErrUnusable, "the link leads nowhere")
+	}
+	must(t, os.Symlink("gone", f.at("m.properties")))
+	f.awaitError(f.slope("c", "m.csv"), ErrUnusable, "m.properties: the link leads nowhere")
+}
