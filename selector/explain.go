@@ -38,11 +38,7 @@ type Identifier struct {
 // Explain evaluates the selector as [Selector.Eval] does, and then each of its clauses. It allocates.
 // whyMissing, if not nil, may word why a name is NULL or unavailable; it returns "" to leave that as it is.
 func (s *Selector) Explain(values []Value, whyMissing func(name string) string) Explanation {
-	o := s.outline.Load()
-	if o == nil { // callers that race here make equal ones
-		o = newOutline(s)
-		s.outline.Store(o)
-	}
+	o := s.currentOutline()
 	x := explainer{s, o, values, whyMissing}
 	e := Explanation{make([]Clause, len(o.clauses)), make([]Identifier, len(s.names))}
 	for i := range o.clauses {

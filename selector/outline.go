@@ -37,6 +37,15 @@ type outliner struct {
 	source string
 }
 
+func (s *Selector) currentOutline() *outline {
+	o := s.outline.Load()
+	if o == nil { // callers that race here make equal ones
+		o = newOutline(s)
+		s.outline.Store(o)
+	}
+	return o
+}
+
 func newOutline(s *Selector) *outline {
 	o := outliner{compiler: newCompiler(s.dialect, s.source), source: s.source}
 	o.uses, o.outline.convertStrings = make([][]staticType, len(s.names)), o.compiler.convertStrings

@@ -95,7 +95,7 @@ type Doubt struct {
 // Judge answers entries, and once warm does not allocate. An answer is valid until
 // the judge's next call. The zero Judge is ready; it is not for concurrent use.
 type Judge struct {
-	// Yield, if set, is called between the members of a batch after about each
+	// Yield, if set, is called between the members of a batch, and between scores, after about each
 	// millisecond of work. If it returns false, the entry is left unreadable.
 	Yield func() bool
 
@@ -124,6 +124,7 @@ func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
 		return &j.answer
 	}
 	j.view.begin(layout, entry.Position, header.Size)
+	j.view.pace.yield = j.Yield
 	j.view.stored, j.view.chunked, j.view.batched = true, header.Chunked, header.Batched
 	if sieve := rules.currentSieve(); header.Batched {
 		j.view.openEntry(&entry, &j.reader)
@@ -132,7 +133,9 @@ func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
 		err = j.reader.Err()
 	} else if sieve == nil || !sieve.Passes(m) {
 		j.view.openEntry(&entry, &j.reader)
-		j.message(rules, m, 0)
+		if j.message(rules, m, 0); j.view.pace.abandoned {
+			err = errAbandoned
+		}
 	}
 	if err != nil {
 		j.reset(rules)
@@ -144,7 +147,6 @@ func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
 // members judges those members of the open batch that the sieve, if there is one, does not pass.
 func (j *Judge) members(rules *RuleSet, sieve *batch.Sieve) error {
 	var judging, yieldedAt time.Duration
-	j.view.scores = 0
 	for credit := sieveCredit; ; credit-- {
 		if sieve != nil && credit > 0 {
 			credit += j.reader.Skip(sieve)
@@ -165,10 +167,11 @@ func (j *Judge) members(rules *RuleSet, sieve *batch.Sieve) error {
 			j.answer.Absent.add(m.Index)
 			continue
 		}
-		j.message(rules, m, m.Index)
+		if j.message(rules, m, m.Index); j.view.pace.abandoned {
+			return errAbandoned
+		}
 		if j.Yield != nil {
-			judging += j.view.row.Work() + time.Duration(j.view.scores)*workPerScore
-			j.view.scores = 0
+			judging += j.view.row.Work()
 		}
 	}
 }
@@ -198,7 +201,7 @@ func (j *Judge) reset(rules *RuleSet) {
 	if len(j.places) < len(rules.members) {
 		j.places = make([]int, cap(rules.members))
 	}
-	j.matched = j.matched[:0]
+	j.matched, j.view.pace = j.matched[:0], pace{}
 	a := &j.answer
 	a.Size, a.Unreadable, a.LaterChunk = 0, nil, false
 	a.MissingSchema = a.MissingSchema[:0]
@@ -235,10 +238,11 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 		} else {
 			match.Undecided.add(index)
 			doubted = true
-			if match.MissingModel = member.rule.missingModel; match.MissingModel != "" {
-				match.ForNow = true
-			} else if v.waitsAt(member.slots) {
+			if v.waitsAt(member.slots) { // first, since with the schema it may need no model
 				j.wait(match)
+			} else if member.rule.lacksModel && !match.ForNow {
+				match.MissingModel = v.missingModel(member)
+				match.ForNow = match.MissingModel != ""
 			}
 		}
 	}

@@ -8,8 +8,27 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
-// workPerScore is about what a large model takes.
-const workPerScore = 20 * time.Microsecond
+// pace lets others have a turn between scores. It goes by the clock, since a score takes from nanoseconds to milliseconds.
+type pace struct {
+	yield     func() bool
+	scores    int
+	yieldedAt time.Time
+	abandoned bool
+}
+
+func (p *pace) mayScore() bool {
+	const scoresPerLook = 4
+	if p.scores++; p.yield == nil || p.abandoned || p.scores%scoresPerLook != 1 {
+		return !p.abandoned
+	}
+	if now := time.Now(); p.scores == 1 {
+		p.yieldedAt = now
+	} else if now.Sub(p.yieldedAt) >= workPerYield {
+		p.abandoned = !p.yield()
+		p.yieldedAt = time.Now()
+	}
+	return !p.abandoned
+}
 
 // boundModel is a call of a model as one layout finds it.
 type boundModel struct {
@@ -54,8 +73,8 @@ func (v *view) score(m *boundModel) selector.Value {
 		return selector.Unavailable()
 	}
 	score := math.NaN()
-	if !infinite {
-		score, v.scores = m.ready.Score(features, scratch), v.scores+1
+	if !infinite && v.pace.mayScore() {
+		score = m.ready.Score(features, scratch)
 	}
 	switch {
 	case math.IsNaN(score):
@@ -64,6 +83,22 @@ func (v *view) score(m *boundModel) selector.Value {
 		return selector.Long(int64(score))
 	}
 	return selector.Double(score)
+}
+
+// missingModel says why a model that the loaded message needs cannot be used. It gives "" if the
+// rule is undecided for another reason, as when model_exists guards the call.
+func (v *view) missingModel(m *member) string {
+	names := m.rule.selector.Names()
+	values := make([]selector.Value, len(names))
+	for i := range values {
+		values[i] = v.row.Get(m.slots[i])
+	}
+	for _, blamed := range m.rule.selector.Blame(values) {
+		if s := m.rule.scorerOf(&selector.Input{Name: names[blamed], Kind: selector.ModelInput}); s != nil && s.fault != nil {
+			return s.doubt
+		}
+	}
+	return ""
 }
 
 const noScore = "a model gives no number for features as large as these"

@@ -10,8 +10,7 @@ import (
 )
 
 // Models is a directory of models, which are trained or loaded in the background when a rule first names
-// them, and again when their files change. It is safe for concurrent use. The zero Models stands
-// for a directory that cannot be read: every call, model_exists too, is undecided for now.
+// them, and again when their files change. It is safe for concurrent use.
 type Models struct{ store *model.Store }
 
 // OpenModels starts to watch a directory. The log, which may be nil, is told of bad files.
@@ -23,9 +22,13 @@ func OpenModels(dir string, log *slog.Logger) (*Models, error) {
 	return &Models{store}, nil
 }
 
+// WatchModels is [OpenModels] for a directory that may come later. Until it can be read,
+// every call, model_exists too, is undecided for now.
+func WatchModels(dir string, log *slog.Logger) *Models { return &Models{model.Watch(dir, log)} }
+
 // Close stops the watching and the training. It does nothing on nil.
 func (m *Models) Close() {
-	if m != nil && m.store != nil {
+	if m != nil {
 		m.store.Close()
 	}
 }

@@ -1,12 +1,14 @@
 package subscription
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
@@ -16,6 +18,8 @@ import (
 
 const shifts = "@relation r\n@attribute shift {day,night,3,true}\n@attribute y numeric\n@data\n" +
 	"day,1\nday,1\nnight,2\nnight,2\n3,3\n3,3\ntrue,4\ntrue,4\n"
+
+const guarded = "(NOT model_exists(absent.arff) OR ols(predict, absent.arff, x) > 1) AND temp > 85"
 
 func modelScope(t testing.TB) (scope Scope, dir string) {
 	dir = t.TempDir()
@@ -102,6 +106,9 @@ func TestWhatAModelMakesOfAMessage(t *testing.T) {
 		{"ols(predict, absent.arff, x) > 1", nil, "wait"},
 		{"ols(predict, absent.arff, x) > 1 AND site = 'a'", []string{"site", "b"}, "drop"},
 		{"ols(predict, absent.arff, x) > 1 OR NOT model_exists(absent.arff)", nil, "deliver"},
+		{guarded, []string{"", `{"temp": 90}`}, "deliver"},
+		{guarded, []string{"", `{"temp": 9`}, "undecided"},
+		{"ols(predict, absent.arff, x) > 1 AND temp > 85", []string{"", `{"temp": 9`}, "wait"},
 		{"model_exists(double.arff) = TRUE", nil, "deliver"},
 	} {
 		if got := fateOf(scoringFilter(t, scope, c.source), c.message...); !strings.HasPrefix(got, c.want) {
@@ -111,10 +118,12 @@ func TestWhatAModelMakesOfAMessage(t *testing.T) {
 }
 
 func TestOnlyWhoeverKnowsSaysThatAModelDoesNotExist(t *testing.T) {
-	scope, _ := modelScope(t)
+	scope, dir := modelScope(t)
+	late := WatchModels(dir+"/late", nil)
+	defer late.Close()
 	for want, policies := range map[string][]Policy{
 		"drop": {{}, scope.Policy},
-		"wait": {{DoubtMissingModels: true}, {Models: scope.Policy.Models, DoubtMissingModels: true}, {Models: new(Models)}},
+		"wait": {{DoubtMissingModels: true}, {Models: scope.Policy.Models, DoubtMissingModels: true}, {Models: late}},
 	} {
 		for i, policy := range policies {
 			if got := fateOf(scoringFilter(t, Scope{Policy: policy}, "model_exists(absent.arff)")); !strings.HasPrefix(got, want) {
@@ -122,6 +131,9 @@ func TestOnlyWhoeverKnowsSaysThatAModelDoesNotExist(t *testing.T) {
 			}
 		}
 	}
+	filter := scoringFilter(t, Scope{Policy: Policy{Models: late}}, "model_exists(a.arff)")
+	modeltest.Write(t, dir, "late/a.arff", modeltest.Line("x", 1))
+	modeltest.Until(t, "the late directory is read", func() bool { return strings.HasPrefix(fateOf(filter), "deliver") })
 }
 
 func TestAFilterFollowsItsModelAndARuleKeepsIt(t *testing.T) {
@@ -155,6 +167,45 @@ func TestAFilterFollowsItsModelAndARuleKeepsIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	await("wait", "z", "1")
+}
+
+func TestAMissingModelHidesNoMissingSchema(t *testing.T) {
+	scope, _ := modelScope(t)
+	answer, _ := scoringFilter(t, scope, guarded).Message(Message{SchemaVersion: []byte("late"), Schemas: new(registry)}, 1)
+	if match := answer.Matches[0]; string(answer.MissingSchema) != "late" || !match.ForNow || match.MissingModel != "" {
+		t.Errorf("got %+v", answer)
+	}
+}
+
+func TestSlowScoresYieldWithinOneMessage(t *testing.T) {
+	scope, _ := modelScope(t)
+	var calls []string
+	for i := range 10 {
+		calls = append(calls, "k-means(distance, pumps.arff, a, b"+strconv.Itoa(i)+") < 0")
+	}
+	filter, scores := scoringFilter(t, scope, strings.Join(calls, " OR ")), 0
+	filter.rules.byID[0].scorers[0].ready.Score = func(_, _ []float64) float64 { // all of the calls share it
+		for start := time.Now(); time.Since(start) < workPerYield; {
+		}
+		scores++
+		return 1
+	}
+	properties := []string{"a", "1"}
+	for i := range 10 {
+		properties = append(properties, "b"+strconv.Itoa(i), "1")
+	}
+	judge := Judge{Yield: func() bool { return false }}
+	if answer := judge.Entry(filter.rules.RuleSet, Entry{Data: entrytest.Single(entrytest.With(properties...))}); !errors.Is(answer.Unreadable, errAbandoned) || scores != 4 {
+		t.Errorf("after %d scores: %+v", scores, answer)
+	}
+}
+
+func TestRulesShareAModelsOwnFeatures(t *testing.T) {
+	scope, _ := modelScope(t)
+	rule := scoringFilter(t, scope, "k-means(centroid[0], pumps.arff) > k-means(centroid[1], pumps.arff)").rules.byID[0]
+	if a, b := rule.scorers[0].features, rule.scorers[1].features; &a[0] != &b[0] || len(rule.inputs()) != 4 {
+		t.Errorf("the rule has the inputs %v", rule.inputs())
+	}
 }
 
 func TestAScoreIsAnExpressionsValue(t *testing.T) {

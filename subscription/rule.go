@@ -16,9 +16,9 @@ type Rule struct {
 
 	noLocalInBatchesOnly bool
 
-	scope        Scope
-	scorers      []*scorer
-	missingModel string // why one of them is undecided for now
+	scope      Scope
+	scorers    []*scorer
+	lacksModel bool // one of them has a fault
 }
 
 // Terms is all that deciding needs to know of a rule, besides its matches.

@@ -63,9 +63,12 @@ func NewRuleSet(topic string) *RuleSet {
 // inputs lists the selector's, and after them its models' features.
 func (r *Rule) inputs() []selector.Input {
 	inputs := r.selector.Inputs()
+	listed := map[string]bool{}
 	for _, s := range r.scorers {
-		for _, f := range s.features {
-			inputs = append(inputs, f.input)
+		for i := range s.features {
+			if input := &s.features[i].input; !listed[input.Name] {
+				inputs, listed[input.Name] = append(inputs, *input), true
+			}
 		}
 	}
 	return inputs

@@ -31,8 +31,8 @@ type view struct {
 	scratch []byte
 	fields  fieldState
 	numbers []float64 // a model's features and scratch space
-	scores  int       // counts them, for estimating work
-	doubts  []string  // why values are unavailable
+	pace    pace
+	doubts  []string // why values are unavailable
 
 	// A header with two possible spellings is judged in both, and either may select.
 	ambiguous, secondReading bool

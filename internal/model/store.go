@@ -106,11 +106,18 @@ type call struct {
 // Open watches a directory until Close. With a nil log it is quiet.
 func Open(dir string, log *slog.Logger) (*Store, error) { return open(dir, log, defaultTuning()) }
 
+// Watch is Open for a directory that may come later.
+func Watch(dir string, log *slog.Logger) *Store { return watch(dir, log, defaultTuning()) }
+
 func open(dir string, log *slog.Logger, t tuning) (*Store, error) {
 	dir, err := checkDirectory(dir)
 	if err != nil {
 		return nil, err
 	}
+	return watch(dir, log, t), nil
+}
+
+func watch(dir string, log *slog.Logger, t tuning) *Store {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
@@ -121,7 +128,7 @@ func open(dir string, log *slog.Logger, t tuning) (*Store, error) {
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.running.Go(s.watch)
-	return s, nil
+	return s
 }
 
 func checkDirectory(dir string) (absolute string, err error) {
