@@ -85,14 +85,46 @@ func (f *isolationForest) aim(j *job) {
 	if f.directions == 0 {
 		return
 	}
-	j.rescale(j.means, j.inverseDeviations(1))
-	for range f.directions {
-		for range j.width {
+	centres, scales := slices.Clone(j.means), j.inverseDeviations(1)
+	for input := range j.width {
+		if usual := j.withoutGlitches(input); usual.variance() > 0 {
+			centres[input], scales[input] = usual.mean, 1/math.Sqrt(usual.variance())
+		}
+	}
+	j.rescale(centres, scales)
+	// A long tail is no glitch, and would rule every direction. So every second one counts all values.
+	tamed := j.inverseDeviations(1)
+	for direction := range f.directions {
+		for input := range j.width {
 			nearlyNormal := j.random.IntN(1<<20) + j.random.IntN(1<<20) - j.random.IntN(1<<20) - j.random.IntN(1<<20)
-			f.projection = append(f.projection, float64(nearlyNormal)/(1<<20))
+			weight := float64(nearlyNormal) / (1 << 20)
+			if direction%2 == 1 {
+				weight *= tamed[input]
+			}
+			f.projection = append(f.projection, weight)
 		}
 		f.projection = append(f.projection, 0)
 	}
+}
+
+// withoutGlitches measures an input, but for values far beyond its quartiles. One reading of -9999
+// would otherwise shrink all the others, until no direction told them apart.
+func (s *sample) withoutGlitches(input int) moments {
+	const enoughRows, reach = 2000, 5
+	var some []float64
+	for row := 0; row < s.rows; row += 1 + s.rows/enoughRows {
+		some = append(some, s.row(row)[input])
+	}
+	slices.Sort(some)
+	low, high := some[len(some)/4], some[len(some)-1-len(some)/4]
+	margin := float64(reach * (high - low))
+	var usual moments
+	for row, weight := range s.weights {
+		if value := s.row(row)[input]; value >= low-margin && value <= high+margin {
+			usual.add(value, weight)
+		}
+	}
+	return usual
 }
 
 func (f *isolationForest) project(x, scratch []float64) []float64 {
