@@ -24,6 +24,7 @@ type cart struct {
 type candidate struct {
 	bud
 	rows            []int
+	found           bool
 	input           int
 	threshold, gain float64
 }
@@ -42,10 +43,13 @@ func (c *candidates) Pop() any {
 	return last
 }
 
+// usualLeafRows is 5, or fewer where that would leave a short table's classes no leaves of their own.
+func (j *job) usualLeafRows() int { return min(5, max(1, j.rows/(4*j.classes))) }
+
 func newCART(j *job, leaves int) (*cart, error) {
 	c := &cart{
 		job: j, forest: &forest{}, tried: j.width, inputs: upTo(j.width),
-		depth: j.count("depth", 20), leaves: j.count("leaves", leaves), leafRows: j.count("leaf_rows", 5),
+		depth: j.count("depth", 20), leaves: j.count("leaves", leaves), leafRows: j.count("leaf_rows", j.usualLeafRows()),
 		ranks: make([]uint32, len(j.cells)), keys: make([]uint64, j.rows), spare: make([]uint64, j.rows),
 		whole: make([]float64, j.classes), left: make([]float64, j.classes),
 	}
@@ -68,7 +72,7 @@ func (c *cart) grow(rows []int, weights []float64) error {
 	var open candidates
 	consider := func(b bud, rows []int) error {
 		best, err := c.bestSplit(b, rows)
-		if best.gain > 0 {
+		if best.found {
 			heap.Push(&open, best)
 		} else {
 			c.settle(best)
@@ -146,8 +150,11 @@ func (c *cart) improve(best *candidate, input int, keys []uint64, total float64)
 	left, whole, classOf, counts := c.left, c.whole, c.classOf, c.counts
 	leftWeight, leftSquares, rightSquares := 0.0, 0.0, dot(whole, whole)
 	unsplit := rightSquares / total
-	// A gain within rounding of nothing is none.
-	record, at := unsplit+max(best.gain, float64(1e-12*total)), -1
+	// A cut that gains nothing is better than none: in an exclusive or, only the second cut gains.
+	record, at := 0.0, -1
+	if best.found {
+		record = unsplit + max(best.gain, float64(1e-12*total))
+	}
 	for i, key := range keys[:len(keys)-c.leafRows] {
 		class, weight := classOf[uint32(key)], counts[uint32(key)]
 		before := left[class]
@@ -164,7 +171,7 @@ func (c *cart) improve(best *candidate, input int, keys []uint64, total float64)
 		return
 	}
 	low, high := c.row(int(uint32(keys[at])))[input], c.row(int(uint32(keys[at+1])))[input]
-	best.input, best.gain, best.threshold = input, record-unsplit, low+float64((high-low)/2)
+	best.found, best.input, best.gain, best.threshold = true, input, record-unsplit, low+float64((high-low)/2)
 	if best.threshold >= high {
 		best.threshold = low
 	}

@@ -33,7 +33,7 @@ func (f *forest) rate(x, ratings, _ []float64) {
 }
 
 func fitDecisionTree(j *job) (*fitted, error) {
-	c, err := newCART(j, max(2, j.rows/5))
+	c, err := newCART(j, max(2, j.rows/j.usualLeafRows()))
 	if err != nil {
 		return nil, err
 	}
