@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -45,15 +46,23 @@ func (j *job) eigen(symmetric []float64) (values []float64, vectors [][]float64,
 	if err := j.spend(4, n, n, n); err != nil {
 		return nil, nil, err
 	}
+	// The greatest variance goes first. Further down, a date's would drown all others in rounding.
+	order, columns := upTo(n), make([]float64, 0, n*n)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(symmetric[b*n+b], symmetric[a*n+a]) })
+	for _, a := range order {
+		for _, b := range order {
+			columns = append(columns, symmetric[a*n+b])
+		}
+	}
 	// With the least workspace, as with the unblocked routines below, gonum starts no goroutines.
-	columns, ascending, work := slices.Clone(symmetric), make([]float64, n), make([]float64, 3*n)
+	ascending, work := make([]float64, n), make([]float64, 3*n)
 	if !algebra.Dsyev(lapack.EVCompute, blas.Lower, n, columns, n, ascending, work, len(work)) {
 		return nil, nil, errFactorisation
 	}
 	for i := n - 1; i >= 0; i-- {
 		vector, lead := make([]float64, n), 0.0
-		for c := range vector {
-			vector[c] = columns[c*n+i]
+		for at, c := range order {
+			vector[c] = columns[at*n+i]
 		}
 		for _, v := range vector {
 			// Coordinates often tie, and rounding must not choose between them.
