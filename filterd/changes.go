@@ -28,10 +28,12 @@ func (s *session) addRule(request *pb.AddRule, oversized bool, done func()) erro
 			s.metrics.ruleLimit.Inc()
 			reply.Error = tooManyItems
 		} else if refused := s.rules.charge(booked); refused != nil {
-			s.metrics.ruleLimit.Inc()
-			reply.Error, reply.Retryable = refused.reason, refused.retryable
+			reply = s.refuse(booked, refused)
 		} else {
 			s.takeTurn(booked, func() { rule, reply = s.compile(request) })
+			if refused := s.rules.chargeFeatures(booked, rule); refused != nil {
+				rule, reply = nil, s.refuse(booked, refused)
+			}
 		}
 		s.log.Debug("rule received", "id", booked.id, "role", request.GetRole().String(), "bytes", booked.size.bytes, "usable", rule != nil)
 		if rule == nil {
@@ -48,6 +50,11 @@ func (s *session) addRule(request *pb.AddRule, oversized bool, done func()) erro
 		}
 	})
 	return nil
+}
+
+func (s *session) refuse(rule *booking, why *refusal) *pb.RuleStatus {
+	s.metrics.ruleLimit.Inc()
+	return &pb.RuleStatus{Id: rule.id, Error: why.reason, Retryable: why.retryable}
 }
 
 func (s *session) removeRule(id uint64, done func()) {

@@ -42,7 +42,7 @@ func (s *service) decideInTurn(ctx context.Context, request *pb.DecideRequest) (
 	if err != nil {
 		return nil, err
 	}
-	settings.Policy.Models = s.models
+	s.supplyModels(&settings.Policy)
 	tenant, call := jms.Tenant(request.GetTopic()), usage{count: 1}
 	if refused := s.callQuota.take(tenant, call); refused != nil {
 		s.metrics.callLimit.Inc()

@@ -42,6 +42,12 @@ func newMetrics(s *service) *metrics {
 	gauge("rule_bytes", "Bytes of those rules' topics, keys and values.", func() int { return s.ruleQuota.inUse().bytes })
 	gauge("backlog_bytes", "Memory held by requests that are not yet answered.", func() int { return int(s.totalBacklog.Load()) })
 
+	for state := range s.models.Count() {
+		m.collectors = append(m.collectors, prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: prefix + "models", Help: "Models that rules name, by state.", ConstLabels: prometheus.Labels{"state": state},
+		}, func() float64 { return float64(s.models.Count()[state]) }))
+	}
+
 	durations := prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: prefix + "request_duration_seconds", Help: "Time from reading a request to having its answers, waits included.",
 		Buckets: []float64{.00001, .000025, .00005, .0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5},

@@ -10,6 +10,27 @@ import (
 // modelPeriod is how often a session's rules are compared with the models of the moment.
 const modelPeriod = 50 * time.Millisecond
 
+// supplyModels doubts model_exists without a directory, or one forgotten setting would drop messages.
+func (s *service) supplyModels(policy *subscription.Policy) {
+	policy.Models, policy.DoubtMissingModels = s.models, s.models == nil
+}
+
+// chargeFeatures adds the names that a rule with a model reads, since its text need not list them. The rule may be nil.
+func (b *ruleBook) chargeFeatures(booked *booking, rule *subscription.Rule) *refusal {
+	if rule == nil {
+		return nil
+	}
+	reads := rule.Reads()
+	if !reads.Model {
+		return nil
+	}
+	b.refund(booked)
+	for _, name := range reads.Properties {
+		booked.size.bytes += len(name)
+	}
+	return b.charge(booked)
+}
+
 // watchModels has the hook told when the rule is outdated. Call it once the rule's status is sent.
 func (s *session) watchModels(booked *booking, rule *subscription.Rule) {
 	if s.models == nil || !rule.Reads().Model {

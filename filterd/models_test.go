@@ -1,9 +1,7 @@
 package filterd
 
 import (
-	"context"
 	"log/slog"
-	"net"
 	"strings"
 	"testing"
 
@@ -25,9 +23,9 @@ func TestARuleKeepsItsModelsAndIsSaidToBeOutdated(t *testing.T) {
 	if err := settled.AwaitModels(t.Context()); err == nil {
 		t.Fatal("the model is there")
 	}
-	connection, _ := startOn(t, "unix", func(ctx context.Context, listener net.Listener) error {
-		return Serve(ctx, listener, Options{Logger: slog.New(slog.DiscardHandler), Models: models})
-	})
+	s := newService(slog.New(slog.DiscardHandler), defaultLimits())
+	s.models = models
+	connection, _ := startOn(t, "unix", s.serve)
 	h := open(t, connection)
 	answerFor := func(rule uint64) *pb.Answer {
 		entry := entrytest.Single(entrytest.Message{Properties: []string{"x", "5"}})
@@ -53,10 +51,24 @@ func TestARuleKeepsItsModelsAndIsSaidToBeOutdated(t *testing.T) {
 		t.Errorf("the status is %v", status)
 	}
 	first := newest
+	expectMetrics(t, s, map[string]int{"models ready": 1, "models missing": 0})
+	if text := ruleUsage(topicOf("acme"), selecting(source)).bytes; s.ruleQuota.inUse().bytes < int(newest)*text+len("x_jsmtype") {
+		t.Errorf("%d rules of %d bytes count as %+v", newest, text, s.ruleQuota.inUse())
+	}
 	renew(3)
 	for rule, want := range map[uint64]pb.Verdict{1: pb.Verdict_VERDICT_UNDECIDED, first: pb.Verdict_VERDICT_REJECT, newest: pb.Verdict_VERDICT_ACCEPT} {
 		if got := answerFor(rule).GetDecision().GetVerdict(); got != want {
 			t.Errorf("rule %d gives %v, want %v", rule, got, want)
 		}
+	}
+}
+
+func TestWithoutADirectoryNoModelIsKnownToBeMissing(t *testing.T) {
+	_, connection := startService(t)
+	h := open(t, connection)
+	h.call(subscribe(1, "model_exists(line.arff)"))
+	answer := h.answer(judge(&pb.Offer{SubscriptionRule: 1}, entrytest.Single(eu)))
+	if answer.GetDecision().GetAction() != pb.Action_ACTION_HOLD || !strings.Contains(answer.GetMatches()[0].GetLacksModel(), "no directory") {
+		t.Errorf("got %v", answer)
 	}
 }

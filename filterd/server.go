@@ -48,7 +48,7 @@ type Options struct {
 	SpareThread bool
 	// Metrics, if set, has the daemon's metrics until Serve returns.
 	Metrics prometheus.Registerer
-	// Models are those that selectors may name. If nil, there are none.
+	// Models are those that selectors may name. If nil, every call of one, model_exists too, is undecided for now.
 	Models *subscription.Models
 }
 

@@ -154,7 +154,7 @@ func (s *session) greet(hello *pb.Hello) *pb.Welcome {
 	if s.policy, err = subscription.ReadPolicy(hello.GetBrokerSettings()); err != nil {
 		welcome.Warnings = []string{err.Error()}
 	}
-	s.policy.Models = s.models
+	s.supplyModels(&s.policy)
 	return welcome
 }
 

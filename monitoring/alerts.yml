@@ -71,6 +71,14 @@ groups:
         annotations:
           summary: The daemon {{ $labels.instance }} refuses work, for the reason {{ $labels.reason }}.
 
+      - alert: FilterdModelNotInUse
+        expr: filterd_daemon_models{state=~"unusable|stale"} > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A model's file on {{ $labels.instance }} is {{ $labels.state }}; the daemon's log says why.
+
       - alert: FilterdLabelsOverflow
         expr: sum by (instance) (increase(filterd_hook_verdicts_total{subscription="__overflow__"}[1h])) > 0
         labels:

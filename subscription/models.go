@@ -26,6 +26,16 @@ func OpenModels(dir string, log *slog.Logger) (*Models, error) {
 // every call, model_exists too, is undecided for now.
 func WatchModels(dir string, log *slog.Logger) *Models { return &Models{model.Watch(dir, log)} }
 
+// Count tallies the models that rules name by their state: "ready", "loading", "missing", "unusable", or
+// "stale" for one that is in use though its file has been replaced by a bad one. It may be called on nil.
+func (m *Models) Count() map[string]int {
+	var c model.Counts
+	if m != nil {
+		c = m.store.Counts()
+	}
+	return map[string]int{"ready": c.Ready - c.Stale, "loading": c.Loading, "missing": c.Missing, "unusable": c.Unusable, "stale": c.Stale}
+}
+
 // Close stops the watching and the training. It does nothing on nil.
 func (m *Models) Close() {
 	if m != nil {
