@@ -55,6 +55,9 @@ func (e *Error) Error() string {
 // Report returns the lines that a person should see under the error: the text
 // around the fault, a caret, and the hint.
 func (e *Error) Report() string {
+	if e.before+e.fault+e.after == "" {
+		return "hint: " + e.Hint
+	}
 	return fmt.Sprintf("    %s%s%s\n    %s%s\nhint: %s", e.before, e.fault, e.after,
 		strings.Repeat(" ", displayWidth(e.before)), strings.Repeat("^", max(1, displayWidth(e.fault))), e.Hint)
 }

@@ -33,34 +33,3 @@ func (f *Filter) whyNoScore(rule *Rule, s *scorer, v *view, whyMissing func(*slo
 	}
 	return why
 }
-
-// NeverTrue returns a warning if it can prove that the subscription's selector selects nothing
-// with the models that the filter has now, and else nil.
-func (f *Filter) NeverTrue() *selector.Warning {
-	if f.rules.current(); len(f.rules.byID) == 0 {
-		return nil
-	}
-	rule := f.rules.byID[0]
-	known := headersIn(rule.selector.Dialect())
-	for _, s := range rule.scorers {
-		if s.fault == nil && s.call.Function != modelExists {
-			known[s.name] = s.known()
-		}
-	}
-	return rule.selector.NeverTrue(known)
-}
-
-func (s *scorer) known() selector.Known {
-	number := selector.Double
-	if s.ready.Whole {
-		number = func(f float64) selector.Value { return selector.Long(int64(f)) }
-	}
-	known := selector.Known{Values: []selector.Value{number(0), {}}}
-	if !math.IsInf(s.ready.Least, 0) {
-		known.Least = number(s.ready.Least)
-	}
-	if !math.IsInf(s.ready.Most, 0) {
-		known.Most = number(s.ready.Most)
-	}
-	return known
-}

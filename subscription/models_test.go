@@ -185,8 +185,7 @@ func TestSlowScoresYieldWithinOneMessage(t *testing.T) {
 	}
 	filter, scores := scoringFilter(t, scope, strings.Join(calls, " OR ")), 0
 	filter.rules.byID[0].scorers[0].ready.Score = func(_, _ []float64) float64 { // all of the calls share it
-		for start := time.Now(); time.Since(start) < workPerYield; {
-		}
+		time.Sleep(workPerYield) // a slow score
 		scores++
 		return 1
 	}

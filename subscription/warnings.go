@@ -2,6 +2,7 @@ package subscription
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
@@ -9,12 +10,15 @@ import (
 // Warnings lists what is doubtful about a selector, the gravest first: that it can never be true, a slip,
 // that the other dialect refuses it, and where the two could answer differently. It knows the headers.
 func Warnings(s *selector.Selector) []selector.Warning {
+	return warningsOf(s, headersIn(s.Dialect()), nil)
+}
+
+func warningsOf(s *selector.Selector, known map[string]selector.Known, slips []selector.Warning) []selector.Warning {
 	var warnings []selector.Warning
-	if never := s.NeverTrue(headersIn(s.Dialect())); never != nil {
+	if never := s.NeverTrue(known); never != nil {
 		warnings = append(warnings, *never)
 	}
-	warnings = append(warnings, s.Slips()...)
-	return append(warnings, selector.Differences(s.String(), knownHeaders)...)
+	return slices.Concat(warnings, s.Slips(), slips, selector.Differences(s.String(), knownHeaders))
 }
 
 func headersIn(dialect selector.Dialect) map[string]selector.Known {

@@ -86,10 +86,7 @@ func (c checkOptions) tryModels(command *cobra.Command, source, name string, rep
 	if missing := filter.AwaitModels(command.Context()); missing != nil {
 		report.ModelFault = missing.Error()
 	}
-	if never := filter.NeverTrue(); never != nil { // which knows more than the one without models
-		report.Warnings = slices.DeleteFunc(report.Warnings, func(w selector.Warning) bool { return w.Kind == selector.NeverTrue })
-		report.Warnings = slices.Insert(report.Warnings, 0, *never)
-	}
+	report.Warnings = append(report.Warnings[:0], filter.Warnings()...)
 	return nil
 }
 

@@ -73,6 +73,7 @@ func TestCheckWithModels(t *testing.T) {
 		{"isolation_forest(score, plain.arff, temp, humidity) > 1.2", 0, never},
 		{"knn(classify, classes.arff) = 2", 0, "it is always from 0 to 1"},
 		{"TensorFlow(sensor_safety_model, temp, humidity, co2) > 10", 0, never},
+		{"isolation_forest(is_anomaly, classes.arff) = 1", 0, "put label=class in the model's settings"},
 		{"ols(predict, absent.arff) > 1", 0, "absent.arff"},
 		{"ols(predict, absent.arff) > 1 OR k-means(distance, broken.arff) > 1", 2, "broken.arff:5"},
 		{"k-means(centroid[2], plain.arff) > 1", 2, "centroid"},
