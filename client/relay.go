@@ -25,6 +25,9 @@ func subscribeForRelay(ctx context.Context, session any, o relay.Options) (relay
 	if o.ByKey {
 		options = append(options, ShareBy(ByGroup))
 	}
+	if o.Trial {
+		options = append(options, Prefetch(1))
+	}
 	p, err := s.connection.plan(destination, options)
 	if err != nil {
 		return nil, err

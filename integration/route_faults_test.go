@@ -179,3 +179,28 @@ func TestRouteLeavesWhatItCannotFinish(t *testing.T) {
 	}
 	s.statsWhen("r", func(stats subscriptionStats) bool { return stats.Backlog == 1 })
 }
+
+func TestRouteOfARefusedFileDropsNothing(t *testing.T) {
+	s := newRouteScene(t)
+	var isUp atomic.Bool
+	posted := newArrivals()
+	address := s.endpoint(func(_ *http.Request, body []byte) int {
+		if !isUp.Load() {
+			return http.StatusServiceUnavailable
+		}
+		posted.note(string(body), body)
+		return http.StatusOK
+	})
+	const file = `{targets: {hook: {http: %q}}, routes: [
+		{name: a, from: IN, retry: {attempts: 100000, first: 20ms, longest: 20ms}, rules: {when: n >= %d, forward: {to: hook}}}%s]}`
+	refused := fmt.Sprintf(file, address, 9, ", {name: b, from: IN, rules: {forward: IN-out}}, {name: taken, from: IN, rules: {forward: IN-out}}")
+	s.subscribe(pulsar.ConsumerOptions{SubscriptionName: "taken"})
+	s.check(cluster.Admin.EnsureSubscription(s.ctx, s.topic, "a", nil))
+	s.publish(keyed(10, 1)...)
+	s.says(s.filterd(1, "route", s.routesFile(refused)), "the route taken", "it stays and keeps messages", "subscription=b")
+	r := s.route(fmt.Sprintf(file, address, 0, ""), "--drain", "10ms")
+	r.awaitMetric("pending_messages", "", 10)
+	r.reload(refused, notReloaded)
+	isUp.Store(true)
+	posted.await(s, 10)
+}

@@ -275,3 +275,24 @@ routes:
 		t.Errorf("something was created: %v, %v", stats, err)
 	}
 }
+
+func TestRouteWithNoBrokerFilterJudgesAllAndDropsWhatHasExpired(t *testing.T) {
+	s := newRouteScene(t)
+	out, r := s.reader("-out"), s.route("routes: {name: r, from: IN, rules: {when: n > 0, forward: IN-out}}", "--no-broker-filter")
+	r.logs("filtering there is switched off", 1)
+	expiring := func(n string, in time.Duration) props {
+		return props{"n": n, "JMSExpiration": fmt.Sprint(time.Now().Add(in).UnixMilli())}
+	}
+	s.publish(props{"n": "0"}, expiring("1", -time.Hour), expiring("2", time.Hour))
+	s.expect(out, 2)
+	if s.drained("r"); r.metric("messages_total", "unmatched") != 1 {
+		t.Error("the miss did not travel")
+	}
+
+	t.Log("Members of a batch expire one by one.")
+	s.send(s.producer(pulsar.ProducerOptions{BatchingMaxPublishDelay: time.Hour}), expiring("3", time.Hour), expiring("4", -time.Hour), props{"n": "5"}, expiring("6", -time.Hour))
+	s.expect(out, 3, 5)
+	if s.drained("r"); r.metric("messages_total", "matched") != 3 || s.exists(s.topic+"-r-DLQ") {
+		t.Error("an expired message was routed, or is a dead letter")
+	}
+}

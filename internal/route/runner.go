@@ -63,6 +63,9 @@ func (r *runner) start(source relay.Source) {
 		room: make(chan struct{}, 1), lanes: map[lane]*[]*job{}, complained: map[string]time.Time{},
 		graves: &graveyard{route: r.route.Name, topic: r.route.DeadLetters.Topic.String(), sender: r.senders[spec.Local], admin: r.admin},
 	}
+	if source != nil {
+		r.announce()
+	}
 	r.ended.Go(func() { r.run(source) })
 }
 
@@ -73,30 +76,49 @@ func (s *Service) brokerSelector(route *spec.Route) (source, whyNone string) {
 	return route.BrokerSelector()
 }
 
-// subscribe gives the selector to the consumer, and not to the subscription. It so ends with this version of the
+// options gives the selector to the consumer, and not to the subscription. It so ends with this version of the
 // route, never binds another instance, and the broker drops only what every connected instance would.
-func (r *runner) subscribe(ctx context.Context) (relay.Source, error) {
-	options := relay.Options{Topic: r.route.From, Subscription: r.route.Subscription, ByKey: r.route.ByKey, Earliest: r.route.Earliest}
-	var whyNone string
-	options.Selector, whyNone = r.brokerSelector(r.route)
+func (r *runner) options() (options relay.Options, whyNoSelector string) {
+	options = relay.Options{Topic: r.route.From, Subscription: r.route.Subscription, ByKey: r.route.ByKey, Earliest: r.route.Earliest}
+	options.Selector, whyNoSelector = r.brokerSelector(r.route)
+	return options, whyNoSelector
+}
+
+func (r *runner) subscribe(ctx context.Context, options relay.Options) (relay.Source, error) {
 	source, err := r.connect(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("the route %s: %w", r.route.Name, err)
 	}
+	return source, nil
+}
+
+// takeOver starts a route whose file is certain to apply. Only now may its selector reach the broker.
+func (r *runner) takeOver(ctx context.Context, secured relay.Source) {
+	if options, _ := r.options(); options.Selector != "" {
+		_ = secured.Close()                    // nothing was taken from it
+		secured, _ = r.subscribe(ctx, options) // run tries again, and logs why
+	}
+	r.start(secured)
+}
+
+func (r *runner) announce() {
+	options, whyNone := r.options()
 	filtering := slog.String("brokerSelector", options.Selector)
 	if options.Selector == "" {
 		filtering = slog.String("noBrokerSelector", whyNone)
 	}
 	r.log.Info("reading", "topic", r.route.From, "subscription", r.route.Subscription, filtering)
-	return source, nil
 }
 
 // run subscribes again whenever the source fails.
 func (r *runner) run(source relay.Source) {
+	options, _ := r.options()
 	for failures := 1; ; failures++ {
 		var err error
 		if source == nil {
-			source, err = r.subscribe(r.taking)
+			if source, err = r.subscribe(r.taking, options); err == nil {
+				r.announce()
+			}
 		}
 		if err == nil {
 			failures, err, source = 1, r.consume(source), nil

@@ -120,15 +120,13 @@ func (s *Service) Apply(ctx context.Context, file *spec.File) error {
 	}
 	outdated := slices.DeleteFunc(slices.Collect(maps.Values(s.running)), func(r *runner) bool { return next[r.route.Name] == r })
 	each(outdated, (*runner).stop) // first, so that no message overtakes one that they hold
-	sources, err := subscribeAll(ctx, fresh)
+	sources, err := s.secure(ctx, fresh)
 	if err != nil {
 		each(outdated, func(r *runner) { r.start(nil) })
 		each(fresh, (*runner).close)
 		return err
 	}
-	for i, r := range fresh {
-		r.start(sources[i])
-	}
+	each(fresh, func(r *runner) { r.takeOver(ctx, sources[r]) })
 	each(outdated, (*runner).close)
 	s.running = next
 	return nil
@@ -160,19 +158,37 @@ func (s *Service) prepare(ctx context.Context, file *spec.File) (next map[string
 	})
 }
 
-// subscribeAll subscribes for all the runners, or for none.
-func subscribeAll(ctx context.Context, runners []*runner) (sources []relay.Source, err error) {
-	for _, r := range runners {
-		source, err := r.subscribe(ctx)
+// secure subscribes for all the runners, or for none. It gives the broker no selector, which
+// would at once drop a backlog that the routes still need if the file is refused.
+func (s *Service) secure(ctx context.Context, runners []*runner) (map[*runner]relay.Source, error) {
+	sources := map[*runner]relay.Source{}
+	for i, r := range runners {
+		options, _ := r.options()
+		options.Trial, options.Selector = options.Selector != "", ""
+		source, err := r.subscribe(ctx, options)
 		if err != nil {
 			for _, opened := range sources {
 				err = errors.Join(err, opened.Close())
 			}
+			s.warnOfLeftovers(runners[:i+1]) // the last may have got some partitions
 			return nil, err
 		}
-		sources = append(sources, source)
+		sources[r] = source
 	}
 	return sources, nil
+}
+
+// warnOfLeftovers deletes nothing, since a subscription may be older, or another instance's.
+func (s *Service) warnOfLeftovers(tried []*runner) {
+	running := slices.Collect(maps.Values(s.running))
+	for _, r := range tried {
+		if !slices.ContainsFunc(running, func(old *runner) bool {
+			return old.route.From == r.route.From && old.route.Subscription == r.route.Subscription
+		}) {
+			r.log.Warn("if this attempt has created the subscription, it stays and keeps messages until it is deleted",
+				"topic", r.route.From, "subscription", r.route.Subscription)
+		}
+	}
 }
 
 // each does something to all the runners at once.

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -191,5 +192,32 @@ func TestLargeMessagesAreBoundedByTheirBytes(t *testing.T) {
 	until(t, func() bool { return failures.Load() > since+100 })
 	if err := s.Close(); err != nil || w.taken.Load() != fits+1 || slices.ContainsFunc(w.history(), func(e event) bool { return e.what != "local" }) {
 		t.Errorf("%d were taken, and this happened: %v, %v", w.taken.Load(), w.history(), err)
+	}
+}
+
+func TestNoSelectorOfARefusedFileReachesTheBroker(t *testing.T) {
+	var log strings.Builder
+	w, selectors := new(world), make(chan string, 100)
+	s := w.serve(t, 1)
+	s.Log = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	s.connect = func(_ context.Context, o relay.Options) (relay.Source, error) {
+		if o.Subscription == "taken" {
+			return nil, errors.New("busy")
+		}
+		if o.Selector != "" {
+			selectors <- o.Selector
+		}
+		return w, nil
+	}
+	const file = `routes: [{name: r, from: in, rules: {when: n > 7, forward: out}}, {name: new, from: in, rules: {when: n > 8, forward: out}},
+		{name: %s, from: in, rules: {forward: out}}]`
+	if err := s.Apply(t.Context(), fileOf(t, fmt.Sprintf(file, "taken"))); err == nil || len(selectors) > 0 {
+		t.Errorf("the broker got %d selectors: %v", len(selectors), err)
+	}
+	if !strings.Contains(log.String(), "subscription=new") || strings.Contains(log.String(), "subscription=r") {
+		t.Errorf("the log has %s", &log)
+	}
+	if err := s.Apply(t.Context(), fileOf(t, fmt.Sprintf(file, "free"))); err != nil || len(selectors) != 2 {
+		t.Errorf("the broker got %d selectors: %v", len(selectors), err)
 	}
 }
