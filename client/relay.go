@@ -70,3 +70,22 @@ func (r *relayed) EndsEntry() bool {
 	return r.batch == nil || r.received.ID().BatchIdx() == r.batch.last
 }
 func (r *relayed) Ack() { r.feed.discard((*delivery)(r), dropped, 0) }
+
+// What an arrival holds for each member of its batch, and for the library's id of one that came.
+const slotBytes, idBytes = 17, 96
+
+func (r *relayed) Release() int {
+	r.received = released{id: r.received.ID()}
+	if r.batch == nil {
+		return 0
+	}
+	return slotBytes*len(r.batch.members) + idBytes*r.batch.arrived
+}
+
+// released is as much of a message as settling it needs.
+type released struct {
+	pulsar.Message
+	id pulsar.MessageID
+}
+
+func (r released) ID() pulsar.MessageID { return r.id }

@@ -29,6 +29,9 @@ type Delivery interface {
 	Message() pulsar.Message
 	Payload() []byte // nil only for Pulsar's null value
 	EndsEntry() bool
+	// Release lets go of the message, whose payload is part of its whole batch. Only Ack may follow.
+	// Until then the members of a batch still hold so many bytes between them.
+	Release() (sharedBytes int)
 	// Ack takes effect once all of the entry has been acknowledged.
 	Ack()
 }

@@ -45,8 +45,10 @@ type intake struct {
 
 type partition struct {
 	planner *planner
-	inEntry bool   // the last message was not the last of its batch
-	key     string // of that message
+	inEntry bool             // the last message was not the last of its batch
+	key     string           // of that message
+	id      pulsar.MessageID // of that message
+	entry   *entry           // of its batch, once a member has had jobs
 }
 
 // run returns when the source fails or the route is to stop.
@@ -112,7 +114,7 @@ func (in *intake) take(d relay.Delivery, arrived time.Time) (err error) {
 		_ = in.schemas.ensure(in.working, view.SchemaVersion) // the next try meets any fault again
 		made, err = in.prepare(p.planner, t, view, arrived)
 	}
-	return in.dispatch(t, made)
+	return in.dispatch(p, t, made)
 }
 
 // follow notes where in its batch a message is.
@@ -124,10 +126,15 @@ func (in *intake) follow(p *partition, d relay.Delivery) {
 		}
 		p.key = key
 	}
-	p.inEntry = !d.EndsEntry()
+	id := d.Message().ID()
+	// inEntry cannot tell, since the last member of a batch may have expired.
+	if p.id == nil || id.EntryID() != p.id.EntryID() || id.LedgerID() != p.id.LedgerID() || id.BatchIdx() <= p.id.BatchIdx() {
+		p.entry = nil
+	}
+	p.id, p.inEntry = id, !d.EndsEntry()
 }
 
-func orderKey(m pulsar.Message) string {
+func orderKey(m target.Message) string {
 	if key := m.OrderingKey(); key != "" {
 		return key
 	}
@@ -161,12 +168,15 @@ func (in *intake) prepare(p *planner, t *ticket, view subscription.Message, arri
 	return made, nil
 }
 
-func (in *intake) dispatch(t *ticket, made *plan) error {
+func (in *intake) dispatch(p *partition, t *ticket, made *plan) error {
 	m, jobs := t.delivery.Message(), in.jobs[:0]
+	if len(made.steps) > 0 {
+		t.keep(p)
+	}
 	for i := range made.steps {
 		s := &made.steps[i]
 		j := &job{ticket: t, rule: s.rule, fault: s.fault, Parcel: target.Parcel{
-			Message: m, Payload: t.delivery.Payload(), Properties: s.properties, Address: s.address, Headers: s.headers, Notice: s.notice,
+			Message: &t.message, Payload: t.payload, Properties: s.properties, Address: s.address, Headers: s.headers, Notice: s.notice,
 		}}
 		switch {
 		case s.notice != nil:

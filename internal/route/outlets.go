@@ -7,10 +7,8 @@ import (
 	"hash/maphash"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/relay"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
 	"github.com/pulsar-filter/pulsar-filter/internal/wait"
@@ -22,15 +20,6 @@ const (
 	// complaintSpacing is the least time between a route's log lines about one target.
 	complaintSpacing = 10 * time.Second
 )
-
-// ticket is a message that is acknowledged when its jobs have ended.
-type ticket struct {
-	delivery    relay.Delivery
-	schema      *target.Schema
-	schemaFault error
-	bytes       int
-	jobs        atomic.Int32
-}
 
 // job takes a message to one target or, if it has a fault, to the dead letters.
 type job struct {
@@ -71,15 +60,11 @@ type outlets struct {
 // admit waits for room, and is false if the work is given up first.
 func (o *outlets) admit(t *ticket, jobs int) bool {
 	t.jobs.Store(int32(jobs))
-	t.bytes = len(t.delivery.Payload())
-	for name, value := range t.delivery.Message().Properties() {
-		t.bytes += len(name) + len(value)
-	}
 	for {
 		o.mutex.Lock()
 		fits := o.pending < maxPending && o.bytes < maxPendingBytes
 		if fits {
-			o.pending, o.bytes = o.pending+1, o.bytes+t.bytes
+			o.pending, o.bytes = o.pending+1, o.bytes+t.charge()
 			o.counters.pending.Inc()
 		}
 		o.mutex.Unlock()
@@ -217,17 +202,19 @@ func (o *outlets) bury(jobs []*job) bool {
 
 // finish ends the first jobs, and returns the rest.
 func (o *outlets) finish(jobs []*job, count int) []*job {
-	messages, bytes := 0, 0
+	ended := jobs[:0]
 	for _, j := range jobs[:count] {
-		if t := j.ticket; t.jobs.Add(-1) == 0 {
-			t.delivery.Ack()
-			messages, bytes = messages+1, bytes+t.bytes
+		if j.ticket.jobs.Add(-1) == 0 {
+			j.ticket.delivery.Ack()
+			ended = append(ended, j)
 		}
 	}
-	clear(jobs[:count])
+	defer clear(jobs[:count])
 	o.mutex.Lock()
-	o.pending, o.bytes = o.pending-messages, o.bytes-bytes
-	o.counters.pending.Sub(float64(messages))
+	for _, j := range ended {
+		o.pending, o.bytes = o.pending-1, o.bytes-j.ticket.refund()
+	}
+	o.counters.pending.Sub(float64(len(ended)))
 	o.mutex.Unlock()
 	select {
 	case o.room <- struct{}{}:

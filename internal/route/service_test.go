@@ -46,17 +46,25 @@ func (n *numbered) SchemaVersion() []byte                           { return nil
 func (n *numbered) EventTime() time.Time                            { return time.Time{} }
 func (n *numbered) PublishTime() time.Time                          { return time.Time{} }
 func (n *numbered) GetEncryptionContext() *pulsar.EncryptionContext { return nil }
-func (n *numbered) ID() pulsar.MessageID                            { return pulsar.NewMessageID(1, int64(n.number), -1, -1) }
-func (s shown) Message() pulsar.Message                             { return s.numbered }
-func (s shown) EndsEntry() bool                                     { return true }
-func (s shown) Ack()                                                { s.world.note("acknowledged", s.number) }
+func (n *numbered) ID() pulsar.MessageID {
+	if size := n.world.batchSize; size > 0 {
+		return pulsar.NewMessageID(1, int64(n.number/size), int32(n.number%size), -1)
+	}
+	return pulsar.NewMessageID(1, int64(n.number), -1, -1)
+}
+
+func (s shown) Message() pulsar.Message { return s.numbered }
+func (s shown) EndsEntry() bool         { return true }
+func (s shown) Release() int            { return s.world.sharedBytes }
+func (s shown) Ack()                    { s.world.note("acknowledged", s.number) }
 
 // world stands for the source and all targets, and keeps what happens in order.
 type world struct {
-	total   int
-	payload []byte
-	taken   atomic.Int64
-	fail    func(to string) error
+	total                  int
+	payload                []byte
+	batchSize, sharedBytes int
+	taken                  atomic.Int64
+	fail                   func(to string) error
 
 	mutex  sync.Mutex
 	events []event
@@ -176,22 +184,36 @@ func TestFailuresChangeNeitherTheOrderNorWhenAMessageIsAcknowledged(t *testing.T
 	}
 }
 
-func TestLargeMessagesAreBoundedByTheirBytes(t *testing.T) {
-	var failures atomic.Int64
-	w := &world{total: 1000, payload: make([]byte, 1<<20), fail: func(to string) error {
-		if to == "local" {
-			return nil
-		}
-		failures.Add(1)
-		return target.ErrUnreachable
-	}}
-	s := w.serve(t, 2)
-	const fits = maxPendingBytes >> 20
-	until(t, func() bool { return w.taken.Load() > fits })
-	since := failures.Load()
-	until(t, func() bool { return failures.Load() > since+100 })
-	if err := s.Close(); err != nil || w.taken.Load() != fits+1 || slices.ContainsFunc(w.history(), func(e event) bool { return e.what != "local" }) {
-		t.Errorf("%d were taken, and this happened: %v, %v", w.taken.Load(), w.history(), err)
+func TestWhatIsUnderWayIsBoundedByItsBytes(t *testing.T) {
+	const fit = maxPendingBytes >> 20
+	for name, c := range map[string]struct {
+		world *world
+		taken int64
+	}{
+		"large messages":          {&world{payload: make([]byte, 1<<20)}, fit + 1},
+		"each batch counted once": {&world{batchSize: 3, sharedBytes: 1 << 20}, 3*(fit-1) + 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var failures atomic.Int64
+			var isUp atomic.Bool
+			w := c.world
+			w.total, w.fail = 1000, func(to string) error {
+				if to == "local" || isUp.Load() {
+					return nil
+				}
+				failures.Add(1)
+				return target.ErrUnreachable
+			}
+			w.serve(t, 2)
+			until(t, func() bool { return w.taken.Load() >= c.taken })
+			since := failures.Load()
+			until(t, func() bool { return failures.Load() > since+100 })
+			if w.taken.Load() != c.taken || slices.ContainsFunc(w.history(), func(e event) bool { return e.what != "local" }) {
+				t.Errorf("%d were taken, and this happened: %v", w.taken.Load(), w.history())
+			}
+			isUp.Store(true)
+			until(t, func() bool { return len(w.history()) == 3*w.total })
+		})
 	}
 }
 

@@ -17,9 +17,19 @@ import (
 // patience bounds each wait for a target.
 const patience = 10 * time.Second
 
+// Message is what a target needs of a [pulsar.Message], but for its payload.
+type Message interface {
+	Topic() string
+	ID() pulsar.MessageID
+	Key() string
+	OrderingKey() string
+	EventTime() time.Time
+	Properties() map[string]string
+}
+
 // Parcel is a message on its way to one target.
 type Parcel struct {
-	Message    pulsar.Message
+	Message    Message
 	Payload    []byte
 	Properties map[string]string // with annotations; never changed
 
@@ -50,7 +60,7 @@ func refused(err error) error     { return fmt.Errorf("%w: %w", ErrRefused, err)
 func unreachable(err error) error { return fmt.Errorf("%w: %w", ErrUnreachable, err) }
 
 // ID spells a message's id as filterd why takes it.
-func ID(m pulsar.Message) string {
+func ID(m Message) string {
 	id := m.ID()
 	spelt := stored.ID{Position: stored.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}, Partition: jms.Partition(m.Topic()), Index: -1}
 	if id.BatchSize() > 1 {
