@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 )
 
 // flakyEndpoint fails one call in fifty.
@@ -203,4 +206,35 @@ func TestRouteOfARefusedFileDropsNothing(t *testing.T) {
 	r.reload(refused, notReloaded)
 	isUp.Store(true)
 	posted.await(s, 10)
+}
+
+// It takes 20 seconds, since the library hides each refusal and the route has to wait for an answer.
+func TestRouteBuriesOnlyWhatExceedsATopicsOwnSize(t *testing.T) {
+	const count, large = 200, 50
+	s := newRouteScene(t)
+	out := s.on(s.topic + "-out")
+	stored := out.arrivalsOn("")
+	out.call(http.MethodPost, "/maxMessageSize", 2000)
+	s.until(func() error {
+		var size int
+		if err := cluster.Admin.Call(s.ctx, http.MethodGet, admin.TopicPath(out.topic)+"/maxMessageSize", nil, &size); err != nil || size == 0 {
+			return errors.Join(err, errors.New("the topic has no limit yet"))
+		}
+		return nil
+	})
+	messages, producer := keyed(count, 1), s.producer(pulsar.ProducerOptions{})
+	messages[large]["filler"] = strings.Repeat("x", 3000)
+	s.send(producer, messages...)
+	r := s.route("routes: {name: r, from: IN, position: earliest, retry: {attempts: 1}, rules: {forward: IN-out}}")
+	if letter := s.expect(s.reader("-r-DLQ"), large)[0].Properties(); !strings.Contains(letter["filterd.reason"], "maxMessageSize") {
+		t.Errorf("the dead letter has %v", letter)
+	}
+	stored.await(s, count-1)
+
+	t.Log("Later messages are in no batch that is too large.")
+	failures := r.metric("failures_total", "")
+	s.send(producer, keyed(count, 1)...)
+	stored.await(s, 2*count-1)
+	s.drained("r")
+	s.same([]int{r.metric("dead_letters_total", ""), r.metric("failures_total", "")}, []int{1, failures})
 }

@@ -169,6 +169,9 @@ func (o *outlets) charge(jobs []*job, err error) {
 	to := jobs[0].to
 	o.counters.failures[to].Inc()
 	o.complain("a target fails", "target", to.Name, "error", err)
+	if errors.Is(err, target.ErrUnattributed) {
+		return
+	}
 	if !errors.Is(err, target.ErrUnreachable) {
 		jobs = jobs[:1]
 	}

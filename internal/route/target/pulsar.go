@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -24,6 +25,9 @@ const (
 	batchBytes    = 128 << 10
 	chunkBytes    = 1 << 20               // the library would go to the broker's limit, which a bookie may not take
 	batchDelay    = 10 * time.Millisecond // a run is flushed too, but one partition after another
+
+	// unbatchedSpell is how long a topic gets no batches after one may have been too large for it.
+	unbatchedSpell = 10 * time.Minute
 )
 
 // returningProducer starts the names of this process's producers on topics that may feed their route.
@@ -43,13 +47,14 @@ type topics struct {
 	byKey  bool
 	busy   chan struct{}
 
-	mutex sync.Mutex
-	idle  map[producerKey]pulsar.Producer // nil once closed
+	mutex     sync.Mutex
+	idle      map[producerKey]pulsar.Producer // nil once closed
+	unbatched map[string]time.Time            // since when, by topic
 }
 
 type producerKey struct {
-	topic, family string
-	chunked       bool
+	topic, family      string
+	chunked, unbatched bool
 }
 
 func keyOf(p *Parcel) producerKey {
@@ -61,7 +66,7 @@ func keyOf(p *Parcel) producerKey {
 }
 
 func newTopics(client pulsar.Client, byKey bool) *topics {
-	return &topics{client: client, byKey: byKey, busy: make(chan struct{}, maxBusyProducers), idle: map[producerKey]pulsar.Producer{}}
+	return &topics{client: client, byKey: byKey, busy: make(chan struct{}, maxBusyProducers), idle: map[producerKey]pulsar.Producer{}, unbatched: map[string]time.Time{}}
 }
 
 func (t *topics) Send(ctx context.Context, parcels []*Parcel) (int, error) {
@@ -72,9 +77,13 @@ func (t *topics) Send(ctx context.Context, parcels []*Parcel) (int, error) {
 		return 0, ctx.Err()
 	}
 	for {
-		sent, err := t.sendRun(ctx, runOf(parcels))
+		run := runOf(parcels)
+		sent, err := t.sendRun(ctx, run)
 		if err == nil {
 			return sent, nil
+		}
+		if errors.Is(err, errUnconfirmed) {
+			return sent, t.suspect(run, sent)
 		}
 		if failed := parcels[sent]; !failed.chunked && (errors.Is(err, pulsar.ErrMessageTooLarge) || strings.Contains(err.Error(), "exceeds MaxMessageSize")) {
 			if sent > 0 { // so that it is tried by itself first
@@ -86,8 +95,44 @@ func (t *topics) Send(ctx context.Context, parcels []*Parcel) (int, error) {
 		if text := err.Error(); strings.Contains(text, "IncompatibleSchema") || errors.Is(err, pulsar.ErrMetaTooLarge) {
 			return sent, refused(fmt.Errorf("%.300s", text))
 		}
+		t.acquit(parcels[sent:])
 		return sent, unreachable(err)
 	}
+}
+
+// suspect is for a producer that connected and then heard nothing. So it is when an entry exceeds the topic's own
+// maxMessageSize: the library swallows the refusal and every answer after it, even those about earlier entries.
+func (t *topics) suspect(run []*Parcel, sent int) error {
+	if len(run) == 1 {
+		return errUnconfirmed
+	}
+	for _, p := range run[sent:] {
+		p.alone = true
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	maps.DeleteFunc(t.unbatched, func(_ string, since time.Time) bool { return time.Since(since) > unbatchedSpell })
+	t.unbatched[run[0].Address] = time.Now()
+	return fmt.Errorf("%w: %w", ErrUnattributed, errUnconfirmed)
+}
+
+// acquit is for a topic that takes no producer, which explains its silence.
+func (t *topics) acquit(parcels []*Parcel) {
+	if !parcels[0].alone {
+		return
+	}
+	for _, p := range parcels {
+		p.alone = false
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	delete(t.unbatched, parcels[0].Address)
+}
+
+func (t *topics) isUnbatched(topic string) bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return time.Since(t.unbatched[topic]) < unbatchedSpell
 }
 
 // runOf takes the parcels that one producer can send together. One that might be too large goes alone.
@@ -97,7 +142,7 @@ func runOf(parcels []*Parcel) []*Parcel {
 		if bytes += len(p.Payload); i > 0 && (i == maxRun || bytes > 64*batchBytes || keyOf(p) != key || len(p.Payload) > batchBytes) {
 			return parcels[:i]
 		}
-		if len(p.Payload) > batchBytes || key.chunked {
+		if len(p.Payload) > batchBytes || key.chunked || p.alone {
 			return parcels[:1]
 		}
 	}
@@ -106,6 +151,7 @@ func runOf(parcels []*Parcel) []*Parcel {
 
 func (t *topics) sendRun(ctx context.Context, parcels []*Parcel) (int, error) {
 	key := keyOf(parcels[0])
+	key.unbatched = t.isUnbatched(key.topic)
 	producer, err := t.producer(ctx, key, parcels[0])
 	if err != nil {
 		return 0, err
@@ -138,6 +184,9 @@ func (t *topics) producer(ctx context.Context, key producerKey, first *Parcel) (
 	route := pulsar.NewDefaultRouter(jms.JavaHash, batchMessages, batchBytes, batchDelay, key.chunked)
 	options.MessageRouter = func(m *pulsar.ProducerMessage, topic pulsar.TopicMetadata) int {
 		return route(m, topic.NumPartitions())
+	}
+	if key.unbatched { // still as batches, which binaryKeys needs
+		options.BatchingMaxMessages = 1
 	}
 	if t.byKey {
 		options.BatcherBuilderType = pulsar.KeyBasedBatchBuilder

@@ -10,7 +10,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 )
 
-var errUnconfirmed = fmt.Errorf("the broker has confirmed nothing for %v", patience)
+var errUnconfirmed = fmt.Errorf("the broker has confirmed nothing for %v, as when it stalls or the topic's maxMessageSize is exceeded", patience)
 
 // run follows messages that are under way together.
 type run struct {

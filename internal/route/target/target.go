@@ -40,6 +40,7 @@ type Parcel struct {
 	Notice  *Notice  // for an Alertmanager
 
 	chunked bool // it has proved too large for one entry
+	alone   bool // it was in a run that went unconfirmed
 }
 
 // Sender delivers to one target. Calls with the same order of messages to keep must not overlap; others may.
@@ -50,10 +51,11 @@ type Sender interface {
 	Close()
 }
 
-// The two sorts of error that are not simply one failed attempt at one message.
+// The sorts of error that are not simply one failed attempt at one message.
 var (
-	ErrRefused     = errors.New("refused")     // no further attempt at this message would help
-	ErrUnreachable = errors.New("unreachable") // any other message would have failed too
+	ErrRefused      = errors.New("refused")      // no further attempt at this message would help
+	ErrUnreachable  = errors.New("unreachable")  // any other message would have failed too
+	ErrUnattributed = errors.New("unattributed") // any of several messages may be the cause, and the next attempts will tell
 )
 
 func refused(err error) error     { return fmt.Errorf("%w: %w", ErrRefused, err) }
