@@ -88,9 +88,18 @@ func publicationOf(p *Parcel) (_ *paho.Publish, size int) {
 	}
 	p.envelope(add)
 	for _, name := range slices.Sorted(maps.Keys(p.Properties)) {
-		add(name, p.Properties[name])
+		add(propertyName(name), p.Properties[name])
 	}
 	return publication, size
+}
+
+// propertyName keeps a message's property from passing for a part of the envelope.
+func propertyName(name string) string {
+	switch name {
+	case nameTopic, nameID, nameKey, nameOrderingKey, nameEventTime:
+		return fmt.Sprintf("%%%02X%s", name[0], name[1:])
+	}
+	return name
 }
 
 func (m *mqtt) connection(ctx context.Context) (c *mqttConnection, err error) {

@@ -71,18 +71,25 @@ func ID(m Message) string {
 	return spelt.String()
 }
 
+// The names of the envelope.
+const (
+	nameTopic, nameID        = "Pulsar-Topic", "Pulsar-Message-Id"
+	nameKey, nameOrderingKey = "Pulsar-Key", "Pulsar-Ordering-Key"
+	nameEventTime            = "Pulsar-Event-Time"
+)
+
 // envelope lists what HTTP and MQTT have no place of their own for.
 func (p *Parcel) envelope(add func(name, value string)) {
 	m := p.Message
-	add("Pulsar-Topic", m.Topic())
-	add("Pulsar-Message-Id", ID(m))
+	add(nameTopic, m.Topic())
+	add(nameID, ID(m))
 	if m.Key() != "" {
-		add("Pulsar-Key", m.Key())
+		add(nameKey, m.Key())
 	}
 	if m.OrderingKey() != "" {
-		add("Pulsar-Ordering-Key", m.OrderingKey())
+		add(nameOrderingKey, m.OrderingKey())
 	}
 	if at := m.EventTime().UnixMilli(); at > 0 {
-		add("Pulsar-Event-Time", strconv.FormatInt(at, 10))
+		add(nameEventTime, strconv.FormatInt(at, 10))
 	}
 }

@@ -50,13 +50,27 @@ func TestTextStaysText(t *testing.T) {
 	}
 }
 
-type bareMessage struct{ pulsar.Message }
+type bareMessage struct{}
 
-func (bareMessage) Topic() string        { return "t" }
-func (bareMessage) Key() string          { return "" }
-func (bareMessage) OrderingKey() string  { return "" }
-func (bareMessage) EventTime() time.Time { return time.Time{} }
-func (bareMessage) ID() pulsar.MessageID { return pulsar.NewMessageID(1, 2, -1, -1) }
+func (bareMessage) Topic() string                 { return "t" }
+func (bareMessage) Key() string                   { return "" }
+func (bareMessage) OrderingKey() string           { return "" }
+func (bareMessage) EventTime() time.Time          { return time.Time{} }
+func (bareMessage) ID() pulsar.MessageID          { return pulsar.NewMessageID(1, 2, -1, -1) }
+func (bareMessage) Properties() map[string]string { return nil }
+
+func TestNoPropertyPassesForTheEnvelopeOnMQTT(t *testing.T) {
+	properties := map[string]string{"Pulsar-Other": "x"}
+	for _, name := range []string{"Topic", "Message-Id", "Key", "Ordering-Key", "Event-Time"} {
+		properties["Pulsar-"+name] = "x"
+	}
+	publication, _ := publicationOf(&Parcel{Message: bareMessage{}, Properties: properties})
+	const want = "[{Pulsar-Topic t} {Pulsar-Message-Id 1:2:-1} {%50ulsar-Event-Time x} {%50ulsar-Key x} {%50ulsar-Message-Id x} " +
+		"{%50ulsar-Ordering-Key x} {Pulsar-Other x} {%50ulsar-Topic x}]"
+	if got := fmt.Sprint(publication.Properties.User); got != want {
+		t.Errorf("got %s", got)
+	}
+}
 
 func TestAnEndpointOverTLS(t *testing.T) {
 	status := http.StatusOK
