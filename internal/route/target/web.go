@@ -3,12 +3,16 @@ package target
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
+	"syscall"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
 )
@@ -58,13 +62,8 @@ func (w *web) post(ctx context.Context, address string, header http.Header, valu
 		return unreachable(err)
 	}
 	response, err := w.client.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
-			return unreachable(failure.Err)
-		}
-		return failure.Err
-	} else if err != nil {
-		return err
+	if err != nil {
+		return w.discreet(err)
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection can be kept
@@ -78,6 +77,47 @@ func (w *web) post(ctx context.Context, address string, header http.Header, valu
 		return refused(err)
 	}
 	return err
+}
+
+// discreet gives the kind of a failure, since Go's own words quote the host and what the server sent.
+// Why no connection came about is told in full where the address is no secret.
+func (w *web) discreet(err error) error {
+	network, _ := errors.AsType[*net.OpError](err)
+	isDial := network != nil && network.Op == "dial"
+	told := errors.New(kindOf(err))
+	if failure, ok := errors.AsType[*url.Error](err); ok && !w.target.SecretAddress.IsSet() && (isDial || errors.As(err, new(*tls.CertificateVerificationError))) {
+		told = failure.Err
+	}
+	if isDial {
+		return unreachable(told)
+	}
+	return told
+}
+
+func kindOf(err error) string {
+	timeout, _ := errors.AsType[net.Error](err)
+	system, isSystem := errors.AsType[syscall.Errno](err)
+	switch {
+	case errors.As(err, new(*net.DNSError)):
+		return "the host's name cannot be resolved"
+	case timeout != nil && timeout.Timeout():
+		return "no answer in time"
+	case isSystem:
+		return system.Error()
+	case errors.As(err, new(x509.HostnameError)):
+		return "the server's certificate is for another name"
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return "the server's certificate is not trusted"
+	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)), strings.Contains(err.Error(), "tls: "):
+		return "the TLS handshake failed"
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return "the server hung up"
+	case strings.Contains(err.Error(), "invalid header field"):
+		return "a header has a character that HTTP does not allow"
+	case strings.Contains(err.Error(), "malformed"):
+		return "the answer is not valid HTTP"
+	}
+	return "the request failed"
 }
 
 func (w *web) request(ctx context.Context, address string, header http.Header, values []string, body []byte) (request *http.Request, err error) {
