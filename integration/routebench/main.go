@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/signal"
@@ -35,9 +36,13 @@ var loads = []load{
 	{"1 KiB, unbatched", 30_000, 1024, false},
 }
 
+// leastRatio is the share of the bare loop's throughput that a route must keep.
+const leastRatio = 0.8
+
 func main() {
 	var r race
 	flag.IntVar(&r.rounds, "rounds", 5, "measured rounds, after one to warm up")
+	flag.BoolVar(&r.quick, "quick", false, "at most 3 rounds of half the messages")
 	flag.BoolVar(&r.smoke, "smoke", false, "one tiny round of each, only to show that the benchmark runs")
 	flag.StringVar(&r.profile, "cpuprofile", "", "write a profile here, with the label contestant")
 	flag.Parse()
@@ -50,11 +55,11 @@ func main() {
 }
 
 type race struct {
-	rounds  int
-	smoke   bool
-	profile string
-	cluster *harness.Cluster
-	library pulsar.Client
+	rounds       int
+	quick, smoke bool
+	profile      string
+	cluster      *harness.Cluster
+	library      pulsar.Client
 }
 
 func (r *race) run(ctx context.Context) (err error) {
@@ -74,25 +79,47 @@ func (r *race) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer stopProfile()
-	fmt.Println("| Messages | Route, a second | Bare loop | Ratio (least to most) |\n| --- | --- | --- | --- |")
+	var results []result
 	for i, l := range loads {
 		if r.smoke {
 			l.messages, r.rounds = 200, 1
+		} else if r.quick {
+			l.messages, r.rounds = l.messages/2, min(r.rounds, 3)
 		}
-		if err := r.measure(ctx, fmt.Sprint("persistent://public/default/in", i), l); err != nil {
+		ratios, err := r.measure(ctx, fmt.Sprint("persistent://public/default/in", i), l)
+		if err != nil {
 			return fmt.Errorf("%s: %w", l.name, err)
 		}
+		results = append(results, result{l.name, ratios})
 	}
-	return nil
+	return r.report(os.Stdout, results)
 }
 
-// measure has both forward the same backlog, in turns, and prints the medians.
-func (r *race) measure(ctx context.Context, topic string, l load) error {
-	if err := r.fill(ctx, topic, l); err != nil {
-		return err
+// result has the route's throughput against the loop's, for each round.
+type result struct {
+	load   string
+	ratios []float64
+}
+
+// report writes the manual's table, and fails if a median is too low.
+func (r *race) report(out io.Writer, results []result) (err error) {
+	fmt.Fprintln(out, "| Messages | Route, against the loop: median (least to most) |\n| --- | --- |")
+	for _, each := range results {
+		ratios := slices.Sorted(slices.Values(each.ratios))
+		median := (ratios[len(ratios)/2] + ratios[(len(ratios)-1)/2]) / 2
+		fmt.Fprintf(out, "| %s | %.2f× (%.2f to %.2f) |\n", each.load, median, ratios[0], ratios[len(ratios)-1])
+		if median < leastRatio && !r.smoke {
+			err = errors.Join(err, fmt.Errorf("%s: the route keeps %.3f of the loop's throughput, below %v", each.load, median, leastRatio))
+		}
 	}
-	var rates [2][]float64
-	var ratios []float64
+	return err
+}
+
+// measure has both forward the same backlog, in turns.
+func (r *race) measure(ctx context.Context, topic string, l load) (ratios []float64, err error) {
+	if err := r.fill(ctx, topic, l); err != nil {
+		return nil, err
+	}
 	for round := range r.rounds + 1 {
 		if round == 0 && r.smoke {
 			continue
@@ -105,17 +132,15 @@ func (r *race) measure(ctx context.Context, topic string, l load) error {
 			took, err := r.time(ctx, job, [...]contestant{r.route, r.bare}[who])
 			pprof.SetGoroutineLabels(ctx)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			pair[who] = float64(l.messages) / took.Seconds()
 		}
-		if fmt.Fprintf(os.Stderr, "%s, round %d: %.0f against %.0f\n", l.name, round, pair[0], pair[1]); round > 0 {
-			rates[0], rates[1], ratios = append(rates[0], pair[0]), append(rates[1], pair[1]), append(ratios, pair[0]/pair[1])
+		if fmt.Fprintf(os.Stderr, "%s, round %d: %.0f against %.0f messages a second\n", l.name, round, pair[0], pair[1]); round > 0 {
+			ratios = append(ratios, pair[0]/pair[1])
 		}
 	}
-	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-	fmt.Printf("| %s | %.0f | %.0f | %.2f× (%.2f to %.2f) |\n", l.name, median(rates[0]), median(rates[1]), median(ratios), slices.Min(ratios), slices.Max(ratios))
-	return nil
+	return ratios, nil
 }
 
 func (r *race) fill(ctx context.Context, topic string, l load) error {
