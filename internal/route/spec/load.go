@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -103,6 +104,7 @@ func (r *reader) document(content []byte) *yaml.Node {
 			r.fail(document.Line, "a second YAML document starts here; put all routes in one list")
 		default:
 			root = document.Content[0]
+			r.source = newSource(string(content), root)
 		}
 	}
 }
@@ -120,6 +122,9 @@ func (r *reader) route(n *yaml.Node) *Route {
 	route.Subscription = cmp.Or(r.name(o["subscription"], "subscription"), route.Name)
 	route.Rules = r.rules(o["rules"])
 	route.Unmatched = r.unmatched(o["unmatched"])
+	if o["unmatched"] == nil && !slices.ContainsFunc(route.Rules, (*Rule).sends) {
+		r.warn(n.Line, "no rule forwards or alerts, so the route discards every message; if that is meant, write unmatched: drop")
+	}
 	deadLetters := cmp.Or(r.fixedTopic(o["deadLetters"], "deadLetters"), jms.WithoutPartition(route.From)+"-"+route.Subscription+"-DLQ")
 	route.DeadLetters = &Forward{To: Local, Topic: &Template{texts: []string{deadLetters}}, line: cmp.Or(o["deadLetters"], n).Line}
 	route.Fingerprint = r.trace.String()

@@ -23,11 +23,8 @@ func (r *Route) BrokerSelector() (source, whyNone string) {
 	read := map[string]bool{} // by the later rules in the union
 	for _, rule := range slices.Backward(r.Rules) {
 		isRead := slices.ContainsFunc(rule.Annotate, func(a Annotation) bool { return read[a.Name] })
-		if len(rule.Forward) == 0 && rule.Alert == nil && !isRead {
-			// This is never true, but keeps a message on which the rule is undecided, for the dead letters.
-			if rule.When != nil && !slices.ContainsFunc(rule.When.Inputs(), mayDifferOnBroker) {
-				terms = append(terms, "(("+strings.TrimSpace(rule.When.String())+") IS NULL) IS NULL")
-			}
+		if !rule.sends() && !isRead {
+			terms = append(terms, rule.doubts()...)
 			continue
 		}
 		if rule.When == nil || rule.When.SelectsAll() {
@@ -47,6 +44,22 @@ func (r *Route) BrokerSelector() (source, whyNone string) {
 		return "", "the selectors cannot be joined"
 	}
 	return source, ""
+}
+
+// doubts gives terms, last first, that are never true. They keep a message on which the rule is undecided, for the dead letters.
+func (r *Rule) doubts() (terms []string) {
+	add := func(source string, inputs []selector.Input) {
+		if len(inputs) > 0 && !slices.ContainsFunc(inputs, mayDifferOnBroker) {
+			terms = append(terms, "(("+strings.TrimSpace(source)+") IS NULL) IS NULL")
+		}
+	}
+	for _, a := range slices.Backward(r.Annotate) {
+		add(a.Value.String(), a.Value.Present().Inputs())
+	}
+	if r.When != nil {
+		add(r.When.String(), r.When.Inputs())
+	}
+	return terms
 }
 
 // mayDifferOnBroker holds for the clock, and for models: the broker may lack one, or have another of that name.

@@ -43,6 +43,7 @@ const maxValues = 100_000
 // reader takes values from YAML nodes. It notes each fault and goes on, and takes a nil node for one that is absent.
 type reader struct {
 	path     string
+	source   source
 	faults   []Fault
 	warnings []string
 	values   int
@@ -54,6 +55,10 @@ func (r *reader) fail(line int, format string, args ...any) {
 	if fault := (Fault{line, fmt.Sprintf(format, args...)}); r.values <= maxValues {
 		r.faults = append(r.faults, fault)
 	}
+}
+
+func (r *reader) warn(line int, format string, args ...any) {
+	r.warnings = append(r.warnings, fmt.Sprintf("%s:%d: warning: %s", r.path, line, fmt.Sprintf(format, args...)))
 }
 
 func (r *reader) err() error {
@@ -142,10 +147,14 @@ func (r *reader) text(n *yaml.Node, what string) string {
 	case n == nil:
 	case n.Kind != yaml.ScalarNode:
 		r.fail(n.Line, "%s needs text; put text that starts with { or [ in double quotes", what)
-	case !strings.HasPrefix(n.Tag, "!!"):
-		r.fail(n.Line, "%s starts with !, which YAML takes for a tag; in a selector write NOT", what)
+	case r.source.hasTag(n):
+		r.fail(n.Line, "%s starts with !, which YAML takes for a tag; in a selector write NOT, and put other text in double quotes", what)
+	case r.source.hasIdleAnchor(n):
+		r.fail(n.Line, "%s starts with &, which YAML takes for an anchor, and no alias uses it; remove it, or put the text in double quotes", what)
 	case strings.TrimSpace(n.Value) == "":
 		r.fail(n.Line, "%s is empty", what)
+	case n.Tag == "!!null":
+		r.fail(n.Line, "%s is %s, which is YAML for no value; leave the key out, or put the word in double quotes", what, n.Value)
 	default:
 		fmt.Fprintf(&r.trace, "%q,", n.Value)
 		return n.Value

@@ -2,15 +2,10 @@ package spec
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"gopkg.in/yaml.v3"
-
-	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 func (r *reader) rules(n *yaml.Node) (rules []*Rule) {
@@ -23,31 +18,13 @@ func (r *reader) rules(n *yaml.Node) (rules []*Rule) {
 			r.fail(item.Line, "the rule does nothing: give it annotate, forward, alert or drop: true")
 		}
 		if dropsAll > 0 {
-			r.fail(item.Line, "no message gets here: the rule on line %d has no when, and drops them all", dropsAll)
-		} else if rule.Drop && o["when"] == nil && !r.hasFaultIn(item) {
+			r.fail(item.Line, "no message gets here: the rule on line %d drops them all", dropsAll)
+		} else if rule.Drop && (o["when"] == nil || rule.When != nil && rule.When.SelectsAll()) && !r.hasFaultIn(item) {
 			dropsAll = item.Line
 		}
 		rules = append(rules, rule)
 	}
 	return rules
-}
-
-func (r *reader) when(n *yaml.Node) *selector.Selector {
-	source := r.text(n, "when")
-	if source == "" {
-		return nil
-	}
-	compiled, err := selector.Compile(source)
-	if err != nil {
-		r.failIn(n, "when", err)
-		return nil
-	}
-	for _, warning := range subscription.Warnings(compiled) {
-		if warning.Kind == selector.NeverTrue {
-			r.warnings = append(r.warnings, fmt.Sprintf("%s:%d: warning: %s", r.path, n.Line, warning.Message))
-		}
-	}
-	return compiled
 }
 
 // hasFaultIn keeps a misspelt "when" from being reported again at each later rule.
@@ -79,25 +56,6 @@ func (r *reader) actions(o object, label string) *Rule {
 		}
 	}
 	return rule
-}
-
-var bareWord = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*$`)
-
-func (r *reader) annotation(p pair) Annotation {
-	a := Annotation{Name: r.text(p.key, "an annotation's name")}
-	if strings.HasPrefix(a.Name, "JMS") || strings.HasSuffix(a.Name, jms.TypeSuffix) || a.Name == jms.RealTopic || a.Name == jms.OriginMessageID {
-		r.fail(p.key.Line, "%.60q cannot be annotated, since JMS or Pulsar gives it a meaning", a.Name)
-	}
-	source := r.text(p.value, a.Name)
-	if p.value.Style == yaml.SingleQuotedStyle && bareWord.MatchString(source) {
-		r.fail(p.value.Line, `YAML removes these quotes: write "'%.40s'" for the text, or %.40[1]s for the value of that name`, source)
-	} else if source != "" {
-		var err error
-		if a.Value, err = selector.Default.CompileExpression(source); err != nil {
-			r.failIn(p.value, a.Name, err)
-		}
-	}
-	return a
 }
 
 // forward returns nil after a fault.

@@ -57,7 +57,9 @@ type Rule struct {
 }
 
 // Claims reports whether a message that the rule selects counts as matched.
-func (r *Rule) Claims() bool { return len(r.Forward) > 0 || r.Alert != nil || r.Drop }
+func (r *Rule) Claims() bool { return r.sends() || r.Drop }
+
+func (r *Rule) sends() bool { return len(r.Forward) > 0 || r.Alert != nil }
 
 // Annotation computes a property.
 type Annotation struct {

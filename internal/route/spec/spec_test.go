@@ -141,7 +141,7 @@ func TestNoFaultQuotesASecret(t *testing.T) {
 }
 
 func TestASelectorThatIsNeverTrueIsWarnedOf(t *testing.T) {
-	if got := parse(t, "routes:\n- name: a\n  from: t\n  rules: {when: x > 2 AND x < 1, drop: true}").Warnings; len(got) != 1 || !strings.HasPrefix(got[0], "r.yaml:4: warning:") {
+	if got := parse(t, "routes:\n- name: a\n  from: t\n  rules: {when: x > 2 AND x < 1, forward: o}").Warnings; len(got) != 1 || !strings.HasPrefix(got[0], "r.yaml:4: warning:") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -181,7 +181,9 @@ func TestTheBrokersSelector(t *testing.T) {
 		{"rules that act are joined", "{when: a = 1, forward: o}, {when: b, alert: A}", "", "1/2 > 0 OR (a = 1) OR (b)"},
 		{"a drop only narrows", "{when: debug, drop: true}, {when: a, forward: o}", "", "1/2 > 0 OR ((debug) IS NULL) IS NULL OR (a)"},
 		{"a drop before all the rest", "{when: debug, drop: true}, {forward: o}", "", "rule 2 needs every message"},
-		{"an annotation that no rule reads", "{annotate: {f: t * 2}}, {when: a, forward: o}", "", "1/2 > 0 OR (a)"},
+		{"an annotation that no rule reads", "{annotate: {f: t * 2}}, {when: a, forward: o}", "", "1/2 > 0 OR ((t * 2) IS NULL) IS NULL OR (a)"},
+		{"several, and a when", "{when: w, annotate: {f: t, g: 1, h: u}}, {when: a, forward: o}", "", "1/2 > 0 OR ((w) IS NULL) IS NULL OR ((t) IS NULL) IS NULL OR ((u) IS NULL) IS NULL OR (a)"},
+		{"one that the broker may lack the model for", `{annotate: {f: "ols(predict, m.arff)"}}, {when: a, forward: o}`, "", "1/2 > 0 OR (a)"},
 		{"one that is read", "{annotate: {f: t * 2}}, {when: f > 1, forward: o}", "", "rule 1 needs every message"},
 		{"a chain of them", "{when: a, annotate: {f: 1}}, {when: f = 1, annotate: {g: 1}}, {when: g = 1, forward: o}", "", "1/2 > 0 OR (a) OR (f = 1) OR (g = 1)"},
 		{"one that is set later", "{when: f > 1, forward: o}, {annotate: {f: 2}}", "", "1/2 > 0 OR (f > 1)"},

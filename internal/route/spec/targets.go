@@ -59,6 +59,7 @@ func (r *reader) target(p pair) {
 var (
 	encrypted  = regexp.MustCompile(`^(?i:https|mqtts|pulsar\+ssl):`)
 	pastHost   = regexp.MustCompile(`^\w+://[^/?#]+[/?]`)
+	variable   = regexp.MustCompile(`^([A-Z][A-Z\d_]+|env\.\w+)$`)
 	headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
 )
 
@@ -71,6 +72,7 @@ func (r *reader) address(t *Target, n *yaml.Node) {
 	if t.Address = r.template(n, string(t.Kind)); t.Address == nil {
 		return
 	}
+	r.warnOfVariables(n, t.Address)
 	schemes := kinds[t.Kind].schemes
 	switch parsed, err := url.Parse(strings.Join(t.Address.texts, "x")); {
 	case !t.Address.IsFixed() && (t.Kind != HTTP || !pastHost.MatchString(t.Address.texts[0])):
@@ -100,8 +102,18 @@ func (r *reader) header(t *Target, p pair) Field {
 		r.fail(p.value.Line, "a header is one line of text")
 	} else if t.Kind == Alertmanager && !f.Value.IsFixed() {
 		r.fail(p.value.Line, "an Alertmanager's headers take nothing from a message; use the alert's labels")
+	} else {
+		r.warnOfVariables(p.value, f.Value)
 	}
 	return f
+}
+
+func (r *reader) warnOfVariables(n *yaml.Node, t *Template) {
+	for _, value := range t.Values {
+		if name := value.String(); variable.MatchString(name) {
+			r.warn(n.Line, "${%s} reads the message, not the environment: write the whole value as {env: NAME}, or ${`%[1]s`} for the property", name)
+		}
+	}
 }
 
 // targetNamed returns nil after a fault, here or in the target.

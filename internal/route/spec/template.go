@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -41,10 +42,17 @@ func (t *Template) hasControl() bool {
 	return slices.ContainsFunc(t.texts, func(text string) bool { return strings.ContainsFunc(text, unicode.IsControl) })
 }
 
+// cutText is a comment that is rather the rest of a text, as in "Pump #2 is hot".
+var cutText = regexp.MustCompile(`^#(\d| ?\$\{)`)
+
 // template returns nil for a node that is absent or at fault.
 func (r *reader) template(n *yaml.Node, what string) *Template {
 	rest := strings.TrimSpace(r.text(n, what))
 	if rest == "" {
+		return nil
+	}
+	if n.Style == 0 && cutText.MatchString(n.LineComment) {
+		r.failAtComment(n, what)
 		return nil
 	}
 	for t := new(Template); ; {
@@ -57,9 +65,8 @@ func (r *reader) template(n *yaml.Node, what string) *Template {
 			r.fail(n.Line, "%s has a ${ that is never closed", what)
 			return nil
 		}
-		value, err := selector.Default.CompileExpression(after[:end])
-		if err != nil {
-			r.failIn(n, what, err)
+		value := r.expression(n, what, after[:end])
+		if value == nil {
 			return nil
 		}
 		t.Values, rest = append(t.Values, value), after[end+1:]

@@ -36,7 +36,16 @@ func (r *reader) pulsarTopic(n *yaml.Node, what string) *Template {
 		r.fail(n.Line, "%s is %.80q: write NAME, TENANT/NAMESPACE/NAME or persistent://TENANT/NAMESPACE/NAME, with any ${…} in NAME", what, n.Value)
 		return nil
 	}
+	if !t.IsFixed() && IsReserved(strings.Join(t.texts, "x")[len(namespace):]) {
+		r.fail(n.Line, "%s would always name a partition or a system topic, which a name with ${…} may not", what)
+		return nil
+	}
 	return t
+}
+
+// IsReserved reports whether Pulsar could take a topic's name, past its namespace, for a partition's or a system topic's.
+func IsReserved(name string) bool {
+	return strings.Contains(name, "-partition-") || strings.HasPrefix(name, "__") || strings.Contains(name, "__transaction_")
 }
 
 func (r *reader) fixedTopic(n *yaml.Node, what string) string {
