@@ -68,7 +68,7 @@ func (s source) escapeInString(n *yaml.Node) string {
 		case '\'':
 			inString = !inString
 		case '\\':
-			if i++; inString && !strings.Contains("\\\"/u\r\n", text[i:i+1]) {
+			if i++; inString && !strings.ContainsRune("\\\"/u\r\n", rune(text[i])) {
 				return text[i-1 : i+1]
 			}
 		}

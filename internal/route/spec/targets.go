@@ -102,7 +102,8 @@ func (r *reader) header(t *Target, p pair) Field {
 		r.fail(p.value.Line, "a header is one line of text")
 	} else if t.Kind == Alertmanager && !f.Value.IsFixed() {
 		r.fail(p.value.Line, "an Alertmanager's headers take nothing from a message; use the alert's labels")
-	} else {
+	}
+	if f.Value != nil {
 		r.warnOfVariables(p.value, f.Value)
 	}
 	return f
