@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,12 +83,18 @@ func (s *scene) plainReader(plain plainClient, kind, options string) reader {
 	}
 }
 
+// schemaVersionOf reads what our client judges a payload by, and does not show to the application.
+func schemaVersionOf(m *client.Message) []byte {
+	received := reflect.ValueOf(m).Elem().FieldByName("delivery").Elem().FieldByName("received")
+	return received.Elem().Elem().FieldByName("schemaVersion").Bytes()
+}
+
 func (s *scene) ourReader() reader {
 	return func(subscription string) func(int) []string {
 		consumer := s.consume(s.session(serverSide), client.Queue(s.topic+":"+subscription))
 		return func(count int) (lines []string) {
 			for _, m := range s.receiveAll(consumer, count) {
-				lines = append(lines, fmt.Sprintf("%s %v %v %s", m.ID, m.Properties, m.Timestamp, m.Body))
+				lines = append(lines, fmt.Sprintf("%s key=%q schema=%x %v %v %s", m.ID, m.GroupID, schemaVersionOf(m), m.Properties, m.Timestamp, m.Body))
 			}
 			return lines
 		}
@@ -136,7 +143,9 @@ func TestThinBatchesHoldWhatWholeOnesDo(t *testing.T) {
 	s.checkThinAgainstWhole("Go", s.plainReader(new(goClient), "Exclusive", "declared"), want)
 	s.checkThinAgainstWhole("Go-Shared", s.plainReader(new(goClient), "Shared", "declared"), want)
 	s.checkThinAgainstWhole("Go-Failover", s.plainReader(new(goClient), "Failover", "declared"), want)
-	s.checkThinAgainstWhole("ours", s.ourReader(), want)
+	if first := s.checkThinAgainstWhole("ours", s.ourReader(), want)[0]; !strings.Contains(first, `key="key0" schema=0000000000000000 `) {
+		t.Errorf("our client's first message lacks its key or schema version: %s", first)
+	}
 	s.checkThinAgainstWhole("Python", s.plainReader(s.pythonClient(), "Exclusive", "declared"), want)
 	s.checkThinAgainstWhole("Java", s.plainReader(s.javaClient("broker.classpath", cluster.ServiceURL), "Exclusive", "declared"), want)
 	s.checkThinAgainstWhole("new-Java", s.plainReader(s.javaClient("clients/new-java.classpath", cluster.ServiceURL), "Shared", "defaults"), want)
