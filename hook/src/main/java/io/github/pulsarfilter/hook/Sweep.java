@@ -44,6 +44,9 @@ final class Sweep {
 
   private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(10);
 
+  /** Outlasts the next guess, which so learns whether this one was of use. */
+  private static final long GUESS_NANOS = 3 * RETRY_NANOS;
+
   /** A place that no window holds yet, and the rules that its window must cover. */
   record Need(Place first, Offers offers, SweepFollower follower) {}
 
@@ -139,7 +142,7 @@ final class Sweep {
               subscription.getName(),
               rule.id,
               Cursors.markDeletePosition(subscription),
-              () -> System.nanoTime() - now < RETRY_NANOS);
+              () -> System.nanoTime() - now < GUESS_NANOS);
         }
       }
     }

@@ -245,6 +245,9 @@ final class SweepFollower {
   private synchronized void makeReady(Run current, List<Place> kept, Place end) {
     idleTicks = 0;
     sweepIsSlow = false;
+    if (current.offers.thinOrder != null) {
+      current.offers.thinOrder.moved();
+    }
     for (Place place : kept) {
       if (!place.isBefore(current.unsettled)) {
         current.ready.add(place);

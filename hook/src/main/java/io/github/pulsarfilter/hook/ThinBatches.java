@@ -4,6 +4,9 @@ import io.github.pulsarfilter.hook.Decider.Judged;
 import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.github.pulsarfilter.hook.internals.Substitutes;
+import java.util.function.IntConsumer;
+import java.util.function.Supplier;
+import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.broker.ServiceConfiguration;
 import org.apache.pulsar.broker.service.Subscription;
 
@@ -47,7 +50,7 @@ final class ThinBatches {
   /** Has copies made from the first batch on. It comes before the entry is judged. */
   void order(Offers offers, Offered offered) {
     if (offers.thinOrder != null) {
-      offers.thinOrder.reached = offered.place();
+      offers.thinOrder.reach(offered.place());
     } else if (offers != examined && offered.frame().isBatched()) {
       examined = offers;
       if (exact.areAllowed(offers.audience) && isPossible(offers.answers.session)) {
@@ -83,12 +86,28 @@ final class ThinBatches {
     if (judged.offers().demand.thinFor().isEmpty()) {
       return;
     }
+    Tally tally = watched.tally(judged.offers().audience);
     Place place = offered.place();
-    ThinCopy copy = judged.answer().thinnestFor(Cursors.pendingMembersAt(subscription, place));
+    substitute(
+        offered.entry(),
+        judged.answer(),
+        () -> Cursors.pendingMembersAt(subscription, place),
+        saved -> {
+          Metrics.THIN_BATCHES.inc();
+          tally.add(Tally.Count.THINNED_BYTES, saved);
+        });
+  }
+
+  /**
+   * Chooses a copy by the cursor's ack set, and reads that again as the entry is written.
+   *
+   * @param sent is told the bytes saved, if the copy does go
+   */
+  static void substitute(Entry entry, Answer answer, Supplier<long[]> pending, IntConsumer sent) {
+    ThinCopy copy = answer.thinnestFor(pending.get());
     if (copy != null) {
-      int saved = offered.length() - copy.data().length;
-      Tally tally = watched.tally(judged.offers().audience);
-      Substitutes.put(offered.entry(), copy.data(), () -> confirm(copy, place, saved, tally));
+      int saved = entry.getLength() - copy.data().length;
+      Substitutes.put(entry, copy.data(), () -> confirm(copy, pending, () -> sent.accept(saved)));
     }
   }
 
@@ -96,14 +115,16 @@ final class ThinBatches {
    * The dispatcher reads the ack set for itself, after the filter. A client that finishes the batch
    * in between takes the set away, and a cumulative acknowledgement revives members. Go and C++
    * clients would then show placeholders as messages, so the set must still hold afterwards.
+   *
+   * <p>This checks the cursor's set, and not the one that is sent, which is out of reach. It would
+   * miss a set that changed before the dispatcher read it and changed back before the write.
    */
-  private boolean confirm(ThinCopy copy, Place place, int saved, Tally tally) {
+  private static boolean confirm(ThinCopy copy, Supplier<long[]> pending, Runnable count) {
     try {
-      if (!copy.isHiddenBy(Cursors.pendingMembersAt(subscription, place))) {
+      if (!copy.isHiddenBy(pending.get())) {
         return false;
       }
-      Metrics.THIN_BATCHES.inc();
-      tally.add(Tally.Count.THINNED_BYTES, saved);
+      count.run();
       return true;
     } catch (RuntimeException | LinkageError fault) {
       Threads.logFault(fault);

@@ -9,16 +9,31 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 
 /**
  * Which of a topic's subscriptions want thin copies. A request serves all that are about to reach
- * its entries. It leaves out those that have passed them, that an earlier request has served, or
- * that are so far behind that the cache would lose their copies first.
+ * its entries. It leaves out those that have passed them, that an earlier request has served, that
+ * are not reading, or that are so far behind that the cache would lose their copies first.
  */
 final class ThinOrders {
   /** Offers and their rivals in one request, far under the daemon's limit for its items. */
   private static final int MAX_ITEMS = 4096;
+
+  /** An order that leaves its copies untouched for this long gets no more until it moves. */
+  private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+  private static final long NEVER = Long.MIN_VALUE;
+
+  /** Whether at most so many entries lie between a place and a later one. */
+  interface Nearness {
+    boolean areWithin(Place from, Place to, double entries);
+  }
+
+  /** For a topic whose ledgers' lengths are not known. */
+  static final Nearness IN_ONE_LEDGER = (from, to, entries) -> from.distanceTo(to) <= entries;
 
   /** One subscription's, while its rules and consumers stay as they are. */
   static final class Order {
@@ -28,39 +43,77 @@ final class ThinOrders {
     final Shelf shelf;
 
     private final BooleanSupplier stands;
+    private final boolean guessed;
 
     /** The entry that it was last offered. */
-    volatile Place reached;
+    private volatile Place reached;
 
-    private Order(Demand demand, Shelf shelf, Place reached, BooleanSupplier stands) {
+    /**
+     * When it was first served since it last moved. On a quiet topic, to stand still is no stall.
+     */
+    private volatile long servedAt = NEVER;
+
+    private Order(
+        Demand demand, Order old, Place reached, BooleanSupplier stands, boolean guessed) {
       this.demand = demand;
-      this.shelf = shelf;
+      this.shelf = old != null ? old.shelf : new Shelf();
       this.reached = reached;
       this.stands = stands;
+      this.guessed = guessed;
+    }
+
+    void reach(Place place) {
+      reached = place;
+      moved();
+    }
+
+    /** A sweep moves a subscription on without offering it anything. */
+    void moved() {
+      servedAt = NEVER;
+    }
+
+    private boolean isStalled(long now) {
+      long since = servedAt;
+      return since != NEVER && now - since > STALL_NANOS;
     }
   }
 
   private final Map<String, Order> orders = new ConcurrentHashMap<>(); // by subscription
   private final long cacheBytes;
+  private final Nearness nearness;
+  private final LongSupplier nanoTime;
 
   /** What one order's copies have lately taken, for each entry. */
   private volatile double bytesPerEntry;
 
-  ThinOrders(long cacheBytes) {
+  ThinOrders(long cacheBytes, Nearness nearness, LongSupplier nanoTime) {
     this.cacheBytes = cacheBytes;
+    this.nearness = nearness;
+    this.nanoTime = nanoTime;
   }
 
   /** Replaces the subscription's order, and keeps what has been made for that. */
   Order place(String subscription, Demand demand, Place reached, BooleanSupplier stands) {
     return orders.compute(
-        subscription,
-        (name, old) -> new Order(demand, old != null ? old.shelf : new Shelf(), reached, stands));
+        subscription, (name, old) -> new Order(demand, old, reached, stands, false));
   }
 
-  /** Guesses at the order of a subscription that has not been offered anything yet. */
+  /**
+   * Guesses at the order of a subscription that has not been offered anything yet. To guess again
+   * does not end a stall, since it may be offline or never get exact batches.
+   */
   void expect(String subscription, long rule, Place reached, BooleanSupplier stands) {
     Demand demand = new Demand(rule, Set.of(Offer.newBuilder().setSubscriptionRule(rule).build()));
-    orders.putIfAbsent(subscription, new Order(demand, new Shelf(), reached, stands));
+    orders.compute(
+        subscription,
+        (name, old) -> {
+          if (old != null && !old.guessed) {
+            return old;
+          }
+          Order guess = new Order(demand, old, reached, stands, true);
+          guess.servedAt = old != null ? old.servedAt : NEVER;
+          return guess;
+        });
   }
 
   void tick() {
@@ -84,19 +137,23 @@ final class ThinOrders {
     }
     List<Order> due = new ArrayList<>(asker != null ? List.of(asker) : List.of());
     Place last = first.plus(count - 1);
+    long now = nanoTime.getAsLong();
+    List<Order> moving = new ArrayList<>(orders.values());
+    moving.removeIf(order -> order.isStalled(now));
     // While one order moves on by an entry, so does each of the others.
-    double cachedEntries = cacheBytes / Math.max(1, bytesPerEntry * orders.size());
-    for (Order order : orders.values()) {
+    double cachedEntries = cacheBytes / Math.max(1, bytesPerEntry * moving.size());
+    for (Order order : moving) {
       Place reached = order.reached;
-      // How far an earlier ledger goes on is not known, so only this one's entries count.
-      long behind = first.entry() - (reached.ledger() == first.ledger() ? reached.entry() : 0);
       if (order != asker
           && order.demand.lastRule() <= lastRule
           && !last.isBefore(reached)
-          && behind <= cachedEntries
+          && nearness.areWithin(reached, first, cachedEntries)
           && (order.shelf.at(first, order.demand) == null
               || order.shelf.at(last, order.demand) == null)) {
         due.add(order);
+        if (order.servedAt == NEVER && reached.isBefore(last)) {
+          order.servedAt = now;
+        }
       }
     }
     return due;

@@ -37,20 +37,11 @@ final class TopicAnswers {
     }
   }
 
-  private record Shelved(Window window, List<Shelf> shelves) {
-    void remove() {
-      shelves.forEach(shelf -> shelf.remove(window));
-    }
-  }
-
   /** Under the daemon's limit for a request, which would end the session. */
   private static final int MAX_ENTRY_BYTES = 55 << 20;
 
   /** The most schemas that one request's answers have fetched. */
   private static final int MAX_FETCHES = 8;
-
-  /** A place in a window's set of parties, and on a shelf. */
-  private static final long BYTES_PER_ORDER = 128;
 
   private static final Answer DAEMON_TOO_OLD =
       Answer.unreadable(
@@ -72,11 +63,12 @@ final class TopicAnswers {
       boolean persistent,
       CacheBudget.Share budget,
       Arrivals arrivals,
+      ThinOrders.Nearness nearness,
       TopicSchemas.Source schemaSource) {
     this.schemas = new TopicSchemas(session, topic, schemaSource);
     this.session = session;
     this.rules = new TopicRules(session, topic, budget);
-    this.thinOrders = new ThinOrders(budget.limit());
+    this.thinOrders = new ThinOrders(budget.limit(), nearness, System::nanoTime);
     this.topic = topic;
     this.persistent = persistent;
     this.budget = budget;
@@ -150,7 +142,7 @@ final class TopicAnswers {
   private Ticket ask(Offered offered, Coverage coverage, Shelved shelved) {
     Metrics.ASKED.inc();
     send(shelved, List.of(offered.data()), unused -> offered.frame(), coverage);
-    return Ticket.of(shelved.window, offered.place(), true);
+    return Ticket.of(shelved.window(), offered.place(), true);
   }
 
   private Shelved shelve(
@@ -195,7 +187,7 @@ final class TopicAnswers {
     Coverage coverage = rules.coverage();
     Shelved shelved = shelve(first, entries.size(), asker, coverage, Shelf::putRun);
     send(shelved, entries, i -> EntryFrame.of(entries.get(i)), coverage);
-    return shelved.window;
+    return shelved.window();
   }
 
   private boolean mayReadUnderSchema(Coverage coverage, EntryFrame frame) {
@@ -237,7 +229,7 @@ final class TopicAnswers {
 
   private void send(
       Shelved shelved, List<ByteBuf> entries, IntFunction<EntryFrame> frames, Coverage coverage) {
-    Window window = shelved.window;
+    Window window = shelved.window();
     // Others may already wait on the window, so any fault must end up in it.
     CompletableFuture.completedFuture(null)
         .thenCompose(unused -> session.judge(request(window, entries, frames, coverage)))
@@ -295,27 +287,12 @@ final class TopicAnswers {
   }
 
   private void keep(Shelved shelved, Answer[] answers) {
-    Window window = shelved.window;
+    Window window = shelved.window();
     Metrics.ROUND_TRIPS.observe((System.nanoTime() - window.sentAt) / 1e9);
-    long bytes = (8L + Integer.BYTES) * answers.length + BYTES_PER_ORDER * window.thinFor.size();
-    for (Answer answer : answers) {
-      bytes += answer.bytes();
-    }
-    window.bytes = bytes;
     if (!window.thinFor.isEmpty()) {
       thinOrders.answered(window, Arrays.stream(answers).mapToLong(Answer::bytesOfCopies).sum());
     }
-    window.answers.complete(answers);
-    if (!shelved.shelves.isEmpty()) {
-      budget.add(
-          bytes,
-          () -> {
-            shelved.remove();
-            if (!window.thinFor.isEmpty()) {
-              Arrays.stream(answers).forEach(Answer::forgetCopies);
-            }
-          });
-    }
+    shelved.keep(answers, budget);
   }
 
   private Answer[] unpack(Judgement judgement, int count) {

@@ -33,7 +33,13 @@ final class TopicState {
     if (answers == null || answers.session != session) {
       answers =
           new TopicAnswers(
-              session, topic.getName(), topic.isPersistent(), tenant.cache, arrivals, schemaSource);
+              session,
+              topic.getName(),
+              topic.isPersistent(),
+              tenant.cache,
+              arrivals,
+              sweep != null ? sweep.ledgers::areWithin : ThinOrders.IN_ONE_LEDGER,
+              schemaSource);
     }
     return answers;
   }

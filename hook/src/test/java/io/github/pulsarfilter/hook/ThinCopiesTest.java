@@ -14,8 +14,14 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Properties;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.apache.bookkeeper.mledger.Entry;
+import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.pulsar.broker.ServiceConfiguration;
 import org.junit.jupiter.api.Test;
 
@@ -58,7 +64,53 @@ class ThinCopiesTest {
     assertNull(answer.thinnestFor(new long[] {0b01}));
   }
 
-  private final ThinOrders orders = new ThinOrders(500_000);
+  private static final int STORED_BYTES = 5000;
+
+  /** Returns how many bytes are sent, if the ack set changes to this one before the write. */
+  private int sentWith(long[] atTheWrite) {
+    Entry entry = EntryImpl.create(1, 2, new byte[STORED_BYTES]);
+    AtomicReference<long[]> cursor = new AtomicReference<>(new long[] {0b01});
+    AtomicInteger saved = new AtomicInteger();
+    ThinBatches.substitute(entry, answer, cursor::get, saved::addAndGet);
+    cursor.set(atTheWrite);
+    int sent = entry.getDataBuffer().readableBytes();
+    entry.release();
+    assertEquals(STORED_BYTES - sent, saved.get());
+    return sent;
+  }
+
+  @Test
+  void aCopyGoesOnlyIfTheAckSetStillHidesItsPlaceholdersAtTheWrite() {
+    assertEquals(1000, sentWith(new long[] {0b01}));
+    assertEquals(STORED_BYTES, sentWith(null));
+    assertEquals(STORED_BYTES, sentWith(new long[] {0b11}));
+    assertEquals(STORED_BYTES, sentWith(new long[] {0b01, 0b10}));
+  }
+
+  @Test
+  void theShelvesOfSubscriptionsThatShareASelectorCountAgainstTheCache() {
+    int limit = 1 << 20;
+    int windows = 2000;
+    CacheBudget.Share budget = new CacheBudget(limit).newShare();
+    Demand demand = order(1, 5, 0).demand;
+    List<Shelf> shelves = Stream.generate(Shelf::new).limit(500).toList();
+    Answer small = Answer.unreadable("");
+    for (int entry = 0; entry < windows; entry++) {
+      Window window = new Window(new Place(5, entry), 1, 1, demand.thinFor());
+      shelves.forEach(shelf -> shelf.putSingle(window));
+      new Shelved(window, shelves).keep(new Answer[] {small}, budget);
+    }
+    long kept =
+        LongStream.range(0, windows)
+            .filter(entry -> shelves.get(499).at(new Place(5, entry), demand) != null)
+            .count();
+    long leastBytesOnAShelf = 40; // a map's node, and a slot in its table and in the list
+    assertTrue(kept > 0 && kept * shelves.size() * leastBytesOnAShelf <= limit, kept + " are kept");
+  }
+
+  private long seconds;
+  private final ThinOrders orders =
+      new ThinOrders(500_000, ThinOrders.IN_ONE_LEDGER, () -> TimeUnit.SECONDS.toNanos(seconds));
 
   private Order order(long rule, long ledger, long entry) {
     Demand demand = new Demand(rule, Set.of(Offer.newBuilder().setSubscriptionRule(rule).build()));
@@ -85,7 +137,7 @@ class ThinCopiesTest {
       orders.answered(window, 10_000); // so the cache holds 100 entries for each of the five
     }
     assertEquals(List.of(2L, 1L), dueAt(1000, past));
-    assertEquals(List.of(4L), dueAt(50, null));
+    assertEquals(List.of(), dueAt(50, null));
 
     near.shelf.putRun(window);
     assertEquals(List.of(), dueAt(1000, null));
@@ -93,8 +145,41 @@ class ThinCopiesTest {
   }
 
   @Test
+  void anOrderThatLeavesItsCopiesUntouchedGetsNoMoreUntilItMoves() {
+    Order stalled = order(1, 5, 0);
+    assertEquals(List.of(1L), dueAt(10, null));
+    seconds += 2;
+    assertEquals(List.of(1L), dueAt(20, null));
+    seconds += 2;
+    assertEquals(List.of(), dueAt(30, null));
+    assertEquals(List.of(1L), dueAt(30, stalled));
+    stalled.reach(new Place(5, 1));
+    assertEquals(List.of(1L), dueAt(40, null));
+  }
+
+  @Test
+  void anOrderThatHasNothingToReadIsNotStalled() {
+    order(1, 5, 9);
+    assertEquals(List.of(1L), dueAt(0, null));
+    seconds += 3600;
+    assertEquals(List.of(1L), dueAt(10, null));
+  }
+
+  @Test
+  void aSubscriptionThatWasExpectedInVainIsNotExpectedAgain() {
+    orders.expect("sub1", 1, new Place(5, 0), () -> true);
+    assertEquals(List.of(1L), dueAt(10, null));
+    seconds += 10;
+    orders.expect("sub1", 1, new Place(5, 15), () -> true);
+    assertEquals(List.of(), dueAt(20, null));
+    order(1, 5, 15);
+    orders.expect("sub1", 2, new Place(5, 15), () -> true);
+    assertEquals(List.of(1L), dueAt(20, null));
+  }
+
+  @Test
   void anOrderTakesOverWhatWasMadeInExpectationOfIt() {
-    orders.expect("sub1", 1, Place.START, () -> true);
+    orders.expect("sub1", 1, new Place(5, -1), () -> true);
     List<Order> due = orders.dueAt(null, new Place(5, 0), 10, 1);
     Window window = new Window(new Place(5, 0), 10, 1, ThinOrders.partiesOf(due));
     due.get(0).shelf.putRun(window);

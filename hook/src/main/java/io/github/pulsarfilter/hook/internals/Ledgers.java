@@ -7,7 +7,9 @@ import java.lang.reflect.ParameterizedType;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.ToLongFunction;
 import org.apache.bookkeeper.client.api.LedgerEntries;
 import org.apache.bookkeeper.client.api.LedgerMetadata;
 import org.apache.bookkeeper.client.api.ReadHandle;
@@ -138,13 +140,38 @@ public final class Ledgers {
       for (Map.Entry<Long, ?> ledger :
           ledgers.getLedgersInfo().subMap(place.ledger(), last.ledger()).entrySet()) {
         long first = ledger.getKey() == place.ledger() ? place.entry() : 0;
-        if (first < (long) Probe.call(HANDLES.entriesInLedger, ledger.getValue())) {
+        if (first < entriesIn(ledger.getValue())) {
           return new Place(ledger.getKey(), first);
         }
       }
       place = new Place(last.ledger(), 0);
     }
     return last.isBefore(place) ? null : place;
+  }
+
+  /** Whether at most so many entries lie between a place and a later one. */
+  public boolean areWithin(Place from, Place to, double entries) {
+    return areWithin(from, to, entries, ledgers.getLedgersInfo(), Ledgers::entriesIn);
+  }
+
+  static <T> boolean areWithin(
+      Place from, Place to, double entries, NavigableMap<Long, T> all, ToLongFunction<T> sizes) {
+    if (from.ledger() >= to.ledger()) {
+      return from.distanceTo(to) <= entries;
+    }
+    long between = to.entry();
+    for (Map.Entry<Long, T> ledger : all.subMap(from.ledger(), to.ledger()).entrySet()) {
+      between += sizes.applyAsLong(ledger.getValue());
+      between -= ledger.getKey() == from.ledger() ? from.entry() : 0;
+      if (between > entries) {
+        break;
+      }
+    }
+    return between <= entries;
+  }
+
+  private static long entriesIn(Object ledgerInfo) {
+    return (long) Probe.call(HANDLES.entriesInLedger, ledgerInfo);
   }
 
   /** Reads at least one entry, from a place that {@link #firstFrom} gave. Close the result. */
