@@ -125,8 +125,11 @@ func (c checker) equality(n *node) *Error {
 
 // hint gives the usual one, unless the expression looks like a name with hyphens.
 func (c checker) hint(n *node, usual string) string {
-	text := c.source[n.start:n.end]
-	if n.kind == nodeArithmetic && n.operands[0].kind == nodeName && spellStep(strings.ReplaceAll(text, "-", "_"), true)[0] != '`' {
+	if n.kind != nodeArithmetic || n.operands[0].kind != nodeName {
+		return usual
+	}
+	text := c.source[n.operands[0].start:n.operands[len(n.operands)-1].end] // without its brackets
+	if spellStep(strings.ReplaceAll(text, "-", "_"), true)[0] != '`' {
 		return "a hyphen subtracts; a name that has one stands in backticks: `" + printable(keepStart(text)) + "`"
 	}
 	return usual

@@ -11,6 +11,7 @@ func TestAHyphenatedNameWithoutBackticksIsASlip(t *testing.T) {
 	for source, want := range map[string]string{
 		"order-id = 5":             "`order-id`",
 		"a = 1 AND x-trace-id > 2": "`x-trace-id`",
+		"(order-id) = 5":           "`order-id`",
 		"`order-id` = 5":           "",
 		"total - tax > 5":          "",
 		"total-1 > 5":              "",
