@@ -79,11 +79,6 @@ func TestNoPlanIsMadeWithoutTheSchema(t *testing.T) {
 	}
 }
 
-// isWanted is false if all that is to be stored is an annotation's failure.
-func isWanted(made *plan) bool {
-	return len(made.steps) > 1 || len(made.steps) == 1 && (made.steps[0].fault == nil || len(made.steps[0].rule.Annotate) == 0)
-}
-
 func TestTheBrokerDropsOnlyWhatTheRouteWouldSendNowhere(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
@@ -109,7 +104,7 @@ func TestTheBrokerDropsOnlyWhatTheRouteWouldSendNowhere(t *testing.T) {
 				m := subscription.Message{Properties: props{name(): pick("0", "1", "2"), name(): pick("1", "x"), name() + jms.TypeSuffix: "int"}}
 				made, _ := p.apply(m, time.Now())
 				if _, decision := broker.Message(m, 1); !decision.Deliver.Has(0) {
-					if heldBack++; isWanted(made) || dialect == selector.Starlight {
+					if heldBack++; len(made.steps) > 0 || dialect == selector.Starlight {
 						t.Fatalf("in the %v dialect, %s holds back %v, which %s need", dialect, source, m.Properties, rules)
 					}
 				}

@@ -40,7 +40,7 @@ func Address(kind spec.Kind, t *spec.Template, values []string) (string, error) 
 		return "", errors.New("the message's text makes the name too long")
 	case dotSteps(address) > dotSteps(plain):
 		return "", errors.New("the message's text would be read as . or .. in a path")
-	case kind == spec.Pulsar && (strings.Contains(name, "-partition-") || strings.HasPrefix(name, "__")):
+	case kind == spec.Pulsar && spec.IsReserved(name):
 		return "", errors.New("the message's text would name a partition or a system topic")
 	}
 	return address, nil

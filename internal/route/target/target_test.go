@@ -33,13 +33,14 @@ func TestTextStaysText(t *testing.T) {
 	toMQTT := ruleOf(t, `mqtt: "mqtt://host"`, `forward: {to: t, topic: "${v}/x"}`).Forward[0]
 	toHTTP := ruleOf(t, `http: "http://host/${v}/x"`, `forward: {to: t}`).Forward[0]
 	for text, want := range map[string][3]string{
-		"a/b #1":        {"a=2Fb=20=231", "a%2Fb %231", "a%2Fb%20%231"},
-		"$SYS+=%41?&":   {"=24SYS=2B=3D=2541=3F=26", "%24SYS%2B=%2541?&", "%24SYS%2B%3D%2541%3F%26"},
-		"é\x00\xff\r\n": {"=C3=A9=00=FF=0D=0A", "é%00%FF%0D%0A", "%C3%A9%00%FF%0D%0A"},
-		"\uffff\u0085":  {"=EF=BF=BF=C2=85", "%EF%BF%BF%C2%85", "%EF%BF%BF%C2%85"},
-		"__compaction":  {refusal, "__compaction", "__compaction"},
-		"t-partition-1": {refusal, "t-partition-1", "t-partition-1"},
-		"..":            {}, ".": {}, "": {}, strings.Repeat("x", maxURLBytes): {},
+		"a/b #1":                     {"a=2Fb=20=231", "a%2Fb %231", "a%2Fb%20%231"},
+		"$SYS+=%41?&":                {"=24SYS=2B=3D=2541=3F=26", "%24SYS%2B=%2541?&", "%24SYS%2B%3D%2541%3F%26"},
+		"é\x00\xff\r\n":              {"=C3=A9=00=FF=0D=0A", "é%00%FF%0D%0A", "%C3%A9%00%FF%0D%0A"},
+		"\uffff\u0085":               {"=EF=BF=BF=C2=85", "%EF%BF%BF%C2%85", "%EF%BF%BF%C2%85"},
+		"__compaction":               {refusal, "__compaction", "__compaction"},
+		"s__transaction_pending_ack": {refusal, "s__transaction_pending_ack", "s__transaction_pending_ack"},
+		"t-partition-1":              {refusal, "t-partition-1", "t-partition-1"},
+		"..":                         {}, ".": {}, "": {}, strings.Repeat("x", maxURLBytes): {},
 	} {
 		for i, forward := range []*spec.Forward{toPulsar, toMQTT, toHTTP} {
 			got, err := Address(forward.To.Kind, forward.Address(), []string{text})
