@@ -296,3 +296,23 @@ func TestRouteWithNoBrokerFilterJudgesAllAndDropsWhatHasExpired(t *testing.T) {
 		t.Error("an expired message was routed, or is a dead letter")
 	}
 }
+
+func TestRouteBatchesByKeyIfAsked(t *testing.T) {
+	const count = 500
+	s := newRouteScene(t)
+	s.send(s.producer(pulsar.ProducerOptions{}), keyed(count, 5)...)
+	s.route("routes: {name: r, from: IN, position: earliest, rules: {forward: IN-out}}", "--batch-by-key")
+	messages, _ := s.receive(s.reader("-out"), count)
+	keys, arrived := map[[2]int64]string{}, newArrivals()
+	for _, m := range messages {
+		entry := [2]int64{m.ID().LedgerID(), m.ID().EntryID()}
+		if key, seen := keys[entry]; seen && key != m.Key() {
+			t.Fatalf("a batch has both %s and %s", key, m.Key())
+		}
+		keys[entry] = m.Key()
+		arrived.note(m.Key(), m.Payload())
+	}
+	if arrived.await(s, count); len(keys) == count {
+		t.Error("nothing was batched")
+	}
+}

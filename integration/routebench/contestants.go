@@ -22,6 +22,7 @@ func (r *race) route(ctx context.Context, j job) (func() error, error) {
 	}
 	service, err := route.New(route.Options{
 		Cluster: route.Cluster{ServiceURL: r.cluster.ServiceURL, AdminURL: r.cluster.Admin.URL}, Log: slog.New(slog.DiscardHandler), Drain: time.Minute,
+		BatchByKey: r.batchByKey,
 	})
 	if err != nil {
 		return nil, err

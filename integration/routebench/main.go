@@ -43,6 +43,7 @@ func main() {
 	var r race
 	flag.IntVar(&r.rounds, "rounds", 5, "measured rounds, after one to warm up")
 	flag.BoolVar(&r.quick, "quick", false, "at most 3 rounds of half the messages")
+	flag.BoolVar(&r.batchByKey, "batch-by-key", false, "run the route so, against the same loop")
 	flag.BoolVar(&r.smoke, "smoke", false, "one tiny round of each, only to show that the benchmark runs")
 	flag.StringVar(&r.profile, "cpuprofile", "", "write a profile here, with the label contestant")
 	flag.Parse()
@@ -57,6 +58,7 @@ func main() {
 type race struct {
 	rounds       int
 	quick, smoke bool
+	batchByKey   bool
 	profile      string
 	cluster      *harness.Cluster
 	library      pulsar.Client
