@@ -151,7 +151,7 @@ final class Sweep {
   private void read(Need need, Place last) {
     TopicAnswers answers = need.offers.answers;
     long entries =
-        Math.min(need.first.distanceTo(last) + 1, answers.gapAfter(need.first, need.offers));
+        Math.min(need.first.distanceTo(last) + 1, answers.roomAt(need.first, need.offers));
     long affordable =
         Math.max(1, Math.min(entriesPerWindow, MAX_MATCHES / Math.max(1, answers.rules.count())));
     if (!takeWindow()) {

@@ -22,6 +22,11 @@ final class ThinOrders {
   /** Offers and their rivals in one request, far under the daemon's limit for its items. */
   private static final int MAX_ITEMS = 4096;
 
+  /**
+   * Copies in one request. At up to 4 KiB each they are within the daemon's limit for their bytes.
+   */
+  private static final int MAX_COPIES = 2048;
+
   /** An order that leaves its copies untouched for this long gets no more until it moves. */
   private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(3);
 
@@ -125,6 +130,18 @@ final class ThinOrders {
     bytesPerEntry += (each - bytesPerEntry) / 4;
   }
 
+  /** Returns how many entries a request may hold, if the last is still to get its copies. */
+  long entriesPerRequest() {
+    int parties = orders.isEmpty() ? 0 : partiesOf(moving(nanoTime.getAsLong())).size();
+    return parties == 0 ? Long.MAX_VALUE : Math.max(1, MAX_COPIES / parties);
+  }
+
+  private List<Order> moving(long now) {
+    List<Order> moving = new ArrayList<>(orders.values());
+    moving.removeIf(order -> order.isStalled(now));
+    return moving;
+  }
+
   /**
    * Returns the orders that a request is to serve, the asker's first.
    *
@@ -138,8 +155,7 @@ final class ThinOrders {
     List<Order> due = new ArrayList<>(asker != null ? List.of(asker) : List.of());
     Place last = first.plus(count - 1);
     long now = nanoTime.getAsLong();
-    List<Order> moving = new ArrayList<>(orders.values());
-    moving.removeIf(order -> order.isStalled(now));
+    List<Order> moving = moving(now);
     // While one order moves on by an entry, so does each of the others.
     double cachedEntries = cacheBytes / Math.max(1, bytesPerEntry * moving.size());
     for (Order order : moving) {

@@ -118,7 +118,7 @@ final class TopicAnswers {
       return shared(known, place);
     }
     List<ByteBuf> companions =
-        arrivals != null ? arrivals.after(place, gapAfter(place, offers) - 1) : List.of();
+        arrivals != null ? arrivals.after(place, roomAt(place, offers) - 1) : List.of();
     if (companions.isEmpty()) {
       return ask(offered, coverage, shelve(place, 1, offers, coverage, Shelf::putSingle));
     }
@@ -174,12 +174,17 @@ final class TopicAnswers {
     return own != null ? own : shelf.runAt(place, offers.demand);
   }
 
-  /** Counts the entries from a place to the next swept window that serves the offers. */
-  long gapAfter(Place place, Offers offers) {
+  /**
+   * Counts the entries that a request from this place may hold. It ends before the next swept
+   * window that serves the offers.
+   */
+  long roomAt(Place place, Offers offers) {
     Order order = offers.thinOrder;
-    return Math.min(
-        shelf.gapAfter(place, offers.demand),
-        order != null ? order.shelf.gapAfter(place, offers.demand) : Long.MAX_VALUE);
+    long gap =
+        Math.min(
+            shelf.gapAfter(place, offers.demand),
+            order != null ? order.shelf.gapAfter(place, offers.demand) : Long.MAX_VALUE);
+    return Math.min(gap, thinOrders.entriesPerRequest());
   }
 
   /** Sends consecutive entries in one request. Their buffers are free once this returns. */

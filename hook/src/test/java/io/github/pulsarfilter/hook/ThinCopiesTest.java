@@ -188,6 +188,17 @@ class ThinCopiesTest {
   }
 
   @Test
+  void aRequestHoldsFewerEntriesTheMoreCopiesEachNeeds() {
+    assertEquals(Long.MAX_VALUE, orders.entriesPerRequest());
+    LongStream.rangeClosed(1, 200).forEach(rule -> order(rule, 5, 0));
+    assertEquals(10, orders.entriesPerRequest());
+    LongStream.range(0, 500).forEach(i -> orders.expect("twin" + i, 1, Place.START, () -> true));
+    assertEquals(10, orders.entriesPerRequest());
+    LongStream.rangeClosed(201, 3000).forEach(rule -> order(rule, 5, 0));
+    assertEquals(1, orders.entriesPerRequest());
+  }
+
+  @Test
   void aRequestStaysUnderTheDaemonsLimit() {
     Offer.Builder crowded = Offer.newBuilder().addAllRivalRules(Collections.nCopies(999, 1L));
     Judge.Builder request = Judge.newBuilder();
