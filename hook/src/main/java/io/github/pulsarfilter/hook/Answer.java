@@ -13,6 +13,7 @@ import java.util.stream.Collectors;
 final class Answer {
   private static final long[] NONE = {};
   private static final ThinCopy[] NO_COPIES = {};
+  private static final ThinCopy[] FORGOTTEN = {};
 
   /** Most answers of a sweep are this one: a single message that nothing selects. */
   private static final Answer PLAIN_MISS =
@@ -174,8 +175,12 @@ final class Answer {
   /** For when the cache lets the answer go, which a sweep's followers may still hold. */
   void forgetCopies() {
     if (copies != NO_COPIES) {
-      copies = NO_COPIES;
+      copies = FORGOTTEN;
     }
+  }
+
+  boolean hasForgottenCopies() {
+    return copies == FORGOTTEN;
   }
 
   /** Returns when the next of its messages expires, or 0 if none will. */

@@ -114,7 +114,8 @@ final class Decider {
       kept = null;
     }
     Answer answer = await(current, offered, ticket, mayPause);
-    if (answer.crowdedOut) {
+    // The cache can drop copies during a pause. It has no hold on those that are asked for alone.
+    if (answer.crowdedOut || (answer.hasForgottenCopies() && current.thinOrder != null)) {
       answer = await(current, offered, current.answers.askAlone(offered, current), mayPause);
     }
     // The schema can change between two steps. Past a few tries the entry is delivered undecided.

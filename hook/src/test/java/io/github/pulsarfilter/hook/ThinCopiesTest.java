@@ -1,6 +1,7 @@
 package io.github.pulsarfilter.hook;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -59,7 +60,9 @@ class ThinCopiesTest {
   @Test
   void copiesCountAgainstTheCacheUntilTheyAreForgotten() {
     long with = answer.bytes();
+    assertFalse(answer.hasForgottenCopies());
     answer.forgetCopies();
+    assertTrue(answer.hasForgottenCopies());
     assertTrue(with - answer.bytes() >= 6000);
     assertNull(answer.thinnestFor(new long[] {0b01}));
   }
