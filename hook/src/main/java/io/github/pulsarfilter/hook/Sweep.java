@@ -6,7 +6,6 @@ import io.github.pulsarfilter.hook.internals.Place;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -239,13 +238,11 @@ final class Sweep {
     boolean all =
         missed < SweepFollower.SHARE_WORTH_SKIPPING * answers.length
             || followers.stream().anyMatch(follower -> follower.readsEverything);
-    Map<Place, ByteBuf> wanted = new LinkedHashMap<>();
     for (int i = 0; i < answers.length; i++) {
       if (all || !answers[i].isMissedByAll()) {
-        wanted.put(first.plus(i), entries.get(i));
+        ledgers.cache(first.plus(i), entries.get(i));
       }
     }
-    ledgers.cache(wanted);
     ledgers.emptyCacheIfClosed();
   }
 

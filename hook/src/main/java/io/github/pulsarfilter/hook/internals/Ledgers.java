@@ -5,12 +5,9 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ToLongFunction;
 import org.apache.bookkeeper.client.api.LedgerEntries;
@@ -201,48 +198,26 @@ public final class Ledgers {
   }
 
   /**
-   * Puts entries of one read in the broker's own cache, so that the dispatcher need not read them
-   * again. The broker bounds that cache, and by default keeps an entry for a second.
+   * Puts an entry in the broker's own cache, so that the dispatcher need not read it again. The
+   * broker bounds that cache, and by default keeps an entry for a second.
    */
-  public void cache(Map<Place, ByteBuf> entries) {
+  public void cache(Place place, ByteBuf data) {
     if (ENTRY_CACHE == null) {
       return;
     }
-    // A slice keeps its whole range in memory, and the cache counts only the entry.
-    boolean sliced = fillHalfOfTheirBuffers(entries.values());
-    Object cache = Probe.read(ENTRY_CACHE.field, ledgers);
-    entries.forEach(
-        (place, data) -> {
-          int size = data.readableBytes();
-          ByteBuf own =
-              sliced
-                  ? data.retainedSlice(data.readerIndex(), size)
-                  : PulsarByteBufAllocator.DEFAULT
-                      .directBuffer(size, size)
-                      .writeBytes(data, data.readerIndex(), size);
-          EntryImpl entry = EntryImpl.create(place.ledger(), place.entry(), own);
-          try {
-            Probe.call(ENTRY_CACHE.insert, cache, entry);
-          } finally {
-            entry.release();
-            own.release();
-          }
-        });
-  }
-
-  static boolean fillHalfOfTheirBuffers(Collection<ByteBuf> views) {
-    Set<ByteBuf> buffers = Collections.newSetFromMap(new IdentityHashMap<>());
-    long used = 0;
-    long held = 0;
-    for (ByteBuf view : views) {
-      ByteBuf buffer = view;
-      while (buffer.unwrap() != null) {
-        buffer = buffer.unwrap();
-      }
-      used += view.readableBytes();
-      held += buffers.add(buffer) ? buffer.capacity() : 0;
+    // A copy, since a slice would keep its whole range in memory and be counted as one entry.
+    int size = data.readableBytes();
+    ByteBuf copy =
+        PulsarByteBufAllocator.DEFAULT
+            .directBuffer(size, size)
+            .writeBytes(data, data.readerIndex(), size);
+    EntryImpl entry = EntryImpl.create(place.ledger(), place.entry(), copy);
+    try {
+      Probe.call(ENTRY_CACHE.insert, Probe.read(ENTRY_CACHE.field, ledgers), entry);
+    } finally {
+      entry.release();
+      copy.release();
     }
-    return 2 * used >= held;
   }
 
   /** Returns an entry if the broker has it in its cache, or null. It never waits. Release it. */

@@ -3,9 +3,6 @@ package io.github.pulsarfilter.hook.internals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -17,16 +14,6 @@ class LedgersTest {
   private void assertDistance(long entries, Place from, Place to) {
     assertTrue(Ledgers.areWithin(from, to, entries, sizes, Long::longValue));
     assertFalse(Ledgers.areWithin(from, to, entries - 1, sizes, Long::longValue));
-  }
-
-  @Test
-  void entriesAreCachedWithoutACopyOnlyIfTheyFillHalfOfWhatTheyKeepInMemory() {
-    ByteBuf range = Unpooled.wrappedBuffer(new byte[1000]);
-    ByteBuf first = range.slice(0, 300).duplicate();
-    ByteBuf elsewhere = Unpooled.wrappedBuffer(new byte[1000]).slice(300, 200);
-    assertTrue(Ledgers.fillHalfOfTheirBuffers(List.of(first, range.slice(300, 200))));
-    assertFalse(Ledgers.fillHalfOfTheirBuffers(List.of(first, range.slice(300, 199))));
-    assertFalse(Ledgers.fillHalfOfTheirBuffers(List.of(first, elsewhere)));
   }
 
   @Test
