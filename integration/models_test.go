@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-"os"
+	"os"
 	"path/filepath"
 	"strconv"
 	"testing"
@@ -177,9 +177,9 @@ func (s *scene) checkAClientThatLacksAModel(dir string) {
 	s.setSelector("later", source)
 	s.send(s.producer(pulsar.ProducerOptions{}), withX(60)...)
 	s.awaitIn(func() string {
-text, _ := os.ReadFile(warnings.Name())
-return string(text)
-}, "messages wait for a model")
+		text, _ := os.ReadFile(warnings.Name())
+		return string(text)
+	}, "messages wait for a model")
 	s.statsWhen("later", func(stats subscriptionStats) bool { return stats.Backlog == 1 })
 	text, err := os.ReadFile(filepath.Join(dir, "lacked.arff"))
 	s.check(err)
