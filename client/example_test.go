@@ -66,7 +66,7 @@ func ExampleProducer_SendAsync() {
 	defer connection.Close()
 	session := must(connection.NewSession())
 
-	producer := must(session.NewProducer(ctx, client.Topic("readings"), client.Compression(client.LZ4)))
+	producer := must(session.NewProducer(ctx, client.Topic("clicks"), client.Compression(client.LZ4)))
 	outcomes := make(chan error, 100)
 	for i := range cap(outcomes) {
 		producer.SendAsync(ctx, client.NewText("reading", map[string]any{"serial": i}), func(err error) { outcomes <- err })

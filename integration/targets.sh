@@ -22,6 +22,7 @@ for package in *.deb; do
 	dpkg --extract "$package" .
 	rm "$package"
 done
+rm -rf usr/share/doc # its Go examples would join ./...
 
 # Debian's Alertmanager looks for its templates here alone.
 templates=/usr/share/prometheus/alertmanager
