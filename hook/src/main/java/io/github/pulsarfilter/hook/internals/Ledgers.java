@@ -151,7 +151,8 @@ public final class Ledgers {
 
   /** Whether at most so many entries lie between a place and a later one. */
   public boolean areWithin(Place from, Place to, double entries) {
-    return areWithin(from, to, entries, ledgers.getLedgersInfo(), Ledgers::entriesIn);
+    NavigableMap<Long, ?> all = ledgers.getLedgersInfo(); // its values' class differs by release
+    return areWithin(from, to, entries, all, Ledgers::entriesIn);
   }
 
   static <T> boolean areWithin(
