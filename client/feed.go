@@ -155,7 +155,7 @@ func (f *feed) adopt(latest fetch) (err error) {
 		r, err = p.rules(f.topic, latest.properties)
 	}
 	f.screen.adopt(r, latest.began, time.Now())
-	f.stored.Store(new(storedSelector(latest.properties)))
+	f.stored.Store(new(jms.ActiveSelector(latest.properties)))
 	return err
 }
 

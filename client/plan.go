@@ -159,13 +159,9 @@ func (p *plan) fetches(topic string) bool { return p.named && p.hasAdmin && isPe
 
 func (p *plan) competes() bool { return p.kind == pulsar.Shared || p.kind == pulsar.KeyShared }
 
-func storedSelector(properties map[string]string) string {
-	return jms.ActiveSelector(properties)
-}
-
 // checkStored reports a SubscriptionSelector that was not stored.
 func (p *plan) checkStored(properties map[string]string) error {
-	if stored := storedSelector(properties); p.storedSelector != "" && stored != p.storedSelector {
+	if stored := jms.ActiveSelector(properties); p.storedSelector != "" && stored != jms.ActiveSelector(p.properties) {
 		return fmt.Errorf("it exists with the selector %.80q, and only its creator can set one; change it with filterd sub set", stored)
 	}
 	return nil
@@ -223,7 +219,7 @@ func (p *plan) moveSelectorOut(options *pulsar.ConsumerOptions) bool {
 	}
 	options.Properties = maps.Clone(options.Properties)
 	delete(options.Properties, jms.KeySelector)
-	if !p.named && storedSelector(p.properties) == "" {
+	if !p.named && jms.ActiveSelector(p.properties) == "" {
 		options.SubscriptionProperties = maps.Clone(p.properties)
 		options.SubscriptionProperties[jms.KeyFiltering], options.SubscriptionProperties[jms.KeySelector] = "true", p.selector
 	}

@@ -43,7 +43,7 @@ func (p *plan) rules(topic string, properties map[string]string) (r *rules, err 
 		// Only the broker knows the other consumers, so one of them may want any miss.
 		settings.Type, settings.Consumer[jms.KeyRejectAction] = subscription.Shared, "reschedule"
 	}
-	r = &rules{properties: properties, selectsAll: storedSelector(properties) == "" && p.selector == "" && !p.noLocal}
+	r = &rules{properties: properties, selectsAll: jms.ActiveSelector(properties) == "" && p.selector == "" && !p.noLocal}
 	if r.all, err = subscription.NewFilter(settings); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/payload"
 	"github.com/pulsar-filter/pulsar-filter/internal/registry"
 	"github.com/pulsar-filter/pulsar-filter/selector"
@@ -119,7 +120,7 @@ func (b *browser) schemas(ctx context.Context, partition string, failed func(err
 
 // namesPath reports whether the consumer's or the subscription's selector is plainly about the payload, as engine.temp is.
 func (p *plan) namesPath() bool {
-	return slices.ContainsFunc([]string{p.selector, storedSelector(p.properties)}, func(source string) bool {
+	return slices.ContainsFunc([]string{p.selector, jms.ActiveSelector(p.properties)}, func(source string) bool {
 		compiled, err := p.dialect.Compile(source)
 		return err == nil && slices.ContainsFunc(compiled.Inputs(), isPath)
 	})

@@ -1,5 +1,5 @@
 // Package filterd is the daemon: a gRPC server that judges a broker's entries.
-// It keeps nothing that outlives a stream, so it can be restarted at any time.
+// It keeps nothing that outlives a stream but trained models, so it can be restarted at any time.
 package filterd
 
 import (

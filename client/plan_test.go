@@ -1,0 +1,23 @@
+package client
+
+import (
+	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+)
+
+func TestAStoredSelectorIsComparedAsTheBrokerReadsIt(t *testing.T) {
+	storing := func(source string) map[string]string {
+		return map[string]string{jms.KeyFiltering: "true", jms.KeySelector: source}
+	}
+	for _, c := range []struct {
+		wanted, stored string
+		agree          bool
+	}{{"a = 1", "a = 1", true}, {" ", " ", true}, {" ", "a = 1", false}, {"a = 1", " ", false}, {"a = 1", "a = 2", false}} {
+		p := plan{properties: storing(c.wanted)}
+		p.storedSelector = c.wanted
+		if err := p.checkStored(storing(c.stored)); (err == nil) != c.agree {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
