@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/pulsar-filter/pulsar-filter/integration/harness"
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 )
 
@@ -24,7 +25,9 @@ func (r *run) plantInBacklog(ctx context.Context) (err error) {
 		case s.control:
 		case r.plant == plantSkip:
 			path := admin.TopicPath(s.topic.fullName) + "/subscription/" + s.storedName() + "/skip/200"
-			err = errors.Join(err, r.admin.Call(ctx, http.MethodPost, path, nil, nil))
+			err = errors.Join(err, harness.Until(ctx, func() error { // Pulsar refuses while a cursor has no ledger
+				return r.admin.Call(ctx, http.MethodPost, path, nil, nil)
+			}))
 		case r.plant == plantSelector:
 			err = errors.Join(err, s.store(ctx, "lane > 80"))
 		}
