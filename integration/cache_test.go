@@ -160,6 +160,24 @@ var cacheScenarios = map[string]func(*scene){
 			s.statsWhen(name, func(stats subscriptionStats) bool { return stats.Backlog == backlog/40 })
 		}
 	},
+	"a backlog that is still being written": func(s *scene) { // and so is partly in the broker's cache
+		const bursts, size = 5, 1000
+		sources := map[string]string{"remembered": inEU, "asked": inEUAlwaysAsked}
+		var consumers []pulsar.Consumer
+		for name, source := range sources {
+			consumers = append(consumers, s.subscribe(pulsar.ConsumerOptions{SubscriptionName: name, SubscriptionProperties: selecting(source), ReceiverQueueSize: 2}))
+		}
+		producer := s.producer(pulsar.ProducerOptions{DisableBatching: true})
+		for burst := range bursts {
+			s.send(producer, everyNth(50, size)...)
+			for _, consumer := range consumers {
+				s.expect(consumer, steps(burst*size, (burst+1)*size, 50)...)
+			}
+		}
+		for name := range sources {
+			s.drained(name)
+		}
+	},
 	"chunks in a backlog": func(s *scene) {
 		s.sendChunked(500, everyNth(20, 100)...)
 		s.expect(s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)}), steps(0, 100, 20)...)

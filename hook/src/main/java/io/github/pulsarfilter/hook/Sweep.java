@@ -3,8 +3,8 @@ package io.github.pulsarfilter.hook;
 import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Ledgers;
 import io.github.pulsarfilter.hook.internals.Place;
+import io.github.pulsarfilter.hook.internals.Range;
 import io.netty.buffer.ByteBuf;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -15,8 +15,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.bookkeeper.client.api.LedgerEntries;
-import org.apache.bookkeeper.client.api.LedgerEntry;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.Topic;
 import org.slf4j.Logger;
@@ -28,11 +26,12 @@ import org.slf4j.LoggerFactory;
  */
 final class Sweep {
   private static final Logger LOG = LoggerFactory.getLogger(Sweep.class);
-  private static final int WINDOW_BYTES = 1 << 20;
-  private static final int WINDOW_ENTRIES = 4096;
 
-  /** A plain read is sized by the ledger's average, and can bring far more than was meant. */
-  private static final int MAX_REQUEST_BYTES = 8 << 20;
+  /** Half as much pays each request's cost too often, and twice as much measures no faster. */
+  private static final int WINDOW_BYTES = 2 << 20;
+
+  private static final int WINDOW_ENTRIES = 4096;
+  private static final int ANSWER_BYTES = 1 << 20;
 
   /** An answer grows with entries times the rules that match. This bounds it if all of them do. */
   private static final int MAX_MATCHES = 1 << 17;
@@ -63,7 +62,7 @@ final class Sweep {
   private boolean reading;
   private int unanswered;
   private long reads;
-  private long entriesPerWindow = WINDOW_ENTRIES; // so that its answers take about WINDOW_BYTES
+  private long entriesPerWindow = WINDOW_ENTRIES; // so that its answers take about ANSWER_BYTES
   private long announcedAt = System.nanoTime() - RETRY_NANOS;
 
   Sweep(Topic topic, Ledgers ledgers, SweepThreads shared, Semaphore tenantWindows) {
@@ -162,7 +161,7 @@ final class Sweep {
     CompletableFuture.completedFuture(null)
         .thenCompose(
             unused -> ledgers.read(need.first, (int) Math.min(entries, affordable), WINDOW_BYTES))
-        .thenApplyAsync(read -> send(need.offers, need.first, read), thread)
+        .thenApplyAsync(read -> send(need.offers, read), thread)
         .copy() // a timeout must not keep a late read from being closed
         .orTimeout(READ_TIMEOUT_SECONDS, TimeUnit.SECONDS)
         .whenComplete((sent, failure) -> run(() -> sent(sent, failure)));
@@ -187,20 +186,19 @@ final class Sweep {
   /** A window that has been sent, and the moment after its entries have been let go. */
   private record Sent(Window window, CompletableFuture<Answer[]> done) {}
 
-  private Sent send(Offers offers, Place first, LedgerEntries read) {
+  private Sent send(Offers offers, Range read) {
     Sent sent = null;
     try {
-      List<ByteBuf> entries = buffersOf(first, read);
-      Metrics.SWEEP_JUDGED.inc(entries.size());
-      Window window = offers.answers.judgeRun(first, entries, offers);
+      Metrics.SWEEP_JUDGED.inc(read.entries.size());
+      Window window = offers.answers.judgeRun(read.first, read.entries, offers);
       sent =
           new Sent(
               window,
               window.answers.whenCompleteAsync(
                   (judged, failure) -> {
                     try (read) {
-                      if (judged != null) {
-                        cacheWanted(first, entries, judged);
+                      if (judged != null && !read.cached) {
+                        cacheWanted(read.first, read.entries, judged);
                       }
                     }
                   },
@@ -211,25 +209,6 @@ final class Sweep {
         read.close();
       }
     }
-  }
-
-  private static List<ByteBuf> buffersOf(Place first, LedgerEntries read) {
-    List<ByteBuf> entries = new ArrayList<>();
-    long bytes = 0;
-    for (LedgerEntry entry : read) {
-      bytes += entry.getEntryBuffer().readableBytes();
-      if (bytes > MAX_REQUEST_BYTES && !entries.isEmpty()) {
-        break;
-      }
-      if (entry.getEntryId() != first.entry() + entries.size()) {
-        throw new IllegalStateException("a read from " + first + " has a gap");
-      }
-      entries.add(entry.getEntryBuffer());
-    }
-    if (entries.isEmpty()) {
-      throw new IllegalStateException("a read from " + first + " is empty");
-    }
-    return entries;
   }
 
   /** Saves the dispatchers a request to the bookie for each entry that they are about to read. */
@@ -265,7 +244,7 @@ final class Sweep {
   private void answered(Window window, boolean succeeded) {
     unanswered--;
     // An answer that is too large ends the session, so start small after any end.
-    long fitting = succeeded ? WINDOW_BYTES * (long) window.count / window.bytes : 1;
+    long fitting = succeeded ? ANSWER_BYTES * (long) window.count / window.bytes : 1;
     entriesPerWindow = Math.min(WINDOW_ENTRIES, Math.min(fitting, 4 * entriesPerWindow + 4));
     step();
   }

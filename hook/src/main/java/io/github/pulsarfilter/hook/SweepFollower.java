@@ -80,6 +80,7 @@ final class SweepFollower {
   private Run run;
   private boolean following;
   private Place furthestOffered = Place.START;
+  private Place seenInCache;
   private int pausedTicks = -1;
   private int idleTicks;
   private boolean sweepIsSlow;
@@ -119,7 +120,8 @@ final class SweepFollower {
       long backlog = run.unsettled.distanceTo(sweep.ledgers.last());
       if (backlog < (asked ? BACKLOG_TO_SAVE_CALLS : BACKLOG_TO_SAVE_READS)
           || !offers.allowsSweeping()
-          || !sweep.isUsable()) {
+          || !sweep.isUsable()
+          || (!asked && readsFromCache(readPosition))) {
         return;
       }
       following = true;
@@ -139,6 +141,14 @@ final class SweepFollower {
       run.waitsForConsumers = false;
       sweep.wake();
     }
+  }
+
+  /** If so, and its answers cost no call either, a sweep has nothing to save it. */
+  private boolean readsFromCache(Place readPosition) {
+    if (!readPosition.equals(seenInCache) && sweep.ledgers.isCached(readPosition)) {
+      seenInCache = readPosition;
+    }
+    return readPosition.equals(seenInCache);
   }
 
   /**

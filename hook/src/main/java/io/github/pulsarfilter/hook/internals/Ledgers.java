@@ -10,8 +10,6 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ToLongFunction;
-import org.apache.bookkeeper.client.api.LedgerEntries;
-import org.apache.bookkeeper.client.api.LedgerMetadata;
 import org.apache.bookkeeper.client.api.ReadHandle;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.Position;
@@ -25,13 +23,12 @@ import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
 import org.apache.pulsar.common.allocator.PulsarByteBufAllocator;
 
-/** Reads a topic's entries in ranges. The broker itself asks its bookie for each entry apart. */
+/** A topic's stored entries, in its ledgers and in the broker's cache. */
 public final class Ledgers {
-  /** Pulsar 3.0's BookKeeper reads no ranges, so there {@code readRange} is null. */
+
   private record Handles(
       Field currentLedger,
       Method openLedger,
-      Method readRange,
       Method lastReadable,
       Method entriesInLedger,
       Method subscriptions,
@@ -70,23 +67,17 @@ public final class Ledgers {
                 : new CachedEntries(map, Probe.onlyMethod(map.getType(), "getRange", 2), true);
           });
 
-  /** What the dispatcher reads at once, for a read that cannot be limited in bytes. */
-  private static final int PLAIN_READ_ENTRIES = 100;
+  /** What a sweep has cached for another subscription comes in shorter runs. */
+  private static final int LEAST_CACHED_ENTRIES = 16;
 
   private final PersistentTopic topic;
   private final ManagedLedgerImpl ledgers;
-  private final boolean protocolHasRanges;
+  private final BookieReader bookies;
 
   private Ledgers(PersistentTopic topic) {
     this.topic = topic;
     this.ledgers = (ManagedLedgerImpl) topic.getManagedLedger();
-    this.protocolHasRanges =
-        HANDLES.readRange != null
-            && topic
-                .getBrokerService()
-                .getPulsar()
-                .getConfiguration()
-                .isBookkeeperUseV2WireProtocol();
+    this.bookies = new BookieReader(topic.getBrokerService().getPulsar().getConfiguration());
   }
 
   private static Handles probe() throws ReflectiveOperationException {
@@ -98,9 +89,6 @@ public final class Ledgers {
     return new Handles(
         Probe.field(ManagedLedgerImpl.class, "currentLedger", ReadHandle.class),
         Probe.open(ManagedLedgerImpl.class.getDeclaredMethod("getLedgerHandle", long.class)),
-        Probe.either(
-            () -> ReadHandle.class.getMethod("batchReadAsync", long.class, int.class, long.class),
-            () -> null),
         PersistentTopic.class.getMethod("getMaxReadPosition"),
         ((Class<?>) allLedgers.getActualTypeArguments()[1]).getMethod("getEntries"),
         subscriptions,
@@ -176,26 +164,28 @@ public final class Ledgers {
   }
 
   /** Reads at least one entry, from a place that {@link #firstFrom} gave. Close the result. */
-  public CompletableFuture<LedgerEntries> read(Place first, int maxEntries, long maxBytes) {
-    return handle(first.ledger())
-        .thenCompose(handle -> read(handle, first.entry(), maxEntries, maxBytes));
+  public CompletableFuture<Range> read(Place first, int maxEntries, long maxBytes) {
+    Range cached = cachedRange(first, maxEntries, maxBytes);
+    return cached != null
+        ? CompletableFuture.completedFuture(cached)
+        : handle(first.ledger())
+            .thenCompose(handle -> bookies.read(handle, first, maxEntries, maxBytes));
   }
 
-  private CompletableFuture<LedgerEntries> read(
-      ReadHandle handle, long first, int maxEntries, long maxBytes) {
-    long stored = handle.getLastAddConfirmed() + 1;
-    int count = (int) Math.min(maxEntries, stored - first);
-    LedgerMetadata metadata = handle.getLedgerMetadata();
-    long usualSize = Math.max(1, handle.getLength() / Math.max(1, stored));
-    count = (int) Math.min(count, Math.max(1, maxBytes / usualSize));
-    // BookKeeper reads ranges only where each bookie has every entry, and an offloader never does.
-    if (protocolHasRanges
-        && handle instanceof org.apache.bookkeeper.client.LedgerHandle
-        && metadata.getEnsembleSize() == metadata.getWriteQuorumSize()) {
-      return ((CompletableFuture<?>) Probe.call(HANDLES.readRange, handle, first, count, maxBytes))
-          .thenApply(LedgerEntries.class::cast);
+  /** Returns null if the cache holds too few to be worth a request of their own. */
+  private Range cachedRange(Place first, int maxEntries, long maxBytes) {
+    Range range = new Range(first, true);
+    while (range.entries.size() < maxEntries) {
+      ByteBuf entry = cached(range.end());
+      if (entry == null && range.entries.size() < LEAST_CACHED_ENTRIES) {
+        range.close();
+        return null;
+      }
+      if (entry == null || !range.add(entry, maxBytes)) {
+        break;
+      }
     }
-    return handle.readAsync(first, first + Math.min(count, PLAIN_READ_ENTRIES) - 1);
+    return range;
   }
 
   /**
@@ -236,6 +226,14 @@ public final class Ledgers {
     } finally {
       entry.release();
     }
+  }
+
+  public boolean isCached(Place place) {
+    ByteBuf entry = cached(place);
+    if (entry != null) {
+      entry.release();
+    }
+    return entry != null;
   }
 
   private static Entry lookUp(Object entries, Position position) {

@@ -1,0 +1,78 @@
+package io.github.pulsarfilter.hook.internals;
+
+import java.lang.reflect.Method;
+import java.util.concurrent.CompletableFuture;
+import org.apache.bookkeeper.client.LedgerHandle;
+import org.apache.bookkeeper.client.api.LedgerEntries;
+import org.apache.bookkeeper.client.api.LedgerEntry;
+import org.apache.bookkeeper.client.api.LedgerMetadata;
+import org.apache.bookkeeper.client.api.ReadHandle;
+import org.apache.pulsar.broker.ServiceConfiguration;
+
+/** Reads a ledger's entries in ranges. The broker itself asks its bookie for each entry apart. */
+final class BookieReader {
+  /** Null in Pulsar 3.0, whose BookKeeper reads no ranges. */
+  private static final Method READ_RANGE = findReadRange();
+
+  /** What the dispatcher reads at once, for a read that cannot be limited in bytes. */
+  private static final int PLAIN_READ_ENTRIES = 100;
+
+  /** Such a read is sized by the ledger's average, and can bring far more than was meant. */
+  private static final int MAX_RANGE_BYTES = 8 << 20;
+
+  private final boolean protocolHasRanges;
+
+  BookieReader(ServiceConfiguration broker) {
+    this.protocolHasRanges = READ_RANGE != null && broker.isBookkeeperUseV2WireProtocol();
+  }
+
+  private static Method findReadRange() {
+    try {
+      return ReadHandle.class.getMethod("batchReadAsync", long.class, int.class, long.class);
+    } catch (NoSuchMethodException e) {
+      return null;
+    }
+  }
+
+  /** Reads at least one entry. */
+  CompletableFuture<Range> read(ReadHandle handle, Place first, int maxEntries, long maxBytes) {
+    return request(handle, first.entry(), maxEntries, maxBytes)
+        .thenApply(read -> rangeOf(first, (LedgerEntries) read));
+  }
+
+  private CompletableFuture<?> request(
+      ReadHandle handle, long first, int maxEntries, long maxBytes) {
+    long stored = handle.getLastAddConfirmed() + 1;
+    int count = (int) Math.min(maxEntries, stored - first);
+    LedgerMetadata metadata = handle.getLedgerMetadata();
+    long usualSize = Math.max(1, handle.getLength() / Math.max(1, stored));
+    count = (int) Math.min(count, Math.max(1, maxBytes / usualSize));
+    // BookKeeper reads ranges only where each bookie has every entry, and an offloader never does.
+    if (protocolHasRanges
+        && handle instanceof LedgerHandle
+        && metadata.getEnsembleSize() == metadata.getWriteQuorumSize()) {
+      return (CompletableFuture<?>) Probe.call(READ_RANGE, handle, first, count, maxBytes);
+    }
+    return handle.readAsync(first, first + Math.min(count, PLAIN_READ_ENTRIES) - 1);
+  }
+
+  /** Closes what has been read. */
+  static Range rangeOf(Place first, LedgerEntries read) {
+    Range range = new Range(first, false);
+    try (read) {
+      for (LedgerEntry entry : read) {
+        if (entry.getEntryId() != range.end().entry()) {
+          range.close();
+          throw new IllegalStateException("a read from " + first + " has a gap");
+        }
+        if (!range.add(entry.getEntryBuffer().retain(), MAX_RANGE_BYTES)) {
+          break;
+        }
+      }
+    }
+    if (range.entries.isEmpty()) {
+      throw new IllegalStateException("a read from " + first + " is empty");
+    }
+    return range;
+  }
+}
