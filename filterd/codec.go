@@ -57,22 +57,27 @@ func (c codec) Unmarshal(data mem.BufferSlice, target any) error {
 func (r *request) decode(data mem.BufferSlice) error {
 	r.buffer = slices.Grow(r.buffer[:0], data.Len())[:data.Len()]
 	data.CopyTo(r.buffer)
-	r.oversized = false
-	if r.copied = !r.decodeInPlace(); !r.copied {
+	return r.decodeFrom(r.buffer)
+}
+
+// decodeFrom may leave the message pointing into data.
+func (r *request) decodeFrom(data []byte) error {
+	r.size, r.oversized = len(data), false
+	if r.copied = !r.decodeInPlace(data); !r.copied {
 		return nil
 	}
-	err := unmarshalBounded(r.buffer, &r.message, maxItems)
+	err := unmarshalBounded(data, &r.message, maxItems)
 	if r.oversized = errors.Is(err, errTooManyItems); r.oversized {
-		r.decodeRuleID()
+		r.decodeRuleID(data)
 		return nil
 	}
 	return err
 }
 
 // decodeRuleID finds enough of an AddRule to refuse it by itself.
-func (r *request) decodeRuleID() {
+func (r *request) decodeRuleID(data []byte) {
 	r.message.Reset()
-	eachField(r.buffer, func(outer wireField) bool {
+	eachField(data, func(outer wireField) bool {
 		return outer.number == requestAddRule && eachField(outer.bytes, func(f wireField) bool {
 			if f.number == addRuleID {
 				r.message.Kind = &pb.Request_AddRule{AddRule: &pb.AddRule{Id: f.value}}
@@ -83,9 +88,9 @@ func (r *request) decodeRuleID() {
 }
 
 // decodeInPlace knows a Judge request as the hook writes it, and gives false for anything else.
-func (r *request) decodeInPlace() bool {
+func (r *request) decodeInPlace(data []byte) bool {
 	var body, others []byte
-	isJudge := eachField(r.buffer, func(f wireField) bool {
+	isJudge := eachField(data, func(f wireField) bool {
 		first := body == nil
 		body = f.bytes
 		return first && f.number == requestJudge && body != nil

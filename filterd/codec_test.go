@@ -55,7 +55,7 @@ func TestDecodingInPlaceAgreesWithTheGeneratedDecoder(t *testing.T) {
 		}
 		expectGeneratedDecoding(t, &reused, data)
 	}
-	if reused.buffer = samples[0]; !reused.decodeInPlace() {
+	if !reused.decodeInPlace(samples[0]) {
 		t.Error("the hook's request is not decoded in place")
 	}
 }

@@ -29,6 +29,10 @@ const (
 	// maxUnsent is how many bytes of answers may wait for a peer before its other requests wait too.
 	maxUnsent = 16 << 20
 
+	// sharedMemorySize holds the windows of one sweep at full speed. A daemon has at most maxSharedMemories.
+	sharedMemorySize  = 12 << 20
+	maxSharedMemories = 4
+
 	// reservedJobs are open only to tenants with no other job, so it takes more
 	// tenants than this, all stuck, to keep another from starting.
 	reservedJobs = 8

@@ -15,6 +15,7 @@ type metrics struct {
 	collectors []prometheus.Collector
 
 	entries, messages, bytes prometheus.Counter
+	shared                   prometheus.Counter
 	judging, deciding        prometheus.Observer
 
 	unreadable, badValue, badSelector, ruleLimit    prometheus.Counter
@@ -37,6 +38,7 @@ func newMetrics(s *service) *metrics {
 	m.entries = counter("entries_total", "Entries judged.")
 	m.messages = counter("messages_total", "Messages in those entries.")
 	m.bytes = counter("entry_bytes_total", "Bytes of those entries, as they were received.")
+	m.shared = counter("shared_requests_total", "Requests that came through shared memory.")
 	gauge("sessions", "Open streams.", func() int { return int(s.streams.Load()) })
 	gauge("rules", "Rules in force.", func() int { return s.ruleQuota.inUse().count })
 	gauge("rule_bytes", "Bytes of those rules' topics, keys and values.", func() int { return s.ruleQuota.inUse().bytes })

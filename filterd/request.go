@@ -15,14 +15,16 @@ const (
 	decodedItem = 192
 )
 
-// request is a Request whose entries point into its own reused buffer. The
-// generated decoder would allocate and copy each, at the cost of decompressing it.
+// request is a Request whose entries point into its own reused buffer, or into shared memory.
+// The generated decoder would allocate and copy each, at the cost of decompressing it.
 type request struct {
 	message pb.Request
 	// oversized says that it has too many items. The message then holds only an AddRule's id, if it is one.
 	oversized bool
 	copied    bool // by the generated decoder
+	size      int  // encoded
 	buffer    []byte
+	shared    *sharedMemory // if it lies there
 	entries   []pb.Entry
 	positions []pb.Position
 }
@@ -51,15 +53,19 @@ func newRequest(size int) *request {
 func (r *request) footprint() int {
 	size := cap(r.buffer) + decodedItem*(1+len(r.entries))
 	if r.copied {
-		size += len(r.buffer) + decodedItem*(len(r.message.GetJudge().GetEntries())+len(r.message.GetAddRule().GetSettings())+len(r.message.GetAddSchema().GetSchema().GetProperties()))
+		size += r.size + decodedItem*(len(r.message.GetJudge().GetEntries())+len(r.message.GetAddRule().GetSettings())+len(r.message.GetAddSchema().GetSchema().GetProperties()))
 	}
 	return size
 }
 
 // release ends the use of the message and all that it points to.
 func (r *request) release() {
+	if r.shared != nil {
+		r.shared.leave()
+		r.shared = nil
+	}
 	if r.footprint() <= keptRequest {
 		r.message.Reset()
-		poolFor(len(r.buffer)).Put(r)
+		poolFor(r.size).Put(r)
 	}
 }

@@ -66,6 +66,7 @@ type service struct {
 	judges sync.Pool
 
 	faults               faultLog
+	memories             sharedMemories
 	scheduler            *scheduler
 	ruleQuota, callQuota *quota
 	schemaQuota          *quota

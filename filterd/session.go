@@ -101,7 +101,14 @@ func (s *session) receive() {
 	}
 }
 
-func (s *session) handle(r *request) error {
+func (s *session) handle(r *request) (err error) {
+	if reference := r.message.GetSharedJudge(); reference != nil && s.greeted {
+		defer r.release()
+		if r, err = s.memories.request(reference); err != nil {
+			return err
+		}
+		s.metrics.shared.Inc()
+	}
 	message, size := &r.message, r.footprint()
 	isPing := message.GetJudge() != nil && len(message.GetJudge().GetEntries()) == 0
 	switch isHello := message.GetHello() != nil; {
@@ -113,6 +120,7 @@ func (s *session) handle(r *request) error {
 		size = 0
 	}
 	if !s.backlog.enter(size) {
+		r.release()
 		return errStopping
 	}
 	done := func() {
@@ -131,7 +139,7 @@ func (s *session) handle(r *request) error {
 		s.schemas.remove(kind.RemoveSchema.GetId())
 	case *pb.Request_Judge:
 		if !isPing {
-			return s.judge(kind.Judge, len(r.buffer), done)
+			return s.judge(kind.Judge, r.size, done)
 		}
 		s.send(&pb.Response{Kind: &pb.Response_Judgement{Judgement: &pb.Judgement{Id: kind.Judge.GetId()}}}, 0)
 	case *pb.Request_Hello:
@@ -149,6 +157,11 @@ func (s *session) greet(hello *pb.Hello) *pb.Welcome {
 	}
 	if s.takesCopies = slices.Contains(hello.GetFeatures(), thinFeature); s.takesCopies {
 		welcome.Features = append(welcome.Features, thinFeature)
+	}
+	if slices.Contains(hello.GetFeatures(), sharedMemoryFeature) {
+		if welcome.SharedMemory = s.offerMemory(); welcome.SharedMemory != nil {
+			welcome.Features = append(welcome.Features, sharedMemoryFeature)
+		}
 	}
 	var err error
 	if s.policy, err = subscription.ReadPolicy(hello.GetBrokerSettings()); err != nil {

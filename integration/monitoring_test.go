@@ -4,8 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
+
 	"os"
 	"path/filepath"
 	"regexp"
@@ -137,12 +136,7 @@ func (s *scene) scrapeBoth() model.Vector {
 	s.publish(eu)
 	s.expect(s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU, dryRun, "true")}), 0)
 
-	response, err := http.Get("http://" + address + "/metrics")
-	s.check(err)
-	defer response.Body.Close()
-	page, err := io.ReadAll(response.Body)
-	s.check(err)
-	samples := append(s.hookMetrics(), s.parseMetrics(string(page))...)
+	samples := append(s.hookMetrics(), s.parseMetrics(s.checkPage("http://"+address+"/metrics"))...)
 	for _, sample := range samples {
 		sample.Metric[model.InstanceLabel] = "here"
 	}

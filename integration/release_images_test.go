@@ -3,6 +3,7 @@ package integration
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"os"
 	"path"
@@ -92,13 +93,17 @@ func checkSidecar(t *testing.T, program string, args []string, brokerEnv props, 
 	}
 }
 
-func (s *scene) checkPage(url string) {
+// checkPage gives the page, which must be served.
+func (s *scene) checkPage(url string) string {
 	s.Helper()
-	page, err := http.Get(url)
+	response, err := http.Get(url)
 	s.check(err)
-	if s.check(page.Body.Close()); page.StatusCode != http.StatusOK {
-		s.Errorf("%s gave %s", url, page.Status)
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	if s.check(err); response.StatusCode != http.StatusOK {
+		s.Errorf("%s gave %s", url, response.Status)
 	}
+	return string(page)
 }
 
 func TestTheReleaseInTheBrokersImage(t *testing.T) {

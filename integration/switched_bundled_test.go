@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -79,6 +80,25 @@ func (s *scene) awaitEmpty(folder string) {
 	})
 }
 
+// checkSweepSharesMemory also shows that the broker keeps no earlier daemon's memory.
+func checkSweepSharesMemory(t *testing.T, daemonMetrics string) {
+	if runtime.GOOS != "linux" {
+		return
+	}
+	s := newScene(t)
+	s.publish(everyNth(50, backlog)...)
+	s.unload() // so that it is read from the bookie
+	s.expect(s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)}), steps(0, backlog, 50)...)
+	if page := s.checkPage("http://" + daemonMetrics + "/metrics"); !regexp.MustCompile(`(?m)^filterd_daemon_shared_requests_total [1-9]`).MatchString(page) {
+		s.Error("no request came through shared memory")
+	}
+	broker, _ := cluster.ProcessIDs()
+	maps, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", broker))
+	if s.check(err); bytes.Count(maps, []byte("/memfd:filterd")) != 1 {
+		s.Errorf("the broker maps the memory of %d daemons", bytes.Count(maps, []byte("/memfd:filterd")))
+	}
+}
+
 // TestTheBundledDaemon is also the smoke test for other releases of Pulsar.
 func TestTheBundledDaemon(t *testing.T) {
 	s := newSceneOnAnyBroker(t)
@@ -109,6 +129,8 @@ func TestTheBundledDaemon(t *testing.T) {
 	t.Run("thin batches", TestThinBatchesLeaveOthersTheOriginal)
 	t.Run("a queue", TestChunkedAndDelayedMessagesFindTheirConsumer)
 	t.Run("a sweep", TestABacklogIsSweptInBulk)
+	t.Run("a sweep of the cache", func(t *testing.T) { cacheScenarios["a backlog that is still being written"](newScene(t)) })
+	t.Run("shared memory", func(t *testing.T) { checkSweepSharesMemory(t, metrics) })
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
 		if signal == syscall.SIGSTOP && testing.Short() {
 			continue
@@ -123,6 +145,7 @@ func TestTheBundledDaemon(t *testing.T) {
 			if folders, _ := os.ReadDir(folder); len(folders) != 1 || len(bundledDaemons(log())) != len(before)+1 {
 				t.Errorf("the daemons were %v and are %v, in %v", before, bundledDaemons(log()), folders)
 			}
+			checkSweepSharesMemory(t, metrics)
 		})
 	}
 

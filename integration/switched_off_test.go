@@ -91,7 +91,7 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 	s.publish(everyNth(50, backlog)...)
 	s.restartBroker(props{
 		"filterdCacheSizeMB": "0", "filterdSweepEnabled": "false", "filterdHoldEnabled": "false", "filterdSweepEnabeld": "true",
-		"filterdSteeringEnabled": "false", "filterdExactBatchesEnabled": "false",
+		"filterdSteeringEnabled": "false", "filterdExactBatchesEnabled": "false", "filterdSharedMemoryEnabled": "false",
 	})
 	s.expect(s.subscribe(pulsar.ConsumerOptions{}), steps(0, backlog, 50)...)
 	if !strings.Contains(cluster.Log(), "filterdSweepEnabeld is not a setting") {
@@ -103,6 +103,9 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 	s = newScene(t)
 	if used := s.counter(answers, "same_entry") + s.counter(answers, "same_properties") + s.counter(swept, "judged"); used > 0 {
 		t.Errorf("%d entries went through a cache or a sweep", used)
+	}
+	if shared := s.counter("filterd_hook_memory_bytes", "shared"); shared > 0 {
+		t.Errorf("%d bytes are shared with the daemon", shared)
 	}
 	s.expectFeatures(0, "hold", "sweep", "steering", "exact_batches", "thin_batches")
 	queue := newScene(t)

@@ -322,6 +322,7 @@ type Request struct {
 	//	*Request_Judge
 	//	*Request_AddSchema
 	//	*Request_RemoveSchema
+	//	*Request_SharedJudge
 	Kind          isRequest_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -418,6 +419,15 @@ func (x *Request) GetRemoveSchema() *RemoveSchema {
 	return nil
 }
 
+func (x *Request) GetSharedJudge() *SharedJudge {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_SharedJudge); ok {
+			return x.SharedJudge
+		}
+	}
+	return nil
+}
+
 type isRequest_Kind interface {
 	isRequest_Kind()
 }
@@ -452,6 +462,11 @@ type Request_RemoveSchema struct {
 	RemoveSchema *RemoveSchema `protobuf:"bytes,6,opt,name=remove_schema,json=removeSchema,proto3,oneof"`
 }
 
+type Request_SharedJudge struct {
+	// Answered by Judgement.
+	SharedJudge *SharedJudge `protobuf:"bytes,7,opt,name=shared_judge,json=sharedJudge,proto3,oneof"`
+}
+
 func (*Request_Hello) isRequest_Kind() {}
 
 func (*Request_AddRule) isRequest_Kind() {}
@@ -463,6 +478,8 @@ func (*Request_Judge) isRequest_Kind() {}
 func (*Request_AddSchema) isRequest_Kind() {}
 
 func (*Request_RemoveSchema) isRequest_Kind() {}
+
+func (*Request_SharedJudge) isRequest_Kind() {}
 
 // Response is one message from the daemon. The hook skips a kind that it does not know.
 type Response struct {
@@ -611,6 +628,8 @@ type Hello struct {
 	// message whose answer depends on a field under its schema is undecided for good.
 	//
 	// "thin": the hook may ask for thin copies of batches, with Judge.thin_for.
+	//
+	// "shared_memory": the hook would like a SharedMemory. List it on one stream only.
 	Features      []string `protobuf:"bytes,2,rep,name=features,proto3" json:"features,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -666,7 +685,9 @@ type Welcome struct {
 	// Those of the hook's features that the daemon will use.
 	Features []string `protobuf:"bytes,1,rep,name=features,proto3" json:"features,omitempty"`
 	// Faults in the broker's settings, for the broker's log.
-	Warnings      []string `protobuf:"bytes,2,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,2,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// Present with the feature "shared_memory".
+	SharedMemory  *SharedMemory `protobuf:"bytes,3,opt,name=shared_memory,json=sharedMemory,proto3" json:"shared_memory,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -715,6 +736,154 @@ func (x *Welcome) GetWarnings() []string {
 	return nil
 }
 
+func (x *Welcome) GetSharedMemory() *SharedMemory {
+	if x != nil {
+		return x.SharedMemory
+	}
+	return nil
+}
+
+// SharedMemory lets a hook on the daemon's machine pass large requests without copying them through
+// the socket. It is offered over a Unix socket on Linux, and lasts as long as the stream that got it.
+// A hook that cannot open it, as from another container, sends its requests as usual.
+type SharedMemory struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Random. The memory starts with these 8 bytes, little-endian. Write nothing before you have found them.
+	Id uint64 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The memory is the file /proc/PROCESS/fd/FILE, a link to "/memfd:filterd (deleted)".
+	Process uint32 `protobuf:"varint,2,opt,name=process,proto3" json:"process,omitempty"`
+	// See process.
+	File uint32 `protobuf:"varint,3,opt,name=file,proto3" json:"file,omitempty"`
+	// In bytes. It cannot change.
+	Size          uint64 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SharedMemory) Reset() {
+	*x = SharedMemory{}
+	mi := &file_filterd_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SharedMemory) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SharedMemory) ProtoMessage() {}
+
+func (x *SharedMemory) ProtoReflect() protoreflect.Message {
+	mi := &file_filterd_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SharedMemory.ProtoReflect.Descriptor instead.
+func (*SharedMemory) Descriptor() ([]byte, []int) {
+	return file_filterd_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *SharedMemory) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *SharedMemory) GetProcess() uint32 {
+	if x != nil {
+		return x.Process
+	}
+	return 0
+}
+
+func (x *SharedMemory) GetFile() uint32 {
+	if x != nil {
+		return x.File
+	}
+	return 0
+}
+
+func (x *SharedMemory) GetSize() uint64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+// SharedJudge stands for a Judge request that lies in a SharedMemory, which may be another stream's.
+// Leave those bytes alone until the Judgement has come, or else use no later answer of this stream.
+// An unknown memory, or bytes that are no such request, end the stream with INVALID_ARGUMENT.
+type SharedJudge struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// SharedMemory.id.
+	Memory uint64 `protobuf:"fixed64,1,opt,name=memory,proto3" json:"memory,omitempty"`
+	// Where an encoded Request that holds a Judge starts.
+	Offset uint64 `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
+	// How many bytes it takes.
+	Length        uint64 `protobuf:"varint,3,opt,name=length,proto3" json:"length,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SharedJudge) Reset() {
+	*x = SharedJudge{}
+	mi := &file_filterd_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SharedJudge) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SharedJudge) ProtoMessage() {}
+
+func (x *SharedJudge) ProtoReflect() protoreflect.Message {
+	mi := &file_filterd_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SharedJudge.ProtoReflect.Descriptor instead.
+func (*SharedJudge) Descriptor() ([]byte, []int) {
+	return file_filterd_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *SharedJudge) GetMemory() uint64 {
+	if x != nil {
+		return x.Memory
+	}
+	return 0
+}
+
+func (x *SharedJudge) GetOffset() uint64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *SharedJudge) GetLength() uint64 {
+	if x != nil {
+		return x.Length
+	}
+	return 0
+}
+
 // AddRule adds one party's wishes to a topic. Parties with equal settings can share a rule.
 type AddRule struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -737,7 +906,7 @@ type AddRule struct {
 
 func (x *AddRule) Reset() {
 	*x = AddRule{}
-	mi := &file_filterd_proto_msgTypes[4]
+	mi := &file_filterd_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -749,7 +918,7 @@ func (x *AddRule) String() string {
 func (*AddRule) ProtoMessage() {}
 
 func (x *AddRule) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[4]
+	mi := &file_filterd_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -762,7 +931,7 @@ func (x *AddRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddRule.ProtoReflect.Descriptor instead.
 func (*AddRule) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{4}
+	return file_filterd_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *AddRule) GetId() uint64 {
@@ -811,7 +980,7 @@ type RemoveRule struct {
 
 func (x *RemoveRule) Reset() {
 	*x = RemoveRule{}
-	mi := &file_filterd_proto_msgTypes[5]
+	mi := &file_filterd_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -823,7 +992,7 @@ func (x *RemoveRule) String() string {
 func (*RemoveRule) ProtoMessage() {}
 
 func (x *RemoveRule) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[5]
+	mi := &file_filterd_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -836,7 +1005,7 @@ func (x *RemoveRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveRule.ProtoReflect.Descriptor instead.
 func (*RemoveRule) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{5}
+	return file_filterd_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RemoveRule) GetId() uint64 {
@@ -861,7 +1030,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_filterd_proto_msgTypes[6]
+	mi := &file_filterd_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -873,7 +1042,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[6]
+	mi := &file_filterd_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -886,7 +1055,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{6}
+	return file_filterd_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Schema) GetType() string {
@@ -926,7 +1095,7 @@ type AddSchema struct {
 
 func (x *AddSchema) Reset() {
 	*x = AddSchema{}
-	mi := &file_filterd_proto_msgTypes[7]
+	mi := &file_filterd_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -938,7 +1107,7 @@ func (x *AddSchema) String() string {
 func (*AddSchema) ProtoMessage() {}
 
 func (x *AddSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[7]
+	mi := &file_filterd_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -951,7 +1120,7 @@ func (x *AddSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddSchema.ProtoReflect.Descriptor instead.
 func (*AddSchema) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{7}
+	return file_filterd_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *AddSchema) GetId() uint64 {
@@ -986,7 +1155,7 @@ type RemoveSchema struct {
 
 func (x *RemoveSchema) Reset() {
 	*x = RemoveSchema{}
-	mi := &file_filterd_proto_msgTypes[8]
+	mi := &file_filterd_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -998,7 +1167,7 @@ func (x *RemoveSchema) String() string {
 func (*RemoveSchema) ProtoMessage() {}
 
 func (x *RemoveSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[8]
+	mi := &file_filterd_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1011,7 +1180,7 @@ func (x *RemoveSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveSchema.ProtoReflect.Descriptor instead.
 func (*RemoveSchema) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{8}
+	return file_filterd_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RemoveSchema) GetId() uint64 {
@@ -1034,7 +1203,7 @@ type SchemaStatus struct {
 
 func (x *SchemaStatus) Reset() {
 	*x = SchemaStatus{}
-	mi := &file_filterd_proto_msgTypes[9]
+	mi := &file_filterd_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1046,7 +1215,7 @@ func (x *SchemaStatus) String() string {
 func (*SchemaStatus) ProtoMessage() {}
 
 func (x *SchemaStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[9]
+	mi := &file_filterd_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1059,7 +1228,7 @@ func (x *SchemaStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaStatus.ProtoReflect.Descriptor instead.
 func (*SchemaStatus) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{9}
+	return file_filterd_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SchemaStatus) GetId() uint64 {
@@ -1121,7 +1290,7 @@ type RuleStatus struct {
 
 func (x *RuleStatus) Reset() {
 	*x = RuleStatus{}
-	mi := &file_filterd_proto_msgTypes[10]
+	mi := &file_filterd_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1133,7 +1302,7 @@ func (x *RuleStatus) String() string {
 func (*RuleStatus) ProtoMessage() {}
 
 func (x *RuleStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[10]
+	mi := &file_filterd_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1146,7 +1315,7 @@ func (x *RuleStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RuleStatus.ProtoReflect.Descriptor instead.
 func (*RuleStatus) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{10}
+	return file_filterd_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *RuleStatus) GetId() uint64 {
@@ -1260,7 +1429,7 @@ type RuleOutdated struct {
 
 func (x *RuleOutdated) Reset() {
 	*x = RuleOutdated{}
-	mi := &file_filterd_proto_msgTypes[11]
+	mi := &file_filterd_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1272,7 +1441,7 @@ func (x *RuleOutdated) String() string {
 func (*RuleOutdated) ProtoMessage() {}
 
 func (x *RuleOutdated) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[11]
+	mi := &file_filterd_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1285,7 +1454,7 @@ func (x *RuleOutdated) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RuleOutdated.ProtoReflect.Descriptor instead.
 func (*RuleOutdated) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{11}
+	return file_filterd_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *RuleOutdated) GetId() uint64 {
@@ -1308,7 +1477,7 @@ type Reads struct {
 
 func (x *Reads) Reset() {
 	*x = Reads{}
-	mi := &file_filterd_proto_msgTypes[12]
+	mi := &file_filterd_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1320,7 +1489,7 @@ func (x *Reads) String() string {
 func (*Reads) ProtoMessage() {}
 
 func (x *Reads) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[12]
+	mi := &file_filterd_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1333,7 +1502,7 @@ func (x *Reads) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reads.ProtoReflect.Descriptor instead.
 func (*Reads) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{12}
+	return file_filterd_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Reads) GetProperties() []string {
@@ -1373,7 +1542,7 @@ type Judge struct {
 
 func (x *Judge) Reset() {
 	*x = Judge{}
-	mi := &file_filterd_proto_msgTypes[13]
+	mi := &file_filterd_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1385,7 +1554,7 @@ func (x *Judge) String() string {
 func (*Judge) ProtoMessage() {}
 
 func (x *Judge) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[13]
+	mi := &file_filterd_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1398,7 +1567,7 @@ func (x *Judge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Judge.ProtoReflect.Descriptor instead.
 func (*Judge) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{13}
+	return file_filterd_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Judge) GetId() uint64 {
@@ -1468,7 +1637,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_filterd_proto_msgTypes[14]
+	mi := &file_filterd_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1480,7 +1649,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[14]
+	mi := &file_filterd_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1493,7 +1662,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{14}
+	return file_filterd_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Entry) GetData() []byte {
@@ -1558,7 +1727,7 @@ type Position struct {
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_filterd_proto_msgTypes[15]
+	mi := &file_filterd_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1570,7 +1739,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[15]
+	mi := &file_filterd_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1583,7 +1752,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{15}
+	return file_filterd_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Position) GetLedgerId() int64 {
@@ -1618,7 +1787,7 @@ type Offer struct {
 
 func (x *Offer) Reset() {
 	*x = Offer{}
-	mi := &file_filterd_proto_msgTypes[16]
+	mi := &file_filterd_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1630,7 +1799,7 @@ func (x *Offer) String() string {
 func (*Offer) ProtoMessage() {}
 
 func (x *Offer) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[16]
+	mi := &file_filterd_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1643,7 +1812,7 @@ func (x *Offer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Offer.ProtoReflect.Descriptor instead.
 func (*Offer) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{16}
+	return file_filterd_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Offer) GetSubscriptionRule() uint64 {
@@ -1687,7 +1856,7 @@ type Judgement struct {
 
 func (x *Judgement) Reset() {
 	*x = Judgement{}
-	mi := &file_filterd_proto_msgTypes[17]
+	mi := &file_filterd_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1699,7 +1868,7 @@ func (x *Judgement) String() string {
 func (*Judgement) ProtoMessage() {}
 
 func (x *Judgement) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[17]
+	mi := &file_filterd_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1712,7 +1881,7 @@ func (x *Judgement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Judgement.ProtoReflect.Descriptor instead.
 func (*Judgement) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{17}
+	return file_filterd_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Judgement) GetId() uint64 {
@@ -1761,7 +1930,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_filterd_proto_msgTypes[18]
+	mi := &file_filterd_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1773,7 +1942,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[18]
+	mi := &file_filterd_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1786,7 +1955,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{18}
+	return file_filterd_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Answer) GetSize() uint32 {
@@ -1874,7 +2043,7 @@ type ThinCopy struct {
 
 func (x *ThinCopy) Reset() {
 	*x = ThinCopy{}
-	mi := &file_filterd_proto_msgTypes[19]
+	mi := &file_filterd_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1886,7 +2055,7 @@ func (x *ThinCopy) String() string {
 func (*ThinCopy) ProtoMessage() {}
 
 func (x *ThinCopy) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[19]
+	mi := &file_filterd_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1899,7 +2068,7 @@ func (x *ThinCopy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ThinCopy.ProtoReflect.Descriptor instead.
 func (*ThinCopy) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{19}
+	return file_filterd_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ThinCopy) GetEmptied() []uint64 {
@@ -1940,7 +2109,7 @@ type Match struct {
 
 func (x *Match) Reset() {
 	*x = Match{}
-	mi := &file_filterd_proto_msgTypes[20]
+	mi := &file_filterd_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1952,7 +2121,7 @@ func (x *Match) String() string {
 func (*Match) ProtoMessage() {}
 
 func (x *Match) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[20]
+	mi := &file_filterd_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1965,7 +2134,7 @@ func (x *Match) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Match.ProtoReflect.Descriptor instead.
 func (*Match) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{20}
+	return file_filterd_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Match) GetRule() uint64 {
@@ -2032,7 +2201,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_filterd_proto_msgTypes[21]
+	mi := &file_filterd_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2044,7 +2213,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[21]
+	mi := &file_filterd_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2057,7 +2226,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{21}
+	return file_filterd_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Decision) GetVerdict() Verdict {
@@ -2131,7 +2300,7 @@ type DecideRequest struct {
 
 func (x *DecideRequest) Reset() {
 	*x = DecideRequest{}
-	mi := &file_filterd_proto_msgTypes[22]
+	mi := &file_filterd_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2143,7 +2312,7 @@ func (x *DecideRequest) String() string {
 func (*DecideRequest) ProtoMessage() {}
 
 func (x *DecideRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[22]
+	mi := &file_filterd_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2156,7 +2325,7 @@ func (x *DecideRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideRequest.ProtoReflect.Descriptor instead.
 func (*DecideRequest) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{22}
+	return file_filterd_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *DecideRequest) GetEntry() *Entry {
@@ -2233,7 +2402,7 @@ type Rival struct {
 
 func (x *Rival) Reset() {
 	*x = Rival{}
-	mi := &file_filterd_proto_msgTypes[23]
+	mi := &file_filterd_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2245,7 +2414,7 @@ func (x *Rival) String() string {
 func (*Rival) ProtoMessage() {}
 
 func (x *Rival) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[23]
+	mi := &file_filterd_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2258,7 +2427,7 @@ func (x *Rival) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rival.ProtoReflect.Descriptor instead.
 func (*Rival) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{23}
+	return file_filterd_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Rival) GetMetadata() map[string]string {
@@ -2283,7 +2452,7 @@ type DecideResponse struct {
 
 func (x *DecideResponse) Reset() {
 	*x = DecideResponse{}
-	mi := &file_filterd_proto_msgTypes[24]
+	mi := &file_filterd_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2295,7 +2464,7 @@ func (x *DecideResponse) String() string {
 func (*DecideResponse) ProtoMessage() {}
 
 func (x *DecideResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_filterd_proto_msgTypes[24]
+	mi := &file_filterd_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2308,7 +2477,7 @@ func (x *DecideResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideResponse.ProtoReflect.Descriptor instead.
 func (*DecideResponse) Descriptor() ([]byte, []int) {
-	return file_filterd_proto_rawDescGZIP(), []int{24}
+	return file_filterd_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *DecideResponse) GetDecision() *Decision {
@@ -2337,7 +2506,7 @@ var File_filterd_proto protoreflect.FileDescriptor
 const file_filterd_proto_rawDesc = "" +
 	"\n" +
 	"\rfilterd.proto\x12\n" +
-	"filterd.v1\"\xcd\x02\n" +
+	"filterd.v1\"\x8b\x03\n" +
 	"\aRequest\x12)\n" +
 	"\x05hello\x18\x01 \x01(\v2\x11.filterd.v1.HelloH\x00R\x05hello\x120\n" +
 	"\badd_rule\x18\x02 \x01(\v2\x13.filterd.v1.AddRuleH\x00R\aaddRule\x129\n" +
@@ -2346,7 +2515,8 @@ const file_filterd_proto_rawDesc = "" +
 	"\x05judge\x18\x04 \x01(\v2\x11.filterd.v1.JudgeH\x00R\x05judge\x126\n" +
 	"\n" +
 	"add_schema\x18\x05 \x01(\v2\x15.filterd.v1.AddSchemaH\x00R\taddSchema\x12?\n" +
-	"\rremove_schema\x18\x06 \x01(\v2\x18.filterd.v1.RemoveSchemaH\x00R\fremoveSchemaB\x06\n" +
+	"\rremove_schema\x18\x06 \x01(\v2\x18.filterd.v1.RemoveSchemaH\x00R\fremoveSchema\x12<\n" +
+	"\fshared_judge\x18\a \x01(\v2\x17.filterd.v1.SharedJudgeH\x00R\vsharedJudgeB\x06\n" +
 	"\x04kind\"\xb7\x02\n" +
 	"\bResponse\x12/\n" +
 	"\awelcome\x18\x01 \x01(\v2\x13.filterd.v1.WelcomeH\x00R\awelcome\x129\n" +
@@ -2361,10 +2531,20 @@ const file_filterd_proto_rawDesc = "" +
 	"\bfeatures\x18\x02 \x03(\tR\bfeatures\x1aA\n" +
 	"\x13BrokerSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"A\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x80\x01\n" +
 	"\aWelcome\x12\x1a\n" +
 	"\bfeatures\x18\x01 \x03(\tR\bfeatures\x12\x1a\n" +
-	"\bwarnings\x18\x02 \x03(\tR\bwarnings\"\x9c\x02\n" +
+	"\bwarnings\x18\x02 \x03(\tR\bwarnings\x12=\n" +
+	"\rshared_memory\x18\x03 \x01(\v2\x18.filterd.v1.SharedMemoryR\fsharedMemory\"`\n" +
+	"\fSharedMemory\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x18\n" +
+	"\aprocess\x18\x02 \x01(\rR\aprocess\x12\x12\n" +
+	"\x04file\x18\x03 \x01(\rR\x04file\x12\x12\n" +
+	"\x04size\x18\x04 \x01(\x04R\x04size\"U\n" +
+	"\vSharedJudge\x12\x16\n" +
+	"\x06memory\x18\x01 \x01(\x06R\x06memory\x12\x16\n" +
+	"\x06offset\x18\x02 \x01(\x04R\x06offset\x12\x16\n" +
+	"\x06length\x18\x03 \x01(\x04R\x06length\"\x9c\x02\n" +
 	"\aAddRule\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
 	"\x05topic\x18\x02 \x01(\tR\x05topic\x12$\n" +
@@ -2556,7 +2736,7 @@ func file_filterd_proto_rawDescGZIP() []byte {
 }
 
 var file_filterd_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_filterd_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_filterd_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_filterd_proto_goTypes = []any{
 	(Role)(0),              // 0: filterd.v1.Role
 	(SubscriptionType)(0),  // 1: filterd.v1.SubscriptionType
@@ -2567,85 +2747,89 @@ var file_filterd_proto_goTypes = []any{
 	(*Response)(nil),       // 6: filterd.v1.Response
 	(*Hello)(nil),          // 7: filterd.v1.Hello
 	(*Welcome)(nil),        // 8: filterd.v1.Welcome
-	(*AddRule)(nil),        // 9: filterd.v1.AddRule
-	(*RemoveRule)(nil),     // 10: filterd.v1.RemoveRule
-	(*Schema)(nil),         // 11: filterd.v1.Schema
-	(*AddSchema)(nil),      // 12: filterd.v1.AddSchema
-	(*RemoveSchema)(nil),   // 13: filterd.v1.RemoveSchema
-	(*SchemaStatus)(nil),   // 14: filterd.v1.SchemaStatus
-	(*RuleStatus)(nil),     // 15: filterd.v1.RuleStatus
-	(*RuleOutdated)(nil),   // 16: filterd.v1.RuleOutdated
-	(*Reads)(nil),          // 17: filterd.v1.Reads
-	(*Judge)(nil),          // 18: filterd.v1.Judge
-	(*Entry)(nil),          // 19: filterd.v1.Entry
-	(*Position)(nil),       // 20: filterd.v1.Position
-	(*Offer)(nil),          // 21: filterd.v1.Offer
-	(*Judgement)(nil),      // 22: filterd.v1.Judgement
-	(*Answer)(nil),         // 23: filterd.v1.Answer
-	(*ThinCopy)(nil),       // 24: filterd.v1.ThinCopy
-	(*Match)(nil),          // 25: filterd.v1.Match
-	(*Decision)(nil),       // 26: filterd.v1.Decision
-	(*DecideRequest)(nil),  // 27: filterd.v1.DecideRequest
-	(*Rival)(nil),          // 28: filterd.v1.Rival
-	(*DecideResponse)(nil), // 29: filterd.v1.DecideResponse
-	nil,                    // 30: filterd.v1.Hello.BrokerSettingsEntry
-	nil,                    // 31: filterd.v1.AddRule.SettingsEntry
-	nil,                    // 32: filterd.v1.Schema.PropertiesEntry
-	nil,                    // 33: filterd.v1.DecideRequest.SubscriptionPropertiesEntry
-	nil,                    // 34: filterd.v1.DecideRequest.ConsumerMetadataEntry
-	nil,                    // 35: filterd.v1.DecideRequest.BrokerSettingsEntry
-	nil,                    // 36: filterd.v1.Rival.MetadataEntry
+	(*SharedMemory)(nil),   // 9: filterd.v1.SharedMemory
+	(*SharedJudge)(nil),    // 10: filterd.v1.SharedJudge
+	(*AddRule)(nil),        // 11: filterd.v1.AddRule
+	(*RemoveRule)(nil),     // 12: filterd.v1.RemoveRule
+	(*Schema)(nil),         // 13: filterd.v1.Schema
+	(*AddSchema)(nil),      // 14: filterd.v1.AddSchema
+	(*RemoveSchema)(nil),   // 15: filterd.v1.RemoveSchema
+	(*SchemaStatus)(nil),   // 16: filterd.v1.SchemaStatus
+	(*RuleStatus)(nil),     // 17: filterd.v1.RuleStatus
+	(*RuleOutdated)(nil),   // 18: filterd.v1.RuleOutdated
+	(*Reads)(nil),          // 19: filterd.v1.Reads
+	(*Judge)(nil),          // 20: filterd.v1.Judge
+	(*Entry)(nil),          // 21: filterd.v1.Entry
+	(*Position)(nil),       // 22: filterd.v1.Position
+	(*Offer)(nil),          // 23: filterd.v1.Offer
+	(*Judgement)(nil),      // 24: filterd.v1.Judgement
+	(*Answer)(nil),         // 25: filterd.v1.Answer
+	(*ThinCopy)(nil),       // 26: filterd.v1.ThinCopy
+	(*Match)(nil),          // 27: filterd.v1.Match
+	(*Decision)(nil),       // 28: filterd.v1.Decision
+	(*DecideRequest)(nil),  // 29: filterd.v1.DecideRequest
+	(*Rival)(nil),          // 30: filterd.v1.Rival
+	(*DecideResponse)(nil), // 31: filterd.v1.DecideResponse
+	nil,                    // 32: filterd.v1.Hello.BrokerSettingsEntry
+	nil,                    // 33: filterd.v1.AddRule.SettingsEntry
+	nil,                    // 34: filterd.v1.Schema.PropertiesEntry
+	nil,                    // 35: filterd.v1.DecideRequest.SubscriptionPropertiesEntry
+	nil,                    // 36: filterd.v1.DecideRequest.ConsumerMetadataEntry
+	nil,                    // 37: filterd.v1.DecideRequest.BrokerSettingsEntry
+	nil,                    // 38: filterd.v1.Rival.MetadataEntry
 }
 var file_filterd_proto_depIdxs = []int32{
 	7,  // 0: filterd.v1.Request.hello:type_name -> filterd.v1.Hello
-	9,  // 1: filterd.v1.Request.add_rule:type_name -> filterd.v1.AddRule
-	10, // 2: filterd.v1.Request.remove_rule:type_name -> filterd.v1.RemoveRule
-	18, // 3: filterd.v1.Request.judge:type_name -> filterd.v1.Judge
-	12, // 4: filterd.v1.Request.add_schema:type_name -> filterd.v1.AddSchema
-	13, // 5: filterd.v1.Request.remove_schema:type_name -> filterd.v1.RemoveSchema
-	8,  // 6: filterd.v1.Response.welcome:type_name -> filterd.v1.Welcome
-	15, // 7: filterd.v1.Response.rule_status:type_name -> filterd.v1.RuleStatus
-	22, // 8: filterd.v1.Response.judgement:type_name -> filterd.v1.Judgement
-	14, // 9: filterd.v1.Response.schema_status:type_name -> filterd.v1.SchemaStatus
-	16, // 10: filterd.v1.Response.rule_outdated:type_name -> filterd.v1.RuleOutdated
-	30, // 11: filterd.v1.Hello.broker_settings:type_name -> filterd.v1.Hello.BrokerSettingsEntry
-	0,  // 12: filterd.v1.AddRule.role:type_name -> filterd.v1.Role
-	31, // 13: filterd.v1.AddRule.settings:type_name -> filterd.v1.AddRule.SettingsEntry
-	1,  // 14: filterd.v1.AddRule.subscription_type:type_name -> filterd.v1.SubscriptionType
-	32, // 15: filterd.v1.Schema.properties:type_name -> filterd.v1.Schema.PropertiesEntry
-	11, // 16: filterd.v1.AddSchema.schema:type_name -> filterd.v1.Schema
-	2,  // 17: filterd.v1.RuleStatus.on_miss:type_name -> filterd.v1.Miss
-	3,  // 18: filterd.v1.RuleStatus.on_leave:type_name -> filterd.v1.Action
-	3,  // 19: filterd.v1.RuleStatus.on_mixed:type_name -> filterd.v1.Action
-	17, // 20: filterd.v1.RuleStatus.reads:type_name -> filterd.v1.Reads
-	19, // 21: filterd.v1.Judge.entries:type_name -> filterd.v1.Entry
-	21, // 22: filterd.v1.Judge.offer:type_name -> filterd.v1.Offer
-	21, // 23: filterd.v1.Judge.thin_for:type_name -> filterd.v1.Offer
-	20, // 24: filterd.v1.Entry.position:type_name -> filterd.v1.Position
-	23, // 25: filterd.v1.Judgement.answers:type_name -> filterd.v1.Answer
-	25, // 26: filterd.v1.Answer.matches:type_name -> filterd.v1.Match
-	26, // 27: filterd.v1.Answer.decision:type_name -> filterd.v1.Decision
-	24, // 28: filterd.v1.Answer.thin_copies:type_name -> filterd.v1.ThinCopy
-	4,  // 29: filterd.v1.Decision.verdict:type_name -> filterd.v1.Verdict
-	3,  // 30: filterd.v1.Decision.action:type_name -> filterd.v1.Action
-	19, // 31: filterd.v1.DecideRequest.entry:type_name -> filterd.v1.Entry
-	1,  // 32: filterd.v1.DecideRequest.subscription_type:type_name -> filterd.v1.SubscriptionType
-	33, // 33: filterd.v1.DecideRequest.subscription_properties:type_name -> filterd.v1.DecideRequest.SubscriptionPropertiesEntry
-	34, // 34: filterd.v1.DecideRequest.consumer_metadata:type_name -> filterd.v1.DecideRequest.ConsumerMetadataEntry
-	28, // 35: filterd.v1.DecideRequest.rivals:type_name -> filterd.v1.Rival
-	35, // 36: filterd.v1.DecideRequest.broker_settings:type_name -> filterd.v1.DecideRequest.BrokerSettingsEntry
-	11, // 37: filterd.v1.DecideRequest.schema:type_name -> filterd.v1.Schema
-	36, // 38: filterd.v1.Rival.metadata:type_name -> filterd.v1.Rival.MetadataEntry
-	26, // 39: filterd.v1.DecideResponse.decision:type_name -> filterd.v1.Decision
-	5,  // 40: filterd.v1.Filter.Session:input_type -> filterd.v1.Request
-	27, // 41: filterd.v1.Filter.Decide:input_type -> filterd.v1.DecideRequest
-	6,  // 42: filterd.v1.Filter.Session:output_type -> filterd.v1.Response
-	29, // 43: filterd.v1.Filter.Decide:output_type -> filterd.v1.DecideResponse
-	42, // [42:44] is the sub-list for method output_type
-	40, // [40:42] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	11, // 1: filterd.v1.Request.add_rule:type_name -> filterd.v1.AddRule
+	12, // 2: filterd.v1.Request.remove_rule:type_name -> filterd.v1.RemoveRule
+	20, // 3: filterd.v1.Request.judge:type_name -> filterd.v1.Judge
+	14, // 4: filterd.v1.Request.add_schema:type_name -> filterd.v1.AddSchema
+	15, // 5: filterd.v1.Request.remove_schema:type_name -> filterd.v1.RemoveSchema
+	10, // 6: filterd.v1.Request.shared_judge:type_name -> filterd.v1.SharedJudge
+	8,  // 7: filterd.v1.Response.welcome:type_name -> filterd.v1.Welcome
+	17, // 8: filterd.v1.Response.rule_status:type_name -> filterd.v1.RuleStatus
+	24, // 9: filterd.v1.Response.judgement:type_name -> filterd.v1.Judgement
+	16, // 10: filterd.v1.Response.schema_status:type_name -> filterd.v1.SchemaStatus
+	18, // 11: filterd.v1.Response.rule_outdated:type_name -> filterd.v1.RuleOutdated
+	32, // 12: filterd.v1.Hello.broker_settings:type_name -> filterd.v1.Hello.BrokerSettingsEntry
+	9,  // 13: filterd.v1.Welcome.shared_memory:type_name -> filterd.v1.SharedMemory
+	0,  // 14: filterd.v1.AddRule.role:type_name -> filterd.v1.Role
+	33, // 15: filterd.v1.AddRule.settings:type_name -> filterd.v1.AddRule.SettingsEntry
+	1,  // 16: filterd.v1.AddRule.subscription_type:type_name -> filterd.v1.SubscriptionType
+	34, // 17: filterd.v1.Schema.properties:type_name -> filterd.v1.Schema.PropertiesEntry
+	13, // 18: filterd.v1.AddSchema.schema:type_name -> filterd.v1.Schema
+	2,  // 19: filterd.v1.RuleStatus.on_miss:type_name -> filterd.v1.Miss
+	3,  // 20: filterd.v1.RuleStatus.on_leave:type_name -> filterd.v1.Action
+	3,  // 21: filterd.v1.RuleStatus.on_mixed:type_name -> filterd.v1.Action
+	19, // 22: filterd.v1.RuleStatus.reads:type_name -> filterd.v1.Reads
+	21, // 23: filterd.v1.Judge.entries:type_name -> filterd.v1.Entry
+	23, // 24: filterd.v1.Judge.offer:type_name -> filterd.v1.Offer
+	23, // 25: filterd.v1.Judge.thin_for:type_name -> filterd.v1.Offer
+	22, // 26: filterd.v1.Entry.position:type_name -> filterd.v1.Position
+	25, // 27: filterd.v1.Judgement.answers:type_name -> filterd.v1.Answer
+	27, // 28: filterd.v1.Answer.matches:type_name -> filterd.v1.Match
+	28, // 29: filterd.v1.Answer.decision:type_name -> filterd.v1.Decision
+	26, // 30: filterd.v1.Answer.thin_copies:type_name -> filterd.v1.ThinCopy
+	4,  // 31: filterd.v1.Decision.verdict:type_name -> filterd.v1.Verdict
+	3,  // 32: filterd.v1.Decision.action:type_name -> filterd.v1.Action
+	21, // 33: filterd.v1.DecideRequest.entry:type_name -> filterd.v1.Entry
+	1,  // 34: filterd.v1.DecideRequest.subscription_type:type_name -> filterd.v1.SubscriptionType
+	35, // 35: filterd.v1.DecideRequest.subscription_properties:type_name -> filterd.v1.DecideRequest.SubscriptionPropertiesEntry
+	36, // 36: filterd.v1.DecideRequest.consumer_metadata:type_name -> filterd.v1.DecideRequest.ConsumerMetadataEntry
+	30, // 37: filterd.v1.DecideRequest.rivals:type_name -> filterd.v1.Rival
+	37, // 38: filterd.v1.DecideRequest.broker_settings:type_name -> filterd.v1.DecideRequest.BrokerSettingsEntry
+	13, // 39: filterd.v1.DecideRequest.schema:type_name -> filterd.v1.Schema
+	38, // 40: filterd.v1.Rival.metadata:type_name -> filterd.v1.Rival.MetadataEntry
+	28, // 41: filterd.v1.DecideResponse.decision:type_name -> filterd.v1.Decision
+	5,  // 42: filterd.v1.Filter.Session:input_type -> filterd.v1.Request
+	29, // 43: filterd.v1.Filter.Decide:input_type -> filterd.v1.DecideRequest
+	6,  // 44: filterd.v1.Filter.Session:output_type -> filterd.v1.Response
+	31, // 45: filterd.v1.Filter.Decide:output_type -> filterd.v1.DecideResponse
+	44, // [44:46] is the sub-list for method output_type
+	42, // [42:44] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_filterd_proto_init() }
@@ -2660,6 +2844,7 @@ func file_filterd_proto_init() {
 		(*Request_Judge)(nil),
 		(*Request_AddSchema)(nil),
 		(*Request_RemoveSchema)(nil),
+		(*Request_SharedJudge)(nil),
 	}
 	file_filterd_proto_msgTypes[1].OneofWrappers = []any{
 		(*Response_Welcome)(nil),
@@ -2674,7 +2859,7 @@ func file_filterd_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_filterd_proto_rawDesc), len(file_filterd_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   32,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

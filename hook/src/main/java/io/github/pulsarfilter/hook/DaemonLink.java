@@ -32,7 +32,7 @@ final class DaemonLink {
 
   private static final int MAX_CAUSES = 8;
 
-  private record Connection(ManagedChannel channel, Session control) {}
+  private record Connection(ManagedChannel channel, Session control, SharedMemory memory) {}
 
   private record Ping(CompletableFuture<?> answer, long sentAt) {}
 
@@ -55,6 +55,7 @@ final class DaemonLink {
     this.bundled = bundled;
     this.name = bundled != null ? "the bundled daemon" : "the daemon at " + settings.address();
     this.timeoutNanos = TimeUnit.MILLISECONDS.toNanos(settings.timeoutMillis());
+    Metrics.memory("shared", () -> connection != null ? connection.memory.bytes() : 0);
     if (bundled != null) {
       bundled.firstFailure.thenAccept(firstAttempt::complete);
     }
@@ -97,7 +98,8 @@ final class DaemonLink {
 
   /** Call only once the daemon has answered. */
   Session openSession() {
-    return Session.open(connection.channel, settings.forDaemon());
+    Connection current = connection;
+    return Session.open(current.channel, settings.forDaemon(), current.memory, false);
   }
 
   /** Asks whether the daemon is alive, since an answer is slow to come. */
@@ -124,6 +126,7 @@ final class DaemonLink {
     }
     if (old != null) {
       old.channel.shutdownNow();
+      old.memory.close();
     }
     try {
       if (channels == null) {
@@ -134,8 +137,11 @@ final class DaemonLink {
       }
       // A new channel, since gRPC's own back-off grows to minutes.
       ManagedChannel channel = socket != null ? channels.open(socket) : channels.open();
-      Session control = Session.open(channel, settings.forDaemon());
-      connection = new Connection(channel, control);
+      SharedMemory memory = new SharedMemory();
+      Session control =
+          Session.open(channel, settings.forDaemon(), memory, settings.sharedMemory());
+      connection = new Connection(channel, control, memory);
+      control.welcome.thenAccept(welcome -> Threads.logFaults(() -> memory.open(welcome)));
       control.welcome.thenAccept(this::opened);
       control.end.thenAccept(this::ended);
     } catch (IOException | IllegalArgumentException e) {

@@ -11,6 +11,7 @@ import io.github.pulsarfilter.proto.Request;
 import io.github.pulsarfilter.proto.Response;
 import io.github.pulsarfilter.proto.RuleStatus;
 import io.github.pulsarfilter.proto.SchemaStatus;
+import io.github.pulsarfilter.proto.SharedJudge;
 import io.github.pulsarfilter.proto.Welcome;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -40,6 +41,7 @@ final class Session {
 
   private static final String SCHEMAS = "schemas";
   private static final String THIN = "thin";
+  private static final String SHARED_MEMORY = "shared_memory";
 
   final SentSchemas schemas = new SentSchemas(this);
   final CompletableFuture<Welcome> welcome = new CompletableFuture<>();
@@ -48,26 +50,34 @@ final class Session {
   final CompletableFuture<String> end = new CompletableFuture<>();
 
   private final ClientCall<InputStream, Response> call;
+  private final SharedMemory memory;
   private final AtomicLong lastId = new AtomicLong();
   private final Map<Long, CompletableFuture<Response>> waiting = new ConcurrentHashMap<>();
   private final Map<Long, Runnable> whenOutdated = new ConcurrentHashMap<>(); // by rule
   private volatile boolean ended;
 
-  private Session(Channel channel) {
+  private Session(Channel channel, SharedMemory memory) {
+    this.memory = memory;
     this.call = channel.newCall(METHOD, CallOptions.DEFAULT);
   }
 
   /** Rules may follow at once. Entries must wait for the daemon's first word. */
-  static Session open(Channel channel, Map<String, String> brokerSettings) {
-    Session session = new Session(channel);
+  static Session open(
+      Channel channel,
+      Map<String, String> brokerSettings,
+      SharedMemory memory,
+      boolean asksForMemory) {
+    Session session = new Session(channel, memory);
     session.call.start(session.new Listener(), new Metadata());
     session.call.request(64);
-    Hello hello =
+    Hello.Builder hello =
         Hello.newBuilder()
             .putAllBrokerSettings(brokerSettings)
             .addFeatures(SCHEMAS)
-            .addFeatures(THIN)
-            .build();
+            .addFeatures(THIN);
+    if (asksForMemory) {
+      hello.addFeatures(SHARED_MEMORY);
+    }
     session.send(Request.newBuilder().setHello(hello).build());
     return session;
   }
@@ -162,7 +172,13 @@ final class Session {
    */
   CompletableFuture<Judgement> judge(Judge.Builder request) {
     long id = nextId();
-    return ask(id, Request.newBuilder().setJudge(request.setId(id)))
+    Request.Builder whole = Request.newBuilder().setJudge(request.setId(id));
+    SharedJudge slot = memory.write(whole.build());
+    if (slot == null) {
+      return ask(id, whole).thenApply(Response::getJudgement);
+    }
+    return ask(id, Request.newBuilder().setSharedJudge(slot))
+        .whenComplete((response, failure) -> memory.free(slot))
         .thenApply(Response::getJudgement);
   }
 
@@ -201,7 +217,8 @@ final class Session {
   }
 
   private void complete(long id, Response response) {
-    CompletableFuture<Response> future = waiting.remove(id);
+    // Once the session has ended its slots are used again, perhaps while the daemon reads them.
+    CompletableFuture<Response> future = ended ? null : waiting.remove(id);
     if (future != null) {
       future.complete(response);
     }

@@ -17,6 +17,7 @@ record Settings(
     boolean steering,
     boolean exactBatches,
     boolean thinBatches,
+    boolean sharedMemory,
     long cacheBytes,
     boolean dryRun,
     int labelledSubscriptions,
@@ -73,6 +74,7 @@ record Settings(
             reader.isOn("filterdSteeringEnabled"),
             reader.isOn("filterdExactBatchesEnabled"),
             reader.isOn("filterdThinBatchesEnabled"),
+            reader.isOn("filterdSharedMemoryEnabled"),
             Long.parseLong(
                     reader.take("filterdCacheSizeMB", "32", "\\d{1,5}", "a number from 0 to 99999"))
                 << 20,
