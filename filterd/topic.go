@@ -86,7 +86,7 @@ func (t *topic) offer(ids *pb.Offer) *subscription.Offer {
 		if terms, found := t.terms[id]; found {
 			return subscription.Party{Rule: id, Terms: terms}, true
 		}
-		return subscription.Anyone(), id == 0
+		return subscription.Party{}, id == 0
 	}
 	subscriber, subscriberUsable := party(ids.GetSubscriptionRule())
 	consumer, consumerUsable := party(ids.GetConsumerRule())

@@ -87,7 +87,7 @@ func BenchmarkManySelectors(b *testing.B) {
 				if err != nil {
 					b.Fatal(err)
 				}
-				set.Add(uint64(i), rule)
+				set.Add(uint64(i+1), rule)
 			}
 			var judge Judge
 			for i := 0; b.Loop(); i++ {

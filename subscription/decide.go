@@ -26,14 +26,12 @@ const (
 
 func (a Action) String() string { return [...]string{"accept", "reschedule", "reject", "hold"}[a] }
 
-// Party is a rule, by its id in a [RuleSet].
+// Party is a rule, by its id in a [RuleSet]. Rule 0 selects every message, so the
+// zero Party stands for a subscription or a consumer that is not filtered.
 type Party struct {
 	Rule uint64
 	Terms
 }
-
-// Anyone is the party that wants every message, such as a consumer that is not filtered.
-func Anyone() Party { return Party{Terms: Terms{SelectsAll: true}} }
 
 // Offer says who is being offered an entry.
 type Offer struct {
@@ -98,12 +96,15 @@ type partyMatch struct {
 }
 
 func (a *Answer) matchOf(p Party) partyMatch {
-	for i := 0; !p.SelectsAll && i < len(a.Matches); i++ {
+	if p.Rule == 0 || p.SelectsAll {
+		return partyMatch{all: true}
+	}
+	for i := range a.Matches {
 		if m := &a.Matches[i]; m.Rule == p.Rule {
 			return partyMatch{false, m.ForNow, m.Selected, m.Undecided}
 		}
 	}
-	return partyMatch{all: p.SelectsAll}
+	return partyMatch{}
 }
 
 // possible is one word of the messages that the party does not definitely miss.

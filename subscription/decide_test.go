@@ -73,3 +73,20 @@ func TestDecisionVectors(t *testing.T) {
 		}
 	}
 }
+
+func TestTheZeroPartyWantsEverything(t *testing.T) {
+	missesAll := Party{Rule: 1, Terms: Terms{OnMiss: DropUnwanted}}
+	for name, c := range map[string]struct {
+		offer Offer
+		want  Verdict
+	}{
+		"as subscription and consumer": {Offer{}, Accept},
+		"as a rival":                   {Offer{Consumer: missesAll, Rivals: []Party{{}}}, Reschedule},
+		"unlike a rule with no match":  {Offer{Consumer: missesAll, Rivals: []Party{{Rule: 2}}}, Reject},
+	} {
+		var d Decision
+		if d.Decide(&Answer{Size: 2}, &c.offer, 0, nil); d.Verdict != c.want {
+			t.Errorf("%s: got %s, want %s", name, d.Verdict, c.want)
+		}
+	}
+}

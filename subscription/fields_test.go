@@ -179,7 +179,7 @@ func TestWhatIsMissingForNow(t *testing.T) {
 		var waiting []string
 		for _, match := range a.Matches {
 			var d Decision
-			if d.Decide(a, &Offer{Subscription: Party{Rule: match.Rule}, Consumer: Anyone()}, 0, nil); d.ForNow {
+			if d.Decide(a, &Offer{Subscription: Party{Rule: match.Rule}}, 0, nil); d.ForNow {
 				waiting = append(waiting, set.members[set.handles[match.Rule]].rule.selector.String())
 			}
 		}
@@ -271,7 +271,7 @@ func TestASharedSetAgreesWithEachSelectorOnPayloads(t *testing.T) {
 		answer := judge.Entry(set, Entry{Data: batchWith(version, messages...), Schemas: new(registry)})
 		for id, handle := range set.handles {
 			var d Decision
-			d.Decide(answer, &Offer{Subscription: Party{Rule: id}, Consumer: Anyone()}, 0, nil)
+			d.Decide(answer, &Offer{Subscription: Party{Rule: id}}, 0, nil)
 			alone := subscribed(t, set.members[handle].rule.selector.String())
 			for i, stored := range messages {
 				m := decoded(stored)

@@ -27,7 +27,7 @@ type Filter struct {
 // NewFilter compiles the settings. If the subscription has no active selector and
 // the consumer does not ask for filtering, the filter delivers everything.
 func NewFilter(s Settings) (*Filter, error) {
-	f := &Filter{rules: ownRules{RuleSet: NewRuleSet(s.Topic)}, offer: Offer{Subscription: Anyone(), Consumer: Anyone()}}
+	f := &Filter{rules: ownRules{RuleSet: NewRuleSet(s.Topic)}}
 	active := activeSelector(s.Scope, s.Subscription) != ""
 	isFiltered := func(metadata map[string]string) bool { return active || metadata[jms.KeyFiltering] == "true" }
 	if !isFiltered(s.Consumer) {
@@ -49,7 +49,7 @@ func NewFilter(s Settings) (*Filter, error) {
 	f.offer.Consumer = f.add(rule)
 
 	for _, metadata := range s.Rivals {
-		rival := Anyone() // a rival whose selector does not compile has ruled nothing out
+		var rival Party // a rival whose selector does not compile has ruled nothing out
 		if rule, err := s.consumerRule(metadata); err == nil && isFiltered(metadata) {
 			rival = f.add(rule)
 		}

@@ -12,12 +12,12 @@ import (
 func setOf(t testing.TB, selectors ...string) *RuleSet {
 	t.Helper()
 	set := NewRuleSet(orders)
-	for id, source := range selectors {
+	for i, source := range selectors {
 		rule, err := NewSubscriptionRule(Scope{}, selecting(source))
 		if err != nil {
 			t.Fatal(err)
 		}
-		set.Add(uint64(id), rule)
+		set.Add(uint64(i+1), rule)
 	}
 	return set
 }

@@ -90,7 +90,7 @@ func (r *Rule) scorerOf(input *selector.Input) *scorer {
 	return nil
 }
 
-// Add puts a rule in the set, in place of any with that id.
+// Add puts a rule in the set, in place of any with that id. Ids start at 1: a [Party] with rule 0 selects every message.
 func (s *RuleSet) Add(id uint64, rule *Rule) {
 	s.Remove(id)
 	if rule.terms.SelectsAll {

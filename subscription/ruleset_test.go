@@ -60,7 +60,7 @@ func TestASharedSetAgreesWithEachRuleAlone(t *testing.T) {
 	var judge Judge
 	var d Decision
 	for round := range 1500 {
-		if id := random.Uint64N(20); random.IntN(3) == 0 {
+		if id := 1 + random.Uint64N(20); random.IntN(3) == 0 {
 			set.Remove(id)
 			delete(alone, id)
 		} else {

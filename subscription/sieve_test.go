@@ -38,7 +38,7 @@ func TestTheSieveChangesNoAnswer(t *testing.T) {
 	odd, set, sieved := oddEntries(random), NewRuleSet(orders), 0
 	var judge Judge
 	for range 4000 {
-		if id := random.Uint64N(5); random.IntN(2) == 0 {
+		if id := 1 + random.Uint64N(5); random.IntN(2) == 0 {
 			set.Remove(id)
 		} else {
 			source := guard() + " AND " + pick(random, "TRUE", guard(), pick(random, sampleClauses...))
