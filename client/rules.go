@@ -34,7 +34,7 @@ type rules struct {
 }
 
 func (p *plan) rules(topic string, properties map[string]string) (r *rules, err error) {
-	scope := subscription.Scope{Topic: topic, Policy: subscription.Policy{Dialect: p.dialect, Models: p.models, DoubtMissingModels: true}}
+	scope := subscription.Scope{Topic: topic, Type: subscription.Exclusive, Policy: subscription.Policy{Dialect: p.dialect, Models: p.models, DoubtMissingModels: true}}
 	settings := subscription.Settings{Scope: scope, Subscription: maps.Clone(properties), Consumer: maps.Clone(p.wishes)}
 	if jms.IsDryRun(properties) {
 		delete(settings.Subscription, jms.KeySelector)

@@ -14,7 +14,7 @@ func TestAnExplanationFitsTheDecision(t *testing.T) {
 	random := rand.New(rand.NewPCG(17, 18))
 	counts := map[Outcome]int{}
 	for range 3000 {
-		f := mustFilter(t, Settings{Scope: Scope{Topic: orders, Type: Type(random.IntN(2))}, Subscription: randomConsumer(random), Consumer: randomConsumer(random)})
+		f := mustFilter(t, Settings{Scope: Scope{Topic: orders, Type: []Type{Exclusive, Shared}[random.IntN(2)]}, Subscription: randomConsumer(random), Consumer: randomConsumer(random)})
 		messages := []entrytest.Message{randomMessage(random), randomMessage(random), randomMessage(random)}
 		_, d, explanations := f.ExplainEntry(Entry{Data: entrytest.Batch(entrytest.LZ4, messages...)}, 2, Bitmap{0b101})
 		if len(explanations) != 2 || explanations[1].Index != 2 || explanations[1].Outcome != d.outcome(2) {

@@ -50,6 +50,7 @@ func TestSettings(t *testing.T) {
 		expired    = entrytest.Single(entrytest.With("JMSExpiration", "999"))
 		deadLetter = entrytest.Single(entrytest.With("JMSExpiration", "999", "REAL_TOPIC", orders))
 		brokenTail = entrytest.Frame(append(entrytest.Members(us), 0, 0, 0, 9, 1, 1), entrytest.Varint(11, 2))
+		exclusive  = Scope{Type: Exclusive}
 		shared     = Scope{Topic: orders, Type: Shared}
 		failover   = Scope{Topic: orders, Type: Failover}
 		transient  = Scope{Topic: "non-persistent://a/b/c", Type: Shared}
@@ -69,10 +70,11 @@ func TestSettings(t *testing.T) {
 		{"a blank selector is none", Settings{Subscription: selecting(" \n")}, expired, "accept accept"},
 		{"no subscription selector off storage", Settings{Scope: transient, Subscription: wantsEU()}, miss, "accept accept"},
 		{"the subscription's miss is dropped on Shared", Settings{Scope: shared, Subscription: wantsEU()}, miss, "reject reject"},
-		{"a consumer's selector needs a flag", Settings{Consumer: settings{"jms.selector": "FALSE"}}, miss, "accept accept"},
-		{"or an active subscription selector", Settings{Subscription: selecting("TRUE"), Consumer: settings{"jms.selector": "FALSE"}}, miss, "reject reject"},
-		{"Exclusive drops", Settings{Consumer: wantsEU()}, miss, "reject reject"},
-		{"unless told not to", Settings{Consumer: wantsEU(action, "reschedule")}, miss, "reschedule hold"},
+		{"a consumer's selector needs a flag", Settings{Scope: exclusive, Consumer: settings{"jms.selector": "FALSE"}}, miss, "accept accept"},
+		{"or an active subscription selector", Settings{Scope: exclusive, Subscription: selecting("TRUE"), Consumer: settings{"jms.selector": "FALSE"}}, miss, "reject reject"},
+		{"Exclusive drops", Settings{Scope: exclusive, Consumer: wantsEU()}, miss, "reject reject"},
+		{"unless told not to", Settings{Scope: exclusive, Consumer: wantsEU(action, "reschedule")}, miss, "reschedule hold"},
+		{"a type that is not stated leaves", Settings{Consumer: wantsEU()}, miss, "reschedule reschedule"},
 		{"Shared leaves", Settings{Scope: shared, Consumer: wantsEU()}, miss, "reschedule reschedule"},
 		{"unless told to drop", Settings{Scope: shared, Consumer: wantsEU(action, "drop"), Rivals: []settings{wantsEU()}}, miss, "reject reject"},
 		{"a rival has a claim", Settings{Scope: shared, Consumer: wantsEU(action, "drop"), Rivals: []settings{selecting("region = 'us'")}}, miss, "reschedule reschedule"},
@@ -86,12 +88,12 @@ func TestSettings(t *testing.T) {
 		{"Starlight's does", Settings{Scope: shared, Consumer: wantsEU(starlight, "AUTO_ACKNOWLEDGE")}, mixed, "partial accept"},
 		{"except on a partition", Settings{Scope: Scope{Topic: orders + "-partition-0", Type: Shared}, Consumer: wantsEU(starlight, "AUTO_ACKNOWLEDGE")}, mixed, "partial reschedule"},
 		{"off storage nothing can wait", Settings{Scope: transient, Consumer: wantsEU()}, mixed, "partial accept"},
-		{"TTL alone", Settings{Consumer: selecting("")}, expired, "reject reject"},
-		{"TTL off", Settings{Scope: Scope{Policy: Policy{IgnoreTTL: true}}, Consumer: selecting("")}, expired, "accept accept"},
-		{"a dead letter is exempt", Settings{Consumer: selecting("")}, deadLetter, "accept accept"},
-		{"noLocal", Settings{Consumer: noLocal}, miss, "reject reject"},
-		{"noLocal is for each member", Settings{Consumer: noLocal}, mixed, "partial accept"},
-		{"noLocal off", Settings{Scope: Scope{Policy: Policy{IgnoreNoLocal: true}}, Consumer: noLocal}, miss, "accept accept"},
+		{"TTL alone", Settings{Scope: exclusive, Consumer: selecting("")}, expired, "reject reject"},
+		{"TTL off", Settings{Scope: Scope{Type: Exclusive, Policy: Policy{IgnoreTTL: true}}, Consumer: selecting("")}, expired, "accept accept"},
+		{"a dead letter is exempt", Settings{Scope: exclusive, Consumer: selecting("")}, deadLetter, "accept accept"},
+		{"noLocal", Settings{Scope: exclusive, Consumer: noLocal}, miss, "reject reject"},
+		{"noLocal is for each member", Settings{Scope: exclusive, Consumer: noLocal}, mixed, "partial accept"},
+		{"noLocal off", Settings{Scope: Scope{Type: Exclusive, Policy: Policy{IgnoreNoLocal: true}}, Consumer: noLocal}, miss, "accept accept"},
 		{"a batch that breaks midway is delivered", Settings{Subscription: wantsEU()}, brokenTail, "accept accept"},
 		{"so is one with a bad checksum", Settings{Subscription: wantsEU()}, append(slices.Clone(miss), 0), "accept accept"},
 	} {

@@ -55,7 +55,7 @@ func withoutRepeats(m entrytest.Message) entrytest.Message {
 // The daemon judges stored batches against a changing set; the client judges decoded messages against one rule.
 func TestASharedSetAgreesWithEachRuleAlone(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 10))
-	scope := Scope{Topic: orders}
+	scope := Scope{Topic: orders, Type: Exclusive}
 	set, alone := NewRuleSet(orders), map[uint64]*Filter{}
 	var judge Judge
 	var d Decision
@@ -96,7 +96,7 @@ func TestReadsCoverTheAnswer(t *testing.T) {
 	random := rand.New(rand.NewPCG(11, 12))
 	var judge Judge
 	for range 30_000 {
-		rule, _ := NewConsumerRule(Scope{Topic: orders}, randomConsumer(random))
+		rule, _ := NewConsumerRule(Scope{Topic: orders, Type: Exclusive}, randomConsumer(random))
 		set, reads := NewRuleSet(orders), rule.Reads()
 		set.Add(1, rule)
 		whole := randomMessage(random)
@@ -120,7 +120,7 @@ func TestReadsCoverTheAnswer(t *testing.T) {
 }
 
 func TestJudgingDoesNotAllocate(t *testing.T) {
-	f := mustFilter(t, Settings{Scope: Scope{Topic: orders}, Subscription: selecting(
+	f := mustFilter(t, Settings{Scope: Scope{Topic: orders, Type: Exclusive}, Subscription: selecting(
 		"qty > 100 OR total > 1e9 OR JMSCorrelationID LIKE '%q_4%' OR JMSReplyTo = JMSDestination OR JMSMessageID = 'x'")})
 	for _, stored := range entrytest.ReadStored(t, "../batch/testdata") {
 		entry := Entry{Data: stored.Data, Position: &Position{1, 2}}

@@ -45,7 +45,7 @@ func TestTheSieveChangesNoAnswer(t *testing.T) {
 			if random.IntN(10) == 0 {
 				source = pick(random, sampleClauses...) + " AND " + source
 			}
-			rule, err := NewConsumerRule(Scope{Topic: orders}, selecting(source,
+			rule, err := NewConsumerRule(Scope{Topic: orders, Type: Exclusive}, selecting(source,
 				"jms.filter.JMSConnectionID", pick(random, "", "x"), "filterd.dialect", pick(random, "", "starlight")))
 			if err != nil {
 				t.Fatal(err)

@@ -13,13 +13,14 @@ package subscription
 
 import "strings"
 
-// Type is a Pulsar subscription type. A Reader is Exclusive.
+// Type is a Pulsar subscription type. A Reader is Exclusive. The zero Type is Shared,
+// where by default a message that one consumer misses is left for another.
 type Type uint8
 
 // The subscription types.
 const (
-	Exclusive Type = iota
-	Shared
+	Shared Type = iota
+	Exclusive
 	Failover
 	KeyShared
 )

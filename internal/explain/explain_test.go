@@ -9,6 +9,7 @@ import (
 
 func TestMessage(t *testing.T) {
 	filter, err := subscription.NewFilter(subscription.Settings{
+		Scope:        subscription.Scope{Type: subscription.Exclusive},
 		Subscription: map[string]string{"jms.filtering": "true", "jms.selector": "total > 100 AND NOT (regoin\n\t = 'eu')"},
 		Consumer:     map[string]string{"jms.selector": "note <> '\x1b" + strings.Repeat("x", 99) + "'"},
 	})

@@ -13,7 +13,10 @@ import (
 
 // settingsOf describes a subscription as it is for a consumer that asks for nothing of its own.
 func settingsOf(partition string, policy subscription.Policy, found admin.Subscription) subscription.Settings {
-	kind := map[string]subscription.Type{"Shared": subscription.Shared, "Failover": subscription.Failover, "Key_Shared": subscription.KeyShared}[found.Type]
+	kind, isListed := map[string]subscription.Type{"Shared": subscription.Shared, "Failover": subscription.Failover, "Key_Shared": subscription.KeyShared}[found.Type]
+	if !isListed {
+		kind = subscription.Exclusive
+	}
 	settings := subscription.Settings{
 		Scope:        subscription.Scope{Topic: partition, Type: kind, Policy: policy},
 		Subscription: map[string]string{}, Consumer: map[string]string{},

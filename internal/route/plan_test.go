@@ -98,6 +98,7 @@ func TestTheBrokerDropsOnlyWhatTheRouteWouldSendNowhere(t *testing.T) {
 		source, _ := p.route.BrokerSelector()
 		for _, dialect := range []selector.Dialect{selector.Default, selector.Starlight} {
 			broker, err := subscription.NewFilter(subscription.Settings{
+				Scope:        subscription.Scope{Type: subscription.Exclusive},
 				Subscription: props{jms.KeyDialect: dialect.String()}, Consumer: props{jms.KeyFiltering: "true", jms.KeySelector: source},
 			})
 			for i := 0; i < 10 && err == nil; i++ { // what does not compile there drops nothing
