@@ -33,9 +33,9 @@ var (
 		subscription.ActionHold:       pb.Action_ACTION_HOLD,
 	}
 	misses = [...]pb.Miss{
-		subscription.Leave:        pb.Miss_MISS_LEAVE,
-		subscription.DropUnwanted: pb.Miss_MISS_DROP_UNWANTED,
-		subscription.Drop:         pb.Miss_MISS_DROP,
+		subscription.MissLeave:        pb.Miss_MISS_LEAVE,
+		subscription.MissDropUnwanted: pb.Miss_MISS_DROP_UNWANTED,
+		subscription.MissDrop:         pb.Miss_MISS_DROP,
 	}
 )
 

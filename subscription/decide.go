@@ -134,9 +134,9 @@ func (a *Answer) expired(w int, now int64) (word uint64) {
 // claimed picks, from one word of the consumer's misses, those to leave.
 func (a *Answer) claimed(misses uint64, w int, offer *Offer) (word uint64) {
 	switch {
-	case misses == 0, offer.Consumer.OnMiss == Leave:
+	case misses == 0, offer.Consumer.OnMiss == MissLeave:
 		return misses
-	case offer.Consumer.OnMiss == DropUnwanted:
+	case offer.Consumer.OnMiss == MissDropUnwanted:
 		for _, rival := range offer.Rivals {
 			match := a.matchOf(rival)
 			word |= misses & match.possible(w)

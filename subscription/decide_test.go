@@ -25,7 +25,7 @@ type vectorParty struct {
 
 func (p vectorParty) party() Party {
 	actions := map[string]Action{"accept": ActionAccept, "reschedule": ActionReschedule, "hold": ActionHold}
-	misses := map[string]Miss{"leave": Leave, "dropUnwanted": DropUnwanted, "drop": Drop}
+	misses := map[string]Miss{"leave": MissLeave, "dropUnwanted": MissDropUnwanted, "drop": MissDrop}
 	return Party{p.Rule, Terms{p.SelectsAll, p.AppliesTTL, misses[p.OnMiss], actions[p.OnLeave], actions[p.OnMixed]}}
 }
 
@@ -75,7 +75,7 @@ func TestDecisionVectors(t *testing.T) {
 }
 
 func TestTheZeroPartyWantsEverything(t *testing.T) {
-	missesAll := Party{Rule: 1, Terms: Terms{OnMiss: DropUnwanted}}
+	missesAll := Party{Rule: 1, Terms: Terms{OnMiss: MissDropUnwanted}}
 	for name, c := range map[string]struct {
 		offer Offer
 		want  Verdict

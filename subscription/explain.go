@@ -203,9 +203,9 @@ func (f *Filter) reason(e *Explanation, v *view, now int64) string {
 
 func (f *Filter) fateOfMiss(outcome Outcome) string {
 	switch onMiss := f.offer.Consumer.OnMiss; {
-	case onMiss == Drop:
+	case onMiss == MissDrop:
 		return "and it has " + jms.KeyForceDrop
-	case onMiss == Leave:
+	case onMiss == MissLeave:
 		return "and its action is reschedule"
 	case outcome == Left:
 		return "and another consumer may want the message"

@@ -37,9 +37,9 @@ type Miss uint8
 
 // The ways to treat a miss.
 const (
-	Leave        Miss = iota // for another consumer
-	DropUnwanted             // unless another connected consumer may want it
-	Drop
+	MissLeave        Miss = iota // for another consumer
+	MissDropUnwanted             // unless another connected consumer may want it
+	MissDrop
 )
 
 // NewSubscriptionRule compiles a subscription's properties. Its dialect is the
@@ -106,16 +106,16 @@ func onMiss(scope Scope, metadata map[string]string, dialect selector.Dialect) M
 	drops := action == "drop"
 	switch {
 	case metadata[jms.KeyForceDrop] == "true":
-		return Drop
+		return MissDrop
 	case dialect == selector.Default:
 		drops = drops || scope.Type == Exclusive && action != "reschedule"
 	case metadata[jms.KeySelector] == "": // only noLocal can miss, and there Starlight goes by the type
 		drops = scope.Type == Exclusive || scope.Type == Failover
 	}
 	if drops {
-		return DropUnwanted
+		return MissDropUnwanted
 	}
-	return Leave
+	return MissLeave
 }
 
 // leaveActions keeps a message that is meant for another from a consumer that would acknowledge it.
