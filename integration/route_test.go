@@ -301,7 +301,7 @@ func TestRouteBatchesByKeyIfAsked(t *testing.T) {
 	const count = 500
 	s := newRouteScene(t)
 	s.send(s.producer(pulsar.ProducerOptions{}), keyed(count, 5)...)
-	s.route("routes: {name: r, from: IN, position: earliest, rules: {forward: IN-out}}", "--batch-by-key")
+	s.route("routes: {name: r, from: IN, position: earliest, batchBy: keys, rules: {forward: IN-out}}")
 	messages, _ := s.receive(s.reader("-out"), count)
 	keys, arrived := map[[2]int64]string{}, newArrivals()
 	for _, m := range messages {

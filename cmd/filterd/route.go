@@ -49,7 +49,6 @@ taken, and exits 0. It exits 2 for a fault in the file, and 1 if the routes cann
 	flags.IntVar(&o.last, "last", 20, "how many messages of each topic a dry run shows")
 	flags.DurationVar(&o.Drain, "drain", 20*time.Second, "how long a route that stops or changes may take over what is under way")
 	flags.BoolVar(&o.NoBrokerFilter, "no-broker-filter", false, "give the broker no selector, as where it runs another filter than filterd")
-	flags.BoolVar(&o.BatchByKey, "batch-by-key", false, "send one key in each batch, as Key_Shared consumers downstream need for their order; slower")
 	flags.StringVar(&o.monitoring.Address, "metrics-address", "", "`HOST:PORT` for /metrics and /readyz, over plain HTTP; off if empty")
 	flags.StringVar(&o.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")

@@ -16,13 +16,16 @@ import (
 
 // route has a selector that every message matches, so both it and the broker judge each one.
 func (r *race) route(ctx context.Context, j job) (func() error, error) {
-	file, err := spec.Parse("routes.yaml", fmt.Appendf(nil, "routes: {name: %s, from: %q, rules: {when: temp >= 0, forward: %q}}", j.name, j.from, j.to()))
+	batchBy := "none"
+	if r.batchByKey {
+		batchBy = "keys"
+	}
+	file, err := spec.Parse("routes.yaml", fmt.Appendf(nil, "routes: {name: %s, from: %q, batchBy: %s, rules: {when: temp >= 0, forward: %q}}", j.name, j.from, batchBy, j.to()))
 	if err != nil {
 		return nil, err
 	}
 	service, err := route.New(route.Options{
 		Cluster: route.Cluster{ServiceURL: r.cluster.ServiceURL, AdminURL: r.cluster.Admin.URL}, Log: slog.New(slog.DiscardHandler), Drain: time.Minute,
-		BatchByKey: r.batchByKey,
 	})
 	if err != nil {
 		return nil, err

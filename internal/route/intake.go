@@ -122,7 +122,7 @@ func (in *intake) follow(p *partition, d relay.Delivery) {
 	if key := orderKey(d.Message()); in.route.ByKey && !in.warned {
 		if in.warned = p.inEntry && key != p.key; in.warned {
 			in.log.Warn("a batch holds several keys, and Pulsar shares it out by the first. With more than one instance that breaks "+
-				"their order: have the producer batch by key (for a route, --batch-by-key), or use share: partitions", "producer", d.Message().ProducerName())
+				"their order: have the producer batch by key (for a route, batchBy: keys), or use share: partitions", "producer", d.Message().ProducerName())
 		}
 		p.key = key
 	}

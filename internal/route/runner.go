@@ -38,7 +38,7 @@ type runner struct {
 func (s *Service) newRunner(route *spec.Route) (*runner, error) {
 	r := &runner{Service: s, route: route, log: s.Log.With("route", route.Name), counters: s.metrics.of(route), senders: map[*spec.Target]target.Sender{}}
 	for _, to := range route.Targets() {
-		sender, err := s.open(to, s.Cluster.target(), route.ByKey || s.BatchByKey)
+		sender, err := s.open(to, s.Cluster.target(), route.BatchByKey)
 		if err != nil {
 			r.close()
 			return nil, fmt.Errorf("the route %s: %w", route.Name, err)

@@ -51,7 +51,6 @@ type Options struct {
 	Metrics        prometheus.Registerer // may be nil
 	Drain          time.Duration         // how long a route that stops may take over what is under way
 	NoBrokerFilter bool
-	BatchByKey     bool // each batch that is sent holds one key, as it always does for a route that shares by key
 }
 
 // Service runs the routes of one file. One goroutine uses it.

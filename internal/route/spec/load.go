@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -111,13 +112,17 @@ func (r *reader) document(content []byte) *yaml.Node {
 
 func (r *reader) route(n *yaml.Node) *Route {
 	r.trace.Reset()
-	o := r.object(n, "a route", "name!", "from!", "subscription", "position", "share", "rules!", "unmatched", "retry", "deadLetters")
+	o := r.object(n, "a route", "name!", "from!", "subscription", "position", "share", "batchBy", "rules!", "unmatched", "retry", "deadLetters")
 	route := &Route{
 		Name:     r.name(o["name"], "name"),
 		From:     r.fixedTopic(o["from"], "from"),
 		Earliest: r.choice(o["position"], "position", "latest", "earliest"),
 		ByKey:    r.choice(o["share"], "share", "partitions", "keys"),
 		Retry:    r.retry(o["retry"]),
+	}
+	route.BatchByKey = r.choice(o["batchBy"], "batchBy", "none", "keys") || route.ByKey
+	if stated := o["batchBy"]; route.ByKey && stated != nil && strings.EqualFold(stated.Value, "none") {
+		r.fail(stated.Line, "a route with share: keys always batches by key; leave batchBy out, or write batchBy: keys")
 	}
 	route.Subscription = cmp.Or(r.name(o["subscription"], "subscription"), route.Name)
 	route.Rules = r.rules(o["rules"])

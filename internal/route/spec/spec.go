@@ -22,6 +22,7 @@ type Route struct {
 	Name, Subscription string
 	From               string // in full
 	Earliest, ByKey    bool
+	BatchByKey         bool // each batch that is sent holds one key; always so with ByKey
 	Rules              []*Rule
 	Unmatched          *Rule // nil if such messages are dropped
 	Retry              Retry

@@ -220,3 +220,17 @@ func TestSecretsAreReadAtEachUse(t *testing.T) {
 		}
 	}
 }
+
+func TestBatchingByKey(t *testing.T) {
+	route := func(keys string) string { return "routes:\n  name: r\n  from: in\n  rules: {forward: out}\n  " + keys }
+	for keys, want := range map[string]bool{"": false, "batchBy: none": false, "batchBy: keys": true, "share: keys": true, "share: keys\n  batchBy: keys": true} {
+		if got := parse(t, route(keys)).Routes[0].BatchByKey; got != want {
+			t.Errorf("%q: got %t", keys, got)
+		}
+	}
+	if parse(t, route("batchBy: none")).Routes[0].Fingerprint == parse(t, route("batchBy: keys")).Routes[0].Fingerprint {
+		t.Error("a reload would not notice the change")
+	}
+	expectFaults(t, route("share: keys\n  batchBy: None"), "6: always batches by key")
+	expectFaults(t, route("share: keys\n  batchBy: size"), "6: not none or keys")
+}
