@@ -15,13 +15,18 @@ type Parser func(payload []byte, arguments []string) (Value, error)
 // builtInParsers each take one path. Whoever supplies a selector's values implements them.
 var builtInParsers = []string{"json", "cbor", "msgpack", "xml", "csv"}
 
+// reservedParsers must never grow: a program may have registered any other name.
+var reservedParsers = []string{"json", "cbor", "msgpack", "xml", "csv"}
+
 var registeredParsers sync.Map // a Parser by its name in lower case
 
 // RegisterParser adds a parser for EXTENSION, whose name counts in any case. Call it before compiling,
-// in every program that reads the selector. It panics if the name is taken or empty, or the parser nil.
+// in every program that reads the selector. It panics if the parser is nil, or the name is empty,
+// registered already, or one of json, cbor, msgpack, xml and csv. A registered parser wins over any
+// built-in one that a later release adds under its name.
 func RegisterParser(name string, parser Parser) {
 	name = strings.ToLower(name)
-	if name == "" || parser == nil || slices.Contains(builtInParsers, name) {
+	if name == "" || parser == nil || slices.Contains(reservedParsers, name) {
 		panic(fmt.Sprintf("selector: cannot register the parser %q", name))
 	}
 	if _, taken := registeredParsers.LoadOrStore(name, parser); taken {
@@ -68,7 +73,8 @@ func (p *parser) extension(start int) *node {
 		input.Arguments, spelt = append(input.Arguments, argument), append(spelt, spellString(argument))
 	}
 	p.expect(tokenClose, "in EXTENSION", extensionUsage)
-	if slices.Contains(builtInParsers, input.Parser) && (len(input.Arguments) != 1 || !wellFormedPath.MatchString(input.Arguments[0])) {
+	isBuiltIn := slices.Contains(builtInParsers, input.Parser) && RegisteredParser(input.Parser) == nil
+	if isBuiltIn && (len(input.Arguments) != 1 || !wellFormedPath.MatchString(input.Arguments[0])) {
 		p.refuse(span{start, p.lastEnd}, "the parser "+input.Parser+" takes one path", `a path looks like 'engine.temp', 'items[0].sku', 'items.0.sku' or 'tags["a.b"]'`)
 	}
 	input.Name = "EXTENSION(" + strings.Join(spelt, ", ") + ")"

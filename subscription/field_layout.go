@@ -41,11 +41,13 @@ type parser struct {
 	registered selector.Parser
 }
 
+// parserNamed prefers a program's own, so that a new built-in parser changes no verdict.
 func parserNamed(name string) parser {
-	if format, builtIn := payload.Named(name); builtIn {
-		return parser{format: format}
+	if registered := selector.RegisteredParser(name); registered != nil {
+		return parser{registered: registered}
 	}
-	return parser{registered: selector.RegisteredParser(name)}
+	format, _ := payload.Named(name)
+	return parser{format: format}
 }
 
 func (l *fieldLayout) addField(use *slotUse, property int) {
