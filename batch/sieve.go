@@ -29,6 +29,7 @@ const (
 // NewSieve returns a sieve that passes a message only if it has every name in
 // sought, with none of the values listed there, and has a name in allowed only
 // with the value given there. It returns nil if these are too many or too long.
+// A sieve is only an aid to speed: a release may return nil for any input.
 func NewSieve(sought map[string][]string, allowed map[string]string) *Sieve {
 	if len(sought)+len(allowed) > maxMeshes {
 		return nil

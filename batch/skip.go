@@ -11,6 +11,7 @@ const (
 
 // Skip passes members of a batch until the sieve catches one, and returns how
 // many it passed. It passes none that Next would refuse or that is compacted out.
+// It may stop sooner, or pass none at all, so Next can return a member that the sieve would pass.
 func (r *Reader) Skip(s *Sieve) int {
 	if !r.header.Batched {
 		return 0

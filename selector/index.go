@@ -147,6 +147,7 @@ func without(members []*member, m *member) []*member {
 
 // TextGuards lists, by slot, the strings that selectors wait on. If complete, a
 // row that has some other string in each of these slots makes every selector False.
+// It is only an aid to speed: a release may report incomplete for any index.
 func (x *Index) TextGuards() (texts map[int][]string, complete bool) {
 	if len(x.unguarded) > 0 {
 		return nil, false

@@ -35,6 +35,7 @@ func (r *Row) Set(slot int, v Value) {
 func (r *Row) Get(slot int) Value { return r.values[slot] }
 
 // Work estimates, without a clock, how long [Index.Match] has spent on the row since its reset.
+// It serves only to pace work: its scale may change from one release to the next.
 func (r *Row) Work() time.Duration {
 	longest := 0
 	for _, slot := range r.filled {

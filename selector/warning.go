@@ -6,7 +6,8 @@ type Warning struct {
 	Error
 }
 
-// WarningKind says what a warning is about. The gravest come first.
+// WarningKind says what a warning is about. The gravest come first. The kinds' names and their
+// relative order are stable, but not their numbers: a later release may put a new kind between two.
 type WarningKind uint8
 
 // The kinds from Differs on say on which messages the dialects could answer differently.

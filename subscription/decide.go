@@ -46,7 +46,10 @@ type Decision struct {
 	Action               Action
 	Deliver, Leave, Drop Bitmap
 	Undecided            Bitmap // those of Deliver that are there for want of an answer
-	ForNow               bool   // some of Undecided wait for what the answer says is missing
+
+	// ForNow says that some of Undecided wait for a schema or a model. Verdict and Action are then
+	// provisional: judge the entry again when that has come, unless the consumer checks each message itself.
+	ForNow bool
 }
 
 // Decide applies the clock, in Unix milliseconds, and the ack set to an answer.
