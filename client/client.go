@@ -32,7 +32,7 @@ type Connection struct {
 	id          string // what noLocal compares
 	pulsar      pulsar.Client
 	admin       admin.Client
-	models      *subscription.Models // nil without Config.Models
+	models      *subscription.Models // nil without Config.ModelsDirectory
 	sessions    owner
 	temporaries temporaries
 	lastTime    atomic.Pointer[speltTime]
@@ -65,9 +65,9 @@ func Connect(config Config) (*Connection, error) {
 	}
 	options.Logger = log.NewLoggerWithSlog(slog.New(libraryLog{next: config.Logger.Handler(), refusals: &c.refusals}))
 	options.OperationTimeout, options.ListenerName = config.OperationTimeout, config.ListenerName
-	if config.Models != "" {
-		if c.models, err = subscription.OpenModels(config.Models, config.Logger); err != nil {
-			return nil, fmt.Errorf("client: Config.Models: %w", err)
+	if config.ModelsDirectory != "" {
+		if c.models, err = subscription.OpenModels(config.ModelsDirectory, config.Logger); err != nil {
+			return nil, fmt.Errorf("client: Config.ModelsDirectory: %w", err)
 		}
 	}
 	if c.pulsar, err = pulsar.NewClient(options); err != nil {

@@ -68,9 +68,9 @@ type Config struct {
 	// filterdDialect, which the client cannot read: otherwise it may drop what the broker selects.
 	Dialect selector.Dialect
 
-	// Models is the directory of the models that selectors name. The client checks every message
+	// ModelsDirectory holds the models that selectors name. The client checks every message
 	// itself, so give it the broker's files. Subscribing fails if a selector names one that is not there.
-	Models string
+	ModelsDirectory string
 
 	// UseServerSideFiltering sends each consumer's selector and noLocal to the broker,
 	// which then holds back what does not match or has expired. A selector stored on

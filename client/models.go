@@ -12,7 +12,7 @@ const modelPeriod = 250 * time.Millisecond
 // awaitModels fails for a model that is not here. The client could neither drop a message nor pass it on without it.
 func (r *rules) awaitModels(ctx context.Context) error {
 	if err := r.all.AwaitModels(ctx); err != nil {
-		return fmt.Errorf("%w; the client checks every message itself, so Config.Models must hold the models that its selectors name", err)
+		return fmt.Errorf("%w; the client checks every message itself, so Config.ModelsDirectory must hold the models that its selectors name", err)
 	}
 	return nil
 }

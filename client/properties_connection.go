@@ -20,7 +20,7 @@ func (r *keyReader) config() (c Config) {
 	r.readAuthentication(&c)
 	r.readJMS(&c)
 	r.readTimes(&c)
-	c.Models = r.text("filterd.modelsDirectory")
+	c.ModelsDirectory = r.text("filterd.modelsDirectory")
 	if name := r.text(jms.KeyDialect); name != "" && c.Dialect.UnmarshalText([]byte(name)) != nil {
 		r.misfit(jms.KeyDialect, "default or starlight")
 	}

@@ -44,10 +44,10 @@ func newMetrics(s *service) *metrics {
 	gauge("rule_bytes", "Bytes of those rules' topics, keys and values.", func() int { return s.ruleQuota.inUse().bytes })
 	gauge("backlog_bytes", "Memory held by requests that are not yet answered.", func() int { return int(s.totalBacklog.Load()) })
 
-	for state := range s.models.Count() {
+	for state := range s.models.Counts() {
 		m.collectors = append(m.collectors, prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: prefix + "models", Help: "Models that rules name, by state.", ConstLabels: prometheus.Labels{"state": state},
-		}, func() float64 { return float64(s.models.Count()[state]) }))
+		}, func() float64 { return float64(s.models.Counts()[state]) }))
 	}
 
 	durations := prometheus.NewHistogramVec(prometheus.HistogramOpts{

@@ -72,7 +72,7 @@ func (t *thinning) copies(judge *subscription.Judge, answer *subscription.Answer
 			continue
 		}
 		if thinner == nil {
-			if thinner = thinners.Get().(*batch.Thinner); thinner.Open(judge.Reader()) != nil {
+			if thinner = thinners.Get().(*batch.Thinner); judge.OpenThinner(thinner) != nil {
 				break
 			}
 			whole = thinner.Size(nil)

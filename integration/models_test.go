@@ -144,9 +144,9 @@ func (s *scene) checkModelsInTheClient(dir string) {
 	source, topic := scoredAbove9("client.arff"), client.Topic(s.topic)
 	var consumers []*client.Consumer
 	for _, onBroker := range []bool{false, true} {
-		consumers = append(consumers, s.consume(s.session(client.Config{Models: dir, UseServerSideFiltering: onBroker}), topic, client.Selector(source)))
+		consumers = append(consumers, s.consume(s.session(client.Config{ModelsDirectory: dir, UseServerSideFiltering: onBroker}), topic, client.Selector(source)))
 	}
-	consumers = append(consumers, s.consume(s.session(client.Config{Models: dir}), client.Queue(s.topic+":stored"), client.SubscriptionSelector(source)))
+	consumers = append(consumers, s.consume(s.session(client.Config{ModelsDirectory: dir}), client.Queue(s.topic+":stored"), client.SubscriptionSelector(source)))
 	s.send(s.producer(pulsar.ProducerOptions{}), withX(60)...)
 	for _, consumer := range consumers {
 		s.same(s.take(consumer, 10), steps(5, 60, 6))
@@ -159,13 +159,13 @@ func (s *scene) checkAClientThatLacksAModel(dir string) {
 	own, source := s.TempDir(), scoredAbove9("lacked.arff")
 	s.subscribe(pulsar.ConsumerOptions{SubscriptionName: "stored", Type: pulsar.Shared, SubscriptionProperties: selecting(source)}).Close()
 	for _, models := range []string{"", own} {
-		session := s.session(client.Config{Models: models, UseServerSideFiltering: true})
+		session := s.session(client.Config{ModelsDirectory: models, UseServerSideFiltering: true})
 		for destination, source := range map[client.Destination]string{
 			client.Topic(s.topic): source, client.Queue(s.topic): "model_exists(lacked.arff)", client.Queue(s.topic + ":stored"): "",
 		} {
 			_, err := session.Subscribe(s.ctx, destination, client.Selector(source))
 			s.failsWith(err, "lacked.arff")
-			s.failsWith(err, "Config.Models")
+			s.failsWith(err, "Config.ModelsDirectory")
 		}
 	}
 
@@ -173,7 +173,7 @@ func (s *scene) checkAClientThatLacksAModel(dir string) {
 	warnings, err := os.Create(filepath.Join(s.TempDir(), "log"))
 	s.check(err)
 	defer warnings.Close()
-	consumer := s.consume(s.session(client.Config{Models: own, Logger: slog.New(slog.NewTextHandler(warnings, nil)), SelectorRefresh: 1}), client.Queue(s.topic+":later"))
+	consumer := s.consume(s.session(client.Config{ModelsDirectory: own, Logger: slog.New(slog.NewTextHandler(warnings, nil)), SelectorRefresh: 1}), client.Queue(s.topic+":later"))
 	s.setSelector("later", source)
 	s.send(s.producer(pulsar.ProducerOptions{}), withX(60)...)
 	s.awaitIn(func() string {

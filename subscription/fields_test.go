@@ -184,7 +184,7 @@ func TestWhatIsMissingForNow(t *testing.T) {
 			}
 		}
 		slices.Sort(waiting)
-		if got := fmt.Sprintf("%v %q", waiting, a.MissingSchema); got != c.want {
+		if got := fmt.Sprintf("%v %q", waiting, a.missingSchema); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

@@ -73,8 +73,8 @@ type Answer struct {
 	Matches    []Match // a rule that is not here selects nothing, unless it selects all
 	Doubts     []Doubt
 
-	// MissingSchema is the version that the matches that are ForNow wait for, or empty. With it supplied, judge the entry again.
-	MissingSchema []byte
+	// missingSchema is the version that the matches that are ForNow wait for, or empty.
+	missingSchema []byte
 }
 
 // Match lists the messages that one rule does not rule out.
@@ -204,7 +204,7 @@ func (j *Judge) reset(rules *RuleSet) {
 	j.matched, j.view.pace = j.matched[:0], pace{}
 	a := &j.answer
 	a.Size, a.Unreadable, a.LaterChunk = 0, nil, false
-	a.MissingSchema = a.MissingSchema[:0]
+	a.missingSchema = a.missingSchema[:0]
 	a.Absent, a.ExpiresAt, a.Matches, a.Doubts = a.Absent[:0], a.ExpiresAt[:0], a.Matches[:0], a.Doubts[:0]
 }
 
@@ -270,7 +270,7 @@ func (j *Judge) match(rules *RuleSet) {
 func (j *Judge) wait(match *Match) {
 	match.ForNow = true
 	if j.view.fields.awaitsSchema {
-		j.answer.MissingSchema = append(j.answer.MissingSchema[:0], j.view.version...)
+		j.answer.missingSchema = append(j.answer.missingSchema[:0], j.view.version...)
 	}
 }
 

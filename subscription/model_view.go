@@ -93,7 +93,7 @@ func (v *view) missingModel(m *member) string {
 	for i := range values {
 		values[i] = v.row.Get(m.slots[i])
 	}
-	for _, blamed := range m.rule.selector.Blame(values) {
+	for _, blamed := range m.rule.selector.UndecidedBy(values) {
 		if s := m.rule.scorerOf(&selector.Input{Name: names[blamed], Kind: selector.ModelInput}); s != nil && s.fault != nil {
 			return s.doubt
 		}

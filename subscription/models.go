@@ -22,13 +22,13 @@ func OpenModels(dir string, log *slog.Logger) (*Models, error) {
 	return &Models{store}, nil
 }
 
-// WatchModels is [OpenModels] for a directory that may come later. Until it can be read,
+// OpenModelsLater is [OpenModels] for a directory that may come later. Until it can be read,
 // every call, model_exists too, is undecided for now.
-func WatchModels(dir string, log *slog.Logger) *Models { return &Models{model.Watch(dir, log)} }
+func OpenModelsLater(dir string, log *slog.Logger) *Models { return &Models{model.Watch(dir, log)} }
 
-// Count tallies the models that rules name by their state: "ready", "loading", "missing", "unusable", or
+// Counts tallies the models that rules name by their state: "ready", "loading", "missing", "unusable", or
 // "stale" for one that is in use though its file has been replaced by a bad one. It may be called on nil.
-func (m *Models) Count() map[string]int {
+func (m *Models) Counts() map[string]int {
 	var c model.Counts
 	if m != nil {
 		c = m.store.Counts()

@@ -119,7 +119,7 @@ func TestWhatAModelMakesOfAMessage(t *testing.T) {
 
 func TestOnlyWhoeverKnowsSaysThatAModelDoesNotExist(t *testing.T) {
 	scope, dir := modelScope(t)
-	late := WatchModels(dir+"/late", nil)
+	late := OpenModelsLater(dir+"/late", nil)
 	defer late.Close()
 	for want, policies := range map[string][]Policy{
 		"drop": {{}, scope.Policy},
@@ -172,7 +172,7 @@ func TestAFilterFollowsItsModelAndARuleKeepsIt(t *testing.T) {
 func TestAMissingModelHidesNoMissingSchema(t *testing.T) {
 	scope, _ := modelScope(t)
 	answer, _ := scoringFilter(t, scope, guarded).Message(Message{SchemaVersion: []byte("late"), Schemas: new(registry)}, 1)
-	if match := answer.Matches[0]; string(answer.MissingSchema) != "late" || !match.ForNow || match.MissingModel != "" {
+	if match := answer.Matches[0]; string(answer.missingSchema) != "late" || !match.ForNow || match.MissingModel != "" {
 		t.Errorf("got %+v", answer)
 	}
 }

@@ -56,7 +56,7 @@ On SIGINT or SIGTERM it finishes the requests that it has begun, and exits 0.`,
 			models, err := modelSource.open(log)
 			if err != nil && command.Flag("bundled").Changed { // an exit would stop the subscriptions that need none
 				log.Error("selectors that name a model wait until their directory can be read", "error", err)
-				models = subscription.WatchModels(modelSource.dir, log)
+				models = subscription.OpenModelsLater(modelSource.dir, log)
 			} else if err != nil {
 				return err
 			}

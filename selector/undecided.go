@@ -2,9 +2,9 @@ package selector
 
 import "slices"
 
-// Blame lists the [Unavailable] values that leave the selector Undecided, by their places in [Selector.Names].
+// UndecidedBy lists the [Unavailable] values that leave the selector Undecided, by their places in [Selector.Names].
 // Those in a part that is settled without them are left out. It allocates.
-func (s *Selector) Blame(values []Value) (names []int) {
+func (s *Selector) UndecidedBy(values []Value) (names []int) {
 	settledBelow := -1 // the depth of a settled clause whose parts are being passed
 	for _, c := range s.currentOutline().clauses {
 		if settledBelow >= 0 && c.Depth > settledBelow {
