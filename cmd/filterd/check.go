@@ -60,8 +60,7 @@ func (c checkOptions) run(command *cobra.Command, source, name string) error {
 	if fault, ok := errors.AsType[*selector.Error](err); ok {
 		report.Error, err = fault, fileFault{name, fault}
 	} else {
-		report.Warnings = append(report.Warnings, subscription.Warnings(s)...)
-		err = c.tryModels(command, source, name, &report)
+		err = c.examine(command, s, source, name, &report)
 	}
 	if c.asJSON {
 		return errors.Join(err, writeJSONLine(command.OutOrStdout(), report))
@@ -73,20 +72,23 @@ func (c checkOptions) run(command *cobra.Command, source, name string) error {
 	return err
 }
 
-func (c checkOptions) tryModels(command *cobra.Command, source, name string, report *checkReport) error {
+// examine adds the warnings, and what is wrong with the models.
+func (c checkOptions) examine(command *cobra.Command, s *selector.Selector, source, name string, report *checkReport) error {
 	if c.models == (modelFlags{}) {
+		report.Warnings = append(report.Warnings, subscription.Warnings(s)...)
 		return nil
 	}
 	filter, done, err := c.models.filter(command, source, name, subscription.Policy{Dialect: c.dialect})
 	defer done()
 	if err != nil {
 		report.Valid, report.ModelFault = false, err.Error()
+		report.Warnings = append(report.Warnings, subscription.Warnings(s)...)
 		return err
 	}
 	if missing := filter.AwaitModels(command.Context()); missing != nil {
 		report.ModelFault = missing.Error()
 	}
-	report.Warnings = append(report.Warnings[:0], filter.Warnings()...)
+	report.Warnings = append(report.Warnings, filter.Warnings()...)
 	return nil
 }
 

@@ -2,14 +2,12 @@ package operator
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/model"
 	"github.com/pulsar-filter/pulsar-filter/internal/model/dataset"
 	"github.com/pulsar-filter/pulsar-filter/internal/stored"
 	"github.com/pulsar-filter/pulsar-filter/selector"
@@ -84,15 +82,12 @@ func (c *Cluster) Harvest(ctx context.Context, o HarvestOptions) (*Harvest, erro
 
 // newestOfEach shares a count of entries among partitions, in proportion to what they store.
 func newestOfEach(logs []*stored.Log, entries int64) (spans []stored.Span, total int64) {
-	var all float64
+	var all int64
 	for _, log := range logs {
-		all += float64(log.Len())
+		all += log.Len()
 	}
 	for _, log := range logs {
-		share := log.Len()
-		if entries > 0 && float64(entries) < all {
-			share = int64(math.Ceil(float64(share) * float64(entries) / all))
-		}
+		share := shareOf(entries, log.Len(), all)
 		spans, total = append(spans, stored.Span{Start: log.Len() - share, End: log.Len()}), total+share
 	}
 	return spans, total
@@ -110,7 +105,7 @@ func (h *Harvest) read(ctx context.Context, reader stored.Reader, log *stored.Lo
 	if err != nil {
 		return BadInput(err)
 	}
-	if err := evaluator.AwaitModels(ctx); err != nil && (h.policy.Models == nil || !errors.Is(err, model.ErrMissing)) { // model_exists may guard it
+	if err := evaluator.AwaitModels(ctx); isModelFault(err, h.policy.Models) {
 		return badInput("%w\nhint: --models names the model directory", err)
 	}
 	var fault error

@@ -2,11 +2,13 @@ package operator
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/model"
 	"github.com/pulsar-filter/pulsar-filter/internal/stored"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -46,4 +48,9 @@ func keeps(filter *subscription.Filter, m stored.Message, now time.Time) bool {
 	}
 	_, decision := filter.Message(m.Message, now.UnixMilli())
 	return !decision.Drop.Has(0)
+}
+
+// isModelFault takes the outcome of awaiting models. One that a directory lacks is no fault, since model_exists may guard it.
+func isModelFault(err error, models *subscription.Models) bool {
+	return err != nil && (models == nil || !errors.Is(err, model.ErrMissing))
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/model"
 	"github.com/pulsar-filter/pulsar-filter/internal/stored"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -63,10 +62,11 @@ func (c *Cluster) Try(ctx context.Context, o TryOptions) (*Trial, error) {
 		trial.Entries += part.entries.Len()
 	}
 	for i := range parts {
-		if part := &parts[i]; o.Entries > 0 && trial.Entries > o.Entries { // each keeps its share of the whole, rounded up
-			part.entries = part.entries.Newest(1 + int64(float64(part.entries.Len())*float64(o.Entries)/float64(trial.Entries)-1e-6))
+		part := &parts[i]
+		if share := shareOf(o.Entries, part.entries.Len(), trial.Entries); share < part.entries.Len() {
+			part.entries = part.entries.Newest(share)
 		}
-		total += parts[i].entries.Len()
+		total += part.entries.Len()
 	}
 
 	defer trial.findSimilarNames()
@@ -112,7 +112,7 @@ func (c *Cluster) planPart(ctx context.Context, p partition, o TryOptions, rules
 		if filter == nil {
 			continue
 		}
-		if err := filter.AwaitModels(ctx); err != nil && (c.Models == nil || !errors.Is(err, model.ErrMissing)) {
+		if err := filter.AwaitModels(ctx); isModelFault(err, c.Models) {
 			return part, badInput("%w\nhint: --models names a directory with the broker's models", err)
 		}
 	}
