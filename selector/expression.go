@@ -62,7 +62,7 @@ func (e *Expression) Eval(values []Value) Value {
 	}
 }
 
-// Any returns a bool, int8, int16, int32, int64, float32, float64 or string, or nil for NULL and
+// Any returns a bool, int8, int16, int32, int64, float32, float64 or string, or nil for NULL, a list and
 // [Unavailable]. [Text] gives a string too; v == Text(s) tells it apart.
 func (v Value) Any() any {
 	switch v.kind {
