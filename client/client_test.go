@@ -35,6 +35,37 @@ func TestWritesWhatStarlightWrites(t *testing.T) {
 	}
 }
 
+// Stored messages outlive a release, so the names and values are spelt out.
+func TestHowHeadersAreStored(t *testing.T) {
+	type properties = map[string]string
+	for name, c := range map[string]struct {
+		message Message
+		option  SendOption
+		key     string
+		want    properties
+	}{
+		"TimeToLive":    {option: TimeToLive(time.Minute), want: properties{"JMSExpiration": "1700000060000", "JMSExpiration_jsmtype": "long"}},
+		"NonPersistent": {option: NonPersistent(), want: properties{"JMSDeliveryMode": "1"}},
+		"MessageID":     {option: MessageID("ID:order-7"), want: properties{"JMSMessageId": "ID:order-7"}},
+		"GroupID":       {message: Message{GroupID: "eu"}, key: "eu", want: properties{"JMSXGroupID": "eu"}},
+		"ReplyTo queue": {message: Message{ReplyTo: Queue("answers")}, want: properties{"JMSReplyTo": "persistent://public/default/answers"}},
+	} {
+		options := sendOptions{priority: 4}
+		if c.option != nil {
+			c.option(&options)
+		}
+		maps.Copy(c.want, properties{
+			"JMSPulsarMessageType": "bytes", "JMSConnectionID": "b304fb39-605c-48b6-9768-42fc0589ddd7", "JMSDeliveryTime": "1700000000000",
+		})
+		got, err := offline(Config{}).encode(&c.message, &options, time.UnixMilli(1_700_000_000_000))
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if got.Key != c.key || !maps.Equal(got.Properties, c.want) {
+			t.Errorf("%s: got key %q and %v\nwant key %q and %v", name, got.Key, got.Properties, c.key, c.want)
+		}
+	}
+}
+
 func TestPropertiesThatCannotBeSent(t *testing.T) {
 	for name, value := range map[string]any{"": "x", "JMSPriority": 1, "JMSTimestamp": 1, "a_jsmtype": "int", "size": uint8(1), "none": nil, "text": "\xff"} {
 		if _, err := offline(Config{}).encode(NewText("", map[string]any{name: value}), &sendOptions{}, time.Now()); err == nil {
