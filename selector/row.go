@@ -16,7 +16,7 @@ type Row struct {
 // Reset makes the row hold the given number of slots, all NULL.
 func (r *Row) Reset(slots int) {
 	for _, slot := range r.filled {
-		r.values[slot].kind = kindNull
+		r.values[slot] = Value{} // its text may point into memory that is gone
 	}
 	r.filled, r.unavailable, r.spent = r.filled[:0], false, cost{}
 	if slots > len(r.values) {

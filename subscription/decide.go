@@ -62,7 +62,7 @@ func (d *Decision) Decide(a *Answer, offer *Offer, now int64, pending Bitmap) {
 	if a.Unreadable != nil || a.LaterChunk || a.Size == 0 {
 		return
 	}
-	subscription, consumer := a.matchOf(offer.Subscription), a.matchOf(offer.Consumer)
+	subscription, consumer := a.matchOf(&offer.Subscription), a.matchOf(&offer.Consumer)
 	var anyDeliver, anyLeave, anyDrop uint64
 	for w := 0; w*64 < a.Size; w++ {
 		open := ^uint64(0) >> max(0, (w+1)*64-a.Size) &^ a.Absent.word(w)
@@ -77,7 +77,7 @@ func (d *Decision) Decide(a *Answer, offer *Offer, now int64, pending Bitmap) {
 		leave := a.claimed(kept&^deliver, w, offer)
 		drop := open &^ deliver &^ leave
 		d.Deliver, d.Leave, d.Drop = append(d.Deliver, deliver), append(d.Leave, leave), append(d.Drop, drop)
-		d.Undecided = append(d.Undecided, deliver&(subscription.undecided.word(w)|consumer.undecided.word(w)))
+		d.Undecided = append(d.Undecided, deliver&(subscription.undecided(w)|consumer.undecided(w)))
 		d.ForNow = d.ForNow || deliver&(subscription.waiting(w)|consumer.waiting(w)) != 0
 		anyDeliver, anyLeave, anyDrop = anyDeliver|deliver, anyLeave|leave, anyDrop|drop
 	}
@@ -93,36 +93,42 @@ func (d *Decision) Decide(a *Answer, offer *Offer, now int64, pending Bitmap) {
 	}
 }
 
-type partyMatch struct {
-	all, forNow         bool
-	selected, undecided Bitmap
-}
+// noMatch is never written.
+var noMatch Match
 
-func (a *Answer) matchOf(p Party) partyMatch {
+// matchOf gives nil for a party that selects every message.
+func (a *Answer) matchOf(p *Party) *Match {
 	if p.Rule == 0 || p.SelectsAll {
-		return partyMatch{all: true}
+		return nil
 	}
 	for i := range a.Matches {
 		if m := &a.Matches[i]; m.Rule == p.Rule {
-			return partyMatch{false, m.ForNow, m.Selected, m.Undecided}
+			return m
 		}
 	}
-	return partyMatch{}
+	return &noMatch
 }
 
 // possible is one word of the messages that the party does not definitely miss.
-func (m *partyMatch) possible(w int) uint64 {
-	if m.all {
+func (m *Match) possible(w int) uint64 {
+	if m == nil {
 		return ^uint64(0)
 	}
-	return m.selected.word(w) | m.undecided.word(w)
+	return m.Selected.word(w) | m.Undecided.word(w)
 }
 
-func (m *partyMatch) waiting(w int) uint64 {
-	if m.forNow {
-		return m.undecided.word(w)
+func (m *Match) undecided(w int) uint64 {
+	if m == nil {
+		return 0
 	}
-	return 0
+	return m.Undecided.word(w)
+}
+
+func (m *Match) waiting(w int) uint64 {
+	if m == nil || !m.ForNow {
+		return 0
+	}
+	return m.Undecided.word(w)
 }
 
 func (a *Answer) expired(w int, now int64) (word uint64) {
@@ -140,9 +146,8 @@ func (a *Answer) claimed(misses uint64, w int, offer *Offer) (word uint64) {
 	case misses == 0, offer.Consumer.OnMiss == MissLeave:
 		return misses
 	case offer.Consumer.OnMiss == MissDropUnwanted:
-		for _, rival := range offer.Rivals {
-			match := a.matchOf(rival)
-			word |= misses & match.possible(w)
+		for i := range offer.Rivals {
+			word |= misses & a.matchOf(&offer.Rivals[i]).possible(w)
 		}
 	}
 	return word

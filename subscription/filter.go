@@ -74,7 +74,7 @@ func (f *Filter) add(rule *Rule) Party { return Party{f.rules.add(rule), rule.te
 // Entry decides on a stored entry. See [Decision.Decide] for now and pending.
 func (f *Filter) Entry(entry Entry, now int64, pending Bitmap) (*Answer, *Decision) {
 	entry.Now = now
-	answer := f.judge.Entry(f.rules.current(), entry)
+	answer := f.judge.entry(f.rules.current(), &entry)
 	f.decision.Decide(answer, &f.offer, now, pending)
 	if f.rules.byID == nil { // not filtered, so even an entry with nothing left in it passes
 		f.decision.Verdict, f.decision.Action = Accept, ActionAccept

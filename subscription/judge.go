@@ -109,7 +109,9 @@ type Judge struct {
 }
 
 // Entry judges every message of an entry against every rule of the set.
-func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
+func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer { return j.entry(rules, &entry) }
+
+func (j *Judge) entry(rules *RuleSet, entry *Entry) *Answer {
 	j.reset(rules)
 	if !entry.Verified {
 		if j.answer.Unreadable = batch.VerifyChecksum(entry.Data); j.answer.Unreadable != nil {
@@ -127,12 +129,12 @@ func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer {
 	j.view.pace.yield = j.Yield
 	j.view.stored, j.view.chunked, j.view.batched = true, header.Chunked, header.Batched
 	if sieve := rules.currentSieve(); header.Batched {
-		j.view.openEntry(&entry, &j.reader)
+		j.view.openEntry(entry, &j.reader)
 		err = j.members(rules, sieve)
 	} else if m := j.reader.Next(); m == nil {
 		err = j.reader.Err()
 	} else if sieve == nil || !sieve.Passes(m) {
-		j.view.openEntry(&entry, &j.reader)
+		j.view.openEntry(entry, &j.reader)
 		if j.message(rules, m, 0); j.view.pace.abandoned {
 			err = errAbandoned
 		}
