@@ -121,6 +121,9 @@ func (r *request) decodeInPlace(data []byte) bool {
 			return true
 		}
 		i := len(judge.Entries)
+		if i == count { // shared memory can change under a stream that has ended
+			return false
+		}
 		judge.Entries = append(judge.Entries, &r.entries[i])
 		return decodeEntry(f.bytes, &r.entries[i], &r.positions[i])
 	})

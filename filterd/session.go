@@ -104,10 +104,10 @@ func (s *session) receive() {
 func (s *session) handle(r *request) (err error) {
 	if reference := r.message.GetSharedJudge(); reference != nil && s.greeted {
 		defer r.release()
-		if r, err = s.memories.request(reference); err != nil {
+		if r, err = s.sharedRequest(reference); err != nil {
 			return err
 		}
-		s.metrics.shared.Inc()
+
 	}
 	message, size := &r.message, r.footprint()
 	isPing := message.GetJudge() != nil && len(message.GetJudge().GetEntries()) == 0

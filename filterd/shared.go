@@ -90,23 +90,26 @@ func (all *sharedMemories) enter(id uint64) *sharedMemory {
 	return memory
 }
 
-// request decodes the Judge request that the reference stands for.
-func (all *sharedMemories) request(reference *pb.SharedJudge) (*request, error) {
+// sharedRequest decodes the Judge request that the reference stands for.
+func (s *session) sharedRequest(reference *pb.SharedJudge) (*request, error) {
 	offset, length := reference.GetOffset(), reference.GetLength()
 	if offset > sharedMemorySize || length > sharedMemorySize-offset {
 		return nil, status.Error(codes.InvalidArgument, "a request runs past the end of the shared memory")
 	}
 	r := newRequest(int(length))
-	if r.shared = all.enter(reference.GetMemory()); r.shared == nil {
+	if r.shared = s.memories.enter(reference.GetMemory()); r.shared == nil {
 		return nil, status.Error(codes.InvalidArgument, "a request names a shared memory that no open stream has")
 	}
-	err := r.decodeFrom(r.shared.data[offset:][:length:length])
-	switch {
+	var err error
+	switch decoded := s.faults.survive(func() { err = r.decodeFrom(r.shared.data[offset:][:length:length]) }); {
+	case !decoded: // the peer may have changed the bytes meanwhile
+		err = errInternal
 	case r.oversized:
 		err = errTooManyItems
 	case err != nil || r.message.GetJudge() == nil:
 		err = status.Error(codes.InvalidArgument, "the shared memory holds no Judge request at that place")
 	default:
+		s.metrics.shared.Inc()
 		return r, nil
 	}
 	r.release()

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -146,4 +147,40 @@ func TestMemoryIsOfferedOnlyNearbyAndWithinTheLimit(t *testing.T) {
 	expectEqual(t, askForMemory(t.Context(), connection), &pb.Welcome{})
 	endFirst()
 	await(t, func() bool { return askForMemory(t.Context(), connection).GetSharedMemory() != nil })
+}
+
+// The hook uses a place again as soon as its stream has ended, which the daemon learns later.
+func TestBytesThatChangeWhileTheyAreReadHarmNoOtherStream(t *testing.T) {
+	connection, _ := start(t, "unix")
+	memory := askForMemory(t.Context(), connection).GetSharedMemory()
+	many := judge(nil, slices.Repeat([][]byte{entrytest.Batch(entrytest.LZ4, eu, us)}, 2000)...)
+	pointer := place(memory, many)
+	size := proto.Size(many)
+	few := judge(nil, make([]byte, size))
+	for proto.Size(few) > size {
+		few.GetJudge().GetEntries()[0].Data = few.GetJudge().GetEntries()[0].GetData()[1:]
+	}
+	writing, stop := context.WithCancel(t.Context())
+	var writer sync.WaitGroup
+	writer.Go(func() {
+		file := must(os.OpenFile(pathOf(memory), os.O_WRONLY, 0))
+		defer file.Close()
+		versions := [][]byte{must(proto.Marshal(few)), must(proto.Marshal(many))}
+		for i := 0; writing.Err() == nil; i++ {
+			must(file.WriteAt(versions[i%2], int64(pointer.GetSharedJudge().GetOffset())))
+		}
+	})
+	for range 300 {
+		stream, end := context.WithCancel(t.Context())
+		h := hook{must(pb.NewFilterClient(connection).Session(stream))}
+		h.call(&pb.Request{Kind: &pb.Request_Hello{Hello: &pb.Hello{}}})
+		h.send(pointer)
+		_, _ = h.Recv() // an answer or a refusal
+		end()
+	}
+	stop()
+	writer.Wait()
+	if answers := open(t, connection).call(place(memory, many)).GetJudgement().GetAnswers(); len(answers) != 2000 || answers[1999].GetSize() != 2 {
+		t.Errorf("afterwards a sound request got %d answers", len(answers))
+	}
 }
