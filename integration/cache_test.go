@@ -28,6 +28,16 @@ var cacheScenarios = map[string]func(*scene){
 		s.expect(s.subscribe(pulsar.ConsumerOptions{}), steps(0, backlog, 1)...)
 		s.drained("sub")
 	},
+	"seek": func(s *scene) {
+		s.publish(everyNth(50, backlog)...)
+		consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)})
+		middle := s.expect(consumer, steps(0, backlog, 50)...)[backlog/100].ID()
+		s.drained("sub")
+		consumer.Close()
+		s.call(http.MethodPost, "/subscription/sub/resetcursor", map[string]int64{"ledgerId": middle.LedgerID(), "entryId": middle.EntryID()})
+		s.expect(s.subscribe(pulsar.ConsumerOptions{}), steps(backlog/2, backlog, 50)...)
+		s.drained("sub")
+	},
 	"selector widened in mid-backlog": func(s *scene) {
 		const total = 20_000
 		s.publish(everyNth(20, total)...)
@@ -85,11 +95,14 @@ var cacheScenarios = map[string]func(*scene){
 		s.drained("sub")
 	},
 	"topic deleted and made again": func(s *scene) {
-		for round, source := range []string{inEU, "region = 'us' AND FALSE OR region = 'es'"} {
+		for _, round := range []struct {
+			source string
+			nth    int
+		}{{inEU, 50}, {inEU, 30}, {inEU + " AND FALSE OR region <> 'us'", 40}} {
 			s.sent = 0
-			s.publish(append(everyNth(50, backlog), props{"region": "es"})...)
-			consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(source)})
-			s.expect(consumer, [][]int{steps(0, backlog, 50), {backlog}}[round]...)
+			s.publish(everyNth(round.nth, backlog)...)
+			consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(round.source)})
+			s.expect(consumer, steps(0, backlog, round.nth)...)
 			s.drained("sub")
 			consumer.Close()
 			s.call(http.MethodDelete, "?force=true", nil)
@@ -288,4 +301,16 @@ func TestABacklogIsSweptInBulk(t *testing.T) {
 	if stats := s.drained("sub"); asked() > total/10 || dropped() < total*8/10 || stats.Accepted != total/100 || stats.Rejected < total-total/100 {
 		t.Errorf("%d calls, %d entries dropped ahead of the cursor, and the broker counts %+v", asked(), dropped(), stats)
 	}
+}
+
+func TestTheSweepTakesWhatTheBrokerHasCached(t *testing.T) {
+	s := newScene(t)
+	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEUAlwaysAsked), ReceiverQueueSize: 2})
+	producer := s.producer(pulsar.ProducerOptions{DisableBatching: true})
+	// The broker keeps an entry for a second, so on a slow machine a burst can miss.
+	for cached := s.counting(swept, "from_cache"); cached() == 0; {
+		s.send(producer, everyNth(50, 1000)...)
+		s.expect(consumer, steps(s.sent-1000, s.sent, 50)...)
+	}
+	s.drained("sub")
 }

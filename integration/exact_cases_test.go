@@ -141,6 +141,22 @@ func TestAnUnsafeConsumerInheritsWholeBatches(t *testing.T) {
 	})
 }
 
+func TestAnUnsafeConsumerLosesNothingOfAPartlyAcknowledgedBatch(t *testing.T) {
+	onExclusiveAndShared(t, func(s *scene, options pulsar.ConsumerOptions) {
+		options.AckWithResponse = true
+		safe := s.subscribeExactly(options)
+		want := s.sendBatches(1)
+		messages, _ := s.receive(safe, len(want))
+		s.check(safe.Ack(messages[0]))
+		safe.Close()
+		unsafe := s.subscribe(options)
+		s.expect(unsafe, want[1:]...)
+		unsafe.Close()
+		s.expect(s.subscribeExactly(options), want[1:]...)
+		s.drained("sub")
+	})
+}
+
 func TestBatchesAreExactOnlyWhileAllConsumersAreSafe(t *testing.T) {
 	s := newScene(t)
 	defer s.expectingThin()(2)

@@ -50,7 +50,7 @@ func (s *scene) underFilters(names string) *scene {
 	return s
 }
 
-// checkThinBatchesLeakNothing is for a broker that has broker entry metadata and the leaking filter.
+// checkThinBatchesLeakNothing is for a broker that has transactions, broker entry metadata and the leaking filter.
 // The leak that comes last shows that the detector has seen all before it.
 func checkThinBatchesLeakNothing(t *testing.T, log func() string) {
 	s := newScene(t).underFilters("leaking")
@@ -65,6 +65,7 @@ func checkThinBatchesLeakNothing(t *testing.T, log func() string) {
 		}
 	}
 	s.checkThinAgainstWhole("Java", s.plainReader(s.javaClient("broker.classpath", cluster.ServiceURL), "Shared", "declared"), want)
+	checkThinBatchesInTransactions(t)
 	checkThinBatchesAreHandedOver(t)
 	checkOthersGetTheOriginal(t)
 	t.Run("redelivery", TestExactBatchesCountRedeliveries)

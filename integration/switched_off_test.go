@@ -138,6 +138,6 @@ func TestWithTransactionsAndBrokerMetadataAndTheStrictestLeakDetector(t *testing
 	checkExactBatchesInTransactions(t)
 	checkTheLibraryShowsAbortedSends(t)
 	checkTheClientLeavesWhatATransactionHolds(t)
-	checkThinBatchesInTransactions(t)
+
 	checkThinBatchesLeakNothing(t, log)
 }

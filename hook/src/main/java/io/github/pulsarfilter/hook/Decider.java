@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook;
 
+import io.github.pulsarfilter.hook.TopicAnswers.Cost;
 import io.github.pulsarfilter.hook.TopicAnswers.Ticket;
 import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Place;
@@ -14,7 +15,7 @@ final class Decider {
    *
    * @param pending a bitmap of the members not yet acknowledged, or null if none has been
    */
-  record Judged(Offers offers, Answer answer, long nowMillis, long[] pending, boolean askedAlone) {
+  record Judged(Offers offers, Answer answer, long nowMillis, long[] pending, Cost cost) {
     Offer.Outcome outcomeFor(Offer offer) {
       return offer.outcome(answer, nowMillis, pending);
     }
@@ -130,7 +131,7 @@ final class Decider {
     }
     long[] pending =
         offered.frame().isBatched() ? Cursors.pendingMembers(subscription, offered.entry()) : null;
-    return new Judged(current, answer, System.currentTimeMillis(), pending, ticket.askedAlone());
+    return new Judged(current, answer, System.currentTimeMillis(), pending, ticket.cost());
   }
 
   /** An answer that read the clock may outlast a pause for it, but no longer wait. */

@@ -57,6 +57,7 @@ final class Metrics {
   static final Counter.Child SHARED = ANSWERS.labels("same_entry");
   static final Counter.Child REMEMBERED = ANSWERS.labels("same_properties");
   static final Counter.Child SWEEP_JUDGED = SWEEP.labels("judged");
+  static final Counter.Child SWEEP_CACHED = SWEEP.labels("from_cache");
   static final Counter.Child SWEEP_DROPPED = SWEEP.labels("dropped");
 
   static final Counter.Child HANDED_OVER = STEERED.labels("handed_over");

@@ -237,7 +237,7 @@ final class SubscriptionFilter {
               judged.pending());
     }
     if (follower != null && offered.dispatching()) {
-      follower.offered(offered.place(), offers, judged.askedAlone(), mayPace);
+      follower.offered(offered.place(), offers, judged.cost(), mayPace);
     }
     if (result == FilterResult.ACCEPT && offered.dispatching() && offered.frame().isBatched()) {
       thin.send(offered, judged);

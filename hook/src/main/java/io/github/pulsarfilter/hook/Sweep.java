@@ -4,9 +4,7 @@ import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Ledgers;
 import io.github.pulsarfilter.hook.internals.Place;
 import io.github.pulsarfilter.hook.internals.Range;
-import io.netty.buffer.ByteBuf;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -190,6 +188,7 @@ final class Sweep {
     Sent sent = null;
     try {
       Metrics.SWEEP_JUDGED.inc(read.entries.size());
+      Metrics.SWEEP_CACHED.inc(read.cached ? read.entries.size() : 0);
       Window window = offers.answers.judgeRun(read.first, read.entries, offers);
       sent =
           new Sent(
@@ -197,8 +196,8 @@ final class Sweep {
               window.answers.whenCompleteAsync(
                   (judged, failure) -> {
                     try (read) {
-                      if (judged != null && !read.cached) {
-                        cacheWanted(read.first, read.entries, judged);
+                      if (judged != null) {
+                        cacheWanted(read, judged);
                       }
                     }
                   },
@@ -212,14 +211,15 @@ final class Sweep {
   }
 
   /** Saves the dispatchers a request to the bookie for each entry that they are about to read. */
-  private void cacheWanted(Place first, List<ByteBuf> entries, Answer[] answers) {
+  private void cacheWanted(Range read, Answer[] answers) {
     long missed = Arrays.stream(answers).filter(Answer::isMissedByAll).count();
     boolean all =
         missed < SweepFollower.SHARE_WORTH_SKIPPING * answers.length
             || followers.stream().anyMatch(follower -> follower.readsEverything);
     for (int i = 0; i < answers.length; i++) {
-      if (all || !answers[i].isMissedByAll()) {
-        ledgers.cache(first.plus(i), entries.get(i));
+      Place place = read.first.plus(i);
+      if ((all || !answers[i].isMissedByAll()) && !(read.cached && ledgers.isCached(place))) {
+        ledgers.cache(place, read.entries.get(i));
       }
     }
     ledgers.emptyCacheIfClosed();

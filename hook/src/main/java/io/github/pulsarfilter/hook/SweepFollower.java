@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook;
 
+import io.github.pulsarfilter.hook.TopicAnswers.Cost;
 import io.github.pulsarfilter.hook.internals.Cursors;
 import io.github.pulsarfilter.hook.internals.Dispatchers;
 import io.github.pulsarfilter.hook.internals.Permits;
@@ -93,7 +94,7 @@ final class SweepFollower {
   }
 
   /** Called by the dispatching thread for each entry that it has had decided. */
-  synchronized void offered(Place place, Offers offers, boolean asked, boolean mayPause) {
+  synchronized void offered(Place place, Offers offers, Cost cost, boolean mayPause) {
     Place readPosition = Cursors.readPosition(subscription);
     if (!furthestOffered.isBefore(readPosition)) { // the cursor has gone back
       stop();
@@ -118,10 +119,10 @@ final class SweepFollower {
     }
     if (!following) {
       long backlog = run.unsettled.distanceTo(sweep.ledgers.last());
-      if (backlog < (asked ? BACKLOG_TO_SAVE_CALLS : BACKLOG_TO_SAVE_READS)
+      if (backlog < (cost == Cost.WHOLE ? BACKLOG_TO_SAVE_CALLS : BACKLOG_TO_SAVE_READS)
           || !offers.allowsSweeping()
           || !sweep.isUsable()
-          || (!asked && readsFromCache(readPosition))) {
+          || (cost == Cost.NONE && readsFromCache(readPosition))) {
         return;
       }
       following = true;

@@ -20,20 +20,23 @@ import java.util.function.IntFunction;
 
 /** One topic's answers in one session. All of the topic's subscriptions share them. */
 final class TopicAnswers {
-  /**
-   * An entry's answer, here or on its way. Its bytes have been sent, so waiting for it is safe.
-   *
-   * @param askedAlone it costs a round trip of its own
-   */
-  record Ticket(CompletableFuture<Answer> answer, long sentAt, long lastRule, boolean askedAlone) {
+  /** What an answer costs in round trips. */
+  enum Cost {
+    NONE,
+    SHARE,
+    WHOLE
+  }
+
+  /** An entry's answer, here or on its way. Its bytes have been sent, so waiting for it is safe. */
+  record Ticket(CompletableFuture<Answer> answer, long sentAt, long lastRule, Cost cost) {
     static Ticket of(Answer answer) {
-      return new Ticket(CompletableFuture.completedFuture(answer), 0, 0, false);
+      return new Ticket(CompletableFuture.completedFuture(answer), 0, 0, Cost.NONE);
     }
 
-    static Ticket of(Window window, Place place, boolean askedAlone) {
+    static Ticket of(Window window, Place place, Cost cost) {
       int index = window.indexOf(place);
       return new Ticket(
-          window.answers.thenApply(all -> all[index]), window.sentAt, window.lastRule, askedAlone);
+          window.answers.thenApply(all -> all[index]), window.sentAt, window.lastRule, cost);
     }
   }
 
@@ -126,7 +129,7 @@ final class TopicAnswers {
       List<ByteBuf> run = new ArrayList<>(companions);
       run.add(0, offered.data());
       Metrics.ASKED.inc();
-      return Ticket.of(judgeRun(place, run, offers), place, false);
+      return Ticket.of(judgeRun(place, run, offers), place, Cost.SHARE);
     } finally {
       companions.forEach(ByteBuf::release);
     }
@@ -142,7 +145,7 @@ final class TopicAnswers {
   private Ticket ask(Offered offered, Coverage coverage, Shelved shelved) {
     Metrics.ASKED.inc();
     send(shelved, List.of(offered.data()), unused -> offered.frame(), coverage);
-    return Ticket.of(shelved.window(), offered.place(), true);
+    return Ticket.of(shelved.window(), offered.place(), Cost.WHOLE);
   }
 
   private Shelved shelve(
@@ -164,7 +167,7 @@ final class TopicAnswers {
 
   private static Ticket shared(Window window, Place place) {
     Metrics.SHARED.inc();
-    return Ticket.of(window, place, false);
+    return Ticket.of(window, place, Cost.SHARE);
   }
 
   /** Returns the swept window that holds a place and serves the offers, or null. */

@@ -27,7 +27,7 @@ import org.apache.pulsar.broker.ServiceConfiguration;
 import org.junit.jupiter.api.Test;
 
 class ThinCopiesTest {
-  private static io.github.pulsarfilter.proto.ThinCopy copy(int bytes, Long... emptied) {
+  static io.github.pulsarfilter.proto.ThinCopy copy(int bytes, Long... emptied) {
     return io.github.pulsarfilter.proto.ThinCopy.newBuilder()
         .addAllEmptied(List.of(emptied))
         .setData(ByteString.copyFrom(new byte[bytes]))
