@@ -41,7 +41,7 @@ var workloads = []workload{
 	{name: "batched-lz4", entries: 10_000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 100, subscriptions: 1, target: 3},
 	{name: "batched-zstd", entries: 10_000, batch: 100, bytes: 1024, codec: pulsar.ZSTD, period: 100, subscriptions: 1, target: 3},
 	{name: "batched-dense", entries: 5000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 2, subscriptions: 1, target: 1},
-	{name: "mixed-fan-out", entries: 100, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 1, subscriptions: 100, exact: true, byMember: true},
+	{name: "mixed-fan-out", entries: 3000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 1, subscriptions: 100, exact: true, byMember: true},
 	{name: "mixed", entries: 3000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 1, subscriptions: 1, exact: true, target: 3},
 	fanOut("fan-out-1", drain, 4000, 1, 0),
 	fanOut("fan-out-10", drain, 4000, 10, 0),
