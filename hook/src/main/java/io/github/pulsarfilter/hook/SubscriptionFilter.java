@@ -201,7 +201,7 @@ final class SubscriptionFilter {
     }
     boolean takes = action == Action.ACTION_ACCEPT;
     boolean mixed = outcome == Offer.Outcome.MIXED;
-    boolean mayPace = !PutBack.isAmongChunks(offered.entry());
+    boolean mayPace = !PutBack.isAmongChunks(offered.entry()); // before steering can blank it
     FilterResult result;
     if (action == Action.ACTION_REJECT) {
       result = FilterResult.REJECT;
@@ -212,23 +212,35 @@ final class SubscriptionFilter {
     } else {
       result = takes ? FilterResult.ACCEPT : FilterResult.RESCHEDULE;
     }
+    count(offered, judged, applied, result);
+    notices.decided(offered, judged.answer(), applied, result, mixed && !takes);
+    if (current.dryRun()) {
+      result = FilterResult.ACCEPT;
+    }
+    return offered.dispatching() ? dispatch(offered, judged, offer, result, mayPace) : result;
+  }
+
+  /** An entry that the sweep dropped while it was being read has been counted already. */
+  private void count(Offered offered, Judged judged, Offer applied, FilterResult result) {
     if (result == FilterResult.REJECT
         && follower != null
         && offered.dispatching()
-        && !current.dryRun()
+        && !judged.offers().audience.dryRun()
         && follower.hasDropped(offered.place())) {
       Cursors.uncount(subscription, offered.frame().messages());
     } else {
       counting.decided(offered, judged, applied, result);
     }
-    notices.decided(offered, judged.answer(), applied, result, mixed && !takes);
-    if (current.dryRun()) {
-      result = FilterResult.ACCEPT;
-    }
-    if (result == FilterResult.ACCEPT && offered.dispatching() && offered.frame().isBatched()) {
+  }
+
+  /** Makes an accepted batch exact and thin, and moves the sweep on. */
+  private FilterResult dispatch(
+      Offered offered, Judged judged, Offer offer, FilterResult verdict, boolean mayPace) {
+    FilterResult result = verdict;
+    if (result == FilterResult.ACCEPT && offered.frame().isBatched()) {
       result =
           exact.accept(
-              current,
+              judged.offers().audience,
               offered.consumer(),
               offered.entry(),
               offer,
@@ -236,10 +248,10 @@ final class SubscriptionFilter {
               judged.nowMillis(),
               judged.pending());
     }
-    if (follower != null && offered.dispatching()) {
-      follower.offered(offered.place(), offers, judged.cost(), mayPace);
+    if (follower != null) {
+      follower.offered(offered.place(), judged.offers(), judged.cost(), mayPace);
     }
-    if (result == FilterResult.ACCEPT && offered.dispatching() && offered.frame().isBatched()) {
+    if (result == FilterResult.ACCEPT && offered.frame().isBatched()) {
       thin.send(offered, judged);
     }
     return result;
