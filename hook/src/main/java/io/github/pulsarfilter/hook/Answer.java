@@ -205,11 +205,7 @@ final class Answer {
     for (String why : lackedModels.values()) {
       bytes += 3 * OBJECT_BYTES + 2L * why.length();
     }
-    return bytes + bytesOfCopies();
-  }
 
-  long bytesOfCopies() {
-    long bytes = 0;
     for (ThinCopy copy : copies) {
       bytes += 3 * ARRAY_BYTES + 8L * (1 + copy.emptied().length) + copy.data().length;
     }

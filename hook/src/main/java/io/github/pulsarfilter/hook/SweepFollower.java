@@ -47,6 +47,9 @@ final class SweepFollower {
     Place unsettled;
     boolean waitsForConsumers;
 
+    /** If not negative, reading ahead goes on once no more than this many are ready. */
+    int readsOnAt = -1;
+
     /** Judged and not settled, kept safe from eviction while the follower moves. */
     volatile List<Window> upcoming = List.of();
 
@@ -138,8 +141,9 @@ final class SweepFollower {
       permits.borrow();
       pausedTicks = 0;
     }
-    if (caughtUp || (run.waitsForConsumers && hasRoom(run))) {
+    if (caughtUp || (run.waitsForConsumers && hasRoom(run)) || run.ready.size() <= run.readsOnAt) {
       run.waitsForConsumers = false;
+      run.readsOnAt = -1;
       sweep.wake();
     }
   }
@@ -193,7 +197,19 @@ final class SweepFollower {
     if (need == null && upcoming.isEmpty()) {
       stop(current);
     }
-    return need;
+    return need != null && isTooFarForCopies(current, need.first()) ? null : need;
+  }
+
+  /** Thin copies that are made too early leave the cache before they are sent. */
+  private synchronized boolean isTooFarForCopies(Run current, Place place) {
+    if (current.offers.thinOrder == null
+        || (current.ready.isEmpty() && current.upcoming.isEmpty())) {
+      return false;
+    }
+    Place waiting = current.ready.isEmpty() ? current.unsettled : current.ready.peek();
+    boolean tooFar = !current.offers.answers.thinOrders.mayReadAhead(waiting, place);
+    current.readsOnAt = tooFar ? current.ready.size() / 2 : -1;
+    return tooFar;
   }
 
   /** An entry can be swept while the dispatcher's read of it is under way. */

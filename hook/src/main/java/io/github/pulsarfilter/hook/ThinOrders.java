@@ -30,6 +30,9 @@ final class ThinOrders {
   /** An order that leaves its copies untouched for this long gets no more until it moves. */
   private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(3);
 
+  private static final double CACHE_MARGIN = 2;
+  private static final double FADING = 0.95;
+
   private static final long NEVER = Long.MIN_VALUE;
 
   /** Whether at most so many entries lie between a place and a later one. */
@@ -88,8 +91,12 @@ final class ThinOrders {
   private final Nearness nearness;
   private final LongSupplier nanoTime;
 
-  /** What one order's copies have lately taken, for each entry. */
-  private volatile double bytesPerEntry;
+  // Recent windows' bytes, and their entries times their parties.
+  private double recentBytes;
+  private double recentServings;
+
+  /** What it has lately taken to serve one order with one entry. */
+  private volatile double bytesPerServing;
 
   ThinOrders(long cacheBytes, Nearness nearness, LongSupplier nanoTime) {
     this.cacheBytes = cacheBytes;
@@ -125,9 +132,27 @@ final class ThinOrders {
     orders.values().removeIf(order -> !order.stands.getAsBoolean());
   }
 
-  void answered(Window window, long bytesOfCopies) {
-    double each = (double) bytesOfCopies / window.count / window.thinFor.size();
-    bytesPerEntry += (each - bytesPerEntry) / 4;
+  synchronized void answered(Window window, long bytes) {
+    recentBytes = recentBytes * FADING + bytes;
+    recentServings = recentServings * FADING + (double) window.count * window.thinFor.size();
+    bytesPerServing = recentBytes / recentServings;
+  }
+
+  /**
+   * Returns how many entries ahead of an order its copies may be made. While it moves on by one, so
+   * does each of the others. With no margin, a copy that is lost and made again for all would push
+   * out the next, until nearly all work is wasted.
+   */
+  private double horizon(int orders) {
+    return cacheBytes / Math.max(1, CACHE_MARGIN * bytesPerServing * orders);
+  }
+
+  /**
+   * Whether an order may have a place read for it while an earlier one waits. Half of the horizon
+   * is left, so that the request also serves those that are a little behind.
+   */
+  boolean mayReadAhead(Place waiting, Place place) {
+    return nearness.areWithin(waiting, place, horizon(orders.size()) / 2);
   }
 
   /** Returns how many entries a request may hold, if the last is still to get its copies. */
@@ -156,14 +181,13 @@ final class ThinOrders {
     Place last = first.plus(count - 1);
     long now = nanoTime.getAsLong();
     List<Order> moving = moving(now);
-    // While one order moves on by an entry, so does each of the others.
-    double cachedEntries = cacheBytes / Math.max(1, bytesPerEntry * moving.size());
+    double horizon = horizon(moving.size());
     for (Order order : moving) {
       Place reached = order.reached;
       if (order != asker
           && order.demand.lastRule() <= lastRule
           && !last.isBefore(reached)
-          && nearness.areWithin(reached, first, cachedEntries)
+          && nearness.areWithin(reached, first, horizon)
           && (order.shelf.at(first, order.demand) == null
               || order.shelf.at(last, order.demand) == null)) {
         due.add(order);

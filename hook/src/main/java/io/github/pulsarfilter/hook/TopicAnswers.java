@@ -10,7 +10,6 @@ import io.github.pulsarfilter.proto.Judgement;
 import io.github.pulsarfilter.proto.Position;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -297,10 +296,10 @@ final class TopicAnswers {
   private void keep(Shelved shelved, Answer[] answers) {
     Window window = shelved.window();
     Metrics.ROUND_TRIPS.observe((System.nanoTime() - window.sentAt) / 1e9);
-    if (!window.thinFor.isEmpty()) {
-      thinOrders.answered(window, Arrays.stream(answers).mapToLong(Answer::bytesOfCopies).sum());
-    }
     shelved.keep(answers, budget);
+    if (!window.thinFor.isEmpty()) {
+      thinOrders.answered(window, window.bytes);
+    }
   }
 
   private Answer[] unpack(Judgement judgement, int count) {

@@ -136,15 +136,27 @@ class ThinCopiesTest {
     order(0, 5, 999); // it no longer stands
     orders.tick();
     Window window = new Window(new Place(5, 1000), 10, 8, near.demand.thinFor());
-    for (int i = 0; i < 20; i++) {
-      orders.answered(window, 10_000); // so the cache holds 100 entries for each of the five
-    }
+    orders.answered(window, 10_000); // so half of the cache holds 50 entries for each of the five
+    assertEquals(List.of(2L), dueAt(1001, past));
     assertEquals(List.of(2L, 1L), dueAt(1000, past));
     assertEquals(List.of(), dueAt(50, null));
 
     near.shelf.putRun(window);
     assertEquals(List.of(), dueAt(1000, null));
     assertEquals(List.of(1L), dueAt(999, null));
+  }
+
+  @Test
+  void theMoreThatAllOrdersTakeTheLessEachReadsAhead() {
+    Place waiting = new Place(5, 0);
+    Window window = new Window(waiting, 10, 8, order(1, 5, 0).demand.thinFor());
+    assertTrue(orders.mayReadAhead(waiting, waiting.plus(100_000)));
+    orders.answered(window, 10_000);
+    assertTrue(orders.mayReadAhead(waiting, waiting.plus(125)));
+    assertFalse(orders.mayReadAhead(waiting, waiting.plus(126)));
+    LongStream.rangeClosed(2, 5).forEach(rule -> order(rule, 5, 0));
+    assertTrue(orders.mayReadAhead(waiting, waiting.plus(25)));
+    assertFalse(orders.mayReadAhead(waiting, waiting.plus(26)));
   }
 
   @Test
