@@ -107,7 +107,6 @@ func (s *session) handle(r *request) (err error) {
 		if r, err = s.sharedRequest(reference); err != nil {
 			return err
 		}
-
 	}
 	message, size := &r.message, r.footprint()
 	isPing := message.GetJudge() != nil && len(message.GetJudge().GetEntries()) == 0

@@ -21,6 +21,7 @@ final class CacheBudget {
   private final Set<Share> holders = new HashSet<>();
   private Share largest = new Share();
   private long used;
+  private volatile long added;
 
   CacheBudget(long limit) {
     this.limit = limit;
@@ -41,6 +42,7 @@ final class CacheBudget {
     share.items.add(item);
     share.bytes += item.bytes;
     used += item.bytes;
+    added += item.bytes;
     while (used > limit) {
       if (largest.bytes <= limit / holders.size()) {
         largest = Collections.max(holders, Comparator.comparingLong(holder -> holder.bytes));
@@ -67,6 +69,11 @@ final class CacheBudget {
     /** That of all tenants together. */
     long limit() {
       return limit;
+    }
+
+    /** The bytes that all tenants have ever added. */
+    long addedByAll() {
+      return added;
     }
 
     /** Counts an item that has been put in a cache. Eviction must not block. */

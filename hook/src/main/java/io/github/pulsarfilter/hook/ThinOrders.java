@@ -30,9 +30,6 @@ final class ThinOrders {
   /** An order that leaves its copies untouched for this long gets no more until it moves. */
   private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(3);
 
-  private static final double CACHE_MARGIN = 2;
-  private static final double FADING = 0.95;
-
   private static final long NEVER = Long.MIN_VALUE;
 
   /** Whether at most so many entries lie between a place and a later one. */
@@ -87,19 +84,12 @@ final class ThinOrders {
   }
 
   private final Map<String, Order> orders = new ConcurrentHashMap<>(); // by subscription
-  private final long cacheBytes;
+  private final ThinHorizon horizon;
   private final Nearness nearness;
   private final LongSupplier nanoTime;
 
-  // Recent windows' bytes, and their entries times their parties.
-  private double recentBytes;
-  private double recentServings;
-
-  /** What it has lately taken to serve one order with one entry. */
-  private volatile double bytesPerServing;
-
-  ThinOrders(long cacheBytes, Nearness nearness, LongSupplier nanoTime) {
-    this.cacheBytes = cacheBytes;
+  ThinOrders(ThinHorizon horizon, Nearness nearness, LongSupplier nanoTime) {
+    this.horizon = horizon;
     this.nearness = nearness;
     this.nanoTime = nanoTime;
   }
@@ -132,33 +122,20 @@ final class ThinOrders {
     orders.values().removeIf(order -> !order.stands.getAsBoolean());
   }
 
-  synchronized void answered(Window window, long bytes) {
-    recentBytes = recentBytes * FADING + bytes;
-    recentServings = recentServings * FADING + (double) window.count * window.thinFor.size();
-    bytesPerServing = recentBytes / recentServings;
-  }
-
-  /**
-   * Returns how many entries ahead of an order its copies may be made. While it moves on by one, so
-   * does each of the others. With no margin, a copy that is lost and made again for all would push
-   * out the next, until nearly all work is wasted.
-   */
-  private double horizon(int orders) {
-    return cacheBytes / Math.max(1, CACHE_MARGIN * bytesPerServing * orders);
-  }
-
   /**
    * Whether an order may have a place read for it while an earlier one waits. Half of the horizon
    * is left, so that the request also serves those that are a little behind.
    */
   boolean mayReadAhead(Place waiting, Place place) {
-    return nearness.areWithin(waiting, place, horizon(orders.size()) / 2);
+    return nearness.areWithin(waiting, place, horizon.entries() / 2);
   }
 
   /** Returns how many entries a request may hold, if the last is still to get its copies. */
   long entriesPerRequest() {
     int parties = orders.isEmpty() ? 0 : partiesOf(moving(nanoTime.getAsLong())).size();
-    return parties == 0 ? Long.MAX_VALUE : Math.max(1, MAX_COPIES / parties);
+    return parties == 0
+        ? Long.MAX_VALUE
+        : Math.max(1, Math.min(MAX_COPIES / parties, (long) (horizon.entries() / 2)));
   }
 
   private List<Order> moving(long now) {
@@ -180,14 +157,12 @@ final class ThinOrders {
     List<Order> due = new ArrayList<>(asker != null ? List.of(asker) : List.of());
     Place last = first.plus(count - 1);
     long now = nanoTime.getAsLong();
-    List<Order> moving = moving(now);
-    double horizon = horizon(moving.size());
-    for (Order order : moving) {
+    for (Order order : moving(now)) {
       Place reached = order.reached;
       if (order != asker
           && order.demand.lastRule() <= lastRule
           && !last.isBefore(reached)
-          && nearness.areWithin(reached, first, horizon)
+          && nearness.areWithin(reached, first, horizon.entries())
           && (order.shelf.at(first, order.demand) == null
               || order.shelf.at(last, order.demand) == null)) {
         due.add(order);

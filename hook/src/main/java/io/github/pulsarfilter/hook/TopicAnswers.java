@@ -53,6 +53,7 @@ final class TopicAnswers {
   final TopicRules rules;
   final TopicSchemas schemas;
   final ThinOrders thinOrders;
+  private final ThinHorizon thinHorizon;
   private final String topic;
   private final boolean persistent;
   private final CacheBudget.Share budget;
@@ -70,7 +71,8 @@ final class TopicAnswers {
     this.schemas = new TopicSchemas(session, topic, schemaSource);
     this.session = session;
     this.rules = new TopicRules(session, topic, budget);
-    this.thinOrders = new ThinOrders(budget.limit(), nearness, System::nanoTime);
+    this.thinHorizon = new ThinHorizon(budget.limit());
+    this.thinOrders = new ThinOrders(thinHorizon, nearness, System::nanoTime);
     this.topic = topic;
     this.persistent = persistent;
     this.budget = budget;
@@ -298,7 +300,7 @@ final class TopicAnswers {
     Metrics.ROUND_TRIPS.observe((System.nanoTime() - window.sentAt) / 1e9);
     shelved.keep(answers, budget);
     if (!window.thinFor.isEmpty()) {
-      thinOrders.answered(window, window.bytes);
+      thinHorizon.answered(window, budget.addedByAll(), System.nanoTime());
     }
   }
 

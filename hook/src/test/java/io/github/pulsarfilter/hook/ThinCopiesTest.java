@@ -112,8 +112,9 @@ class ThinCopiesTest {
   }
 
   private long seconds;
+  private final ThinHorizon horizon = new ThinHorizon(500_000);
   private final ThinOrders orders =
-      new ThinOrders(500_000, ThinOrders.IN_ONE_LEDGER, () -> TimeUnit.SECONDS.toNanos(seconds));
+      new ThinOrders(horizon, ThinOrders.IN_ONE_LEDGER, () -> TimeUnit.SECONDS.toNanos(seconds));
 
   private Order order(long rule, long ledger, long entry) {
     Demand demand = new Demand(rule, Set.of(Offer.newBuilder().setSubscriptionRule(rule).build()));
@@ -136,7 +137,8 @@ class ThinCopiesTest {
     order(0, 5, 999); // it no longer stands
     orders.tick();
     Window window = new Window(new Place(5, 1000), 10, 8, near.demand.thinFor());
-    orders.answered(window, 10_000); // so half of the cache holds 50 entries for each of the five
+    window.bytes = 50_000;
+    horizon.answered(window, 0, 0); // so half of the cache holds 50 entries
     assertEquals(List.of(2L), dueAt(1001, past));
     assertEquals(List.of(2L, 1L), dueAt(1000, past));
     assertEquals(List.of(), dueAt(50, null));
@@ -147,16 +149,17 @@ class ThinCopiesTest {
   }
 
   @Test
-  void theMoreThatAllOrdersTakeTheLessEachReadsAhead() {
+  void anOrderReadsAheadAndAsksForHalfOfTheHorizon() {
     Place waiting = new Place(5, 0);
     Window window = new Window(waiting, 10, 8, order(1, 5, 0).demand.thinFor());
+    LongStream.rangeClosed(2, 50)
+        .forEach(rule -> orders.expect("away" + rule, 1, Place.START, () -> true));
     assertTrue(orders.mayReadAhead(waiting, waiting.plus(100_000)));
-    orders.answered(window, 10_000);
+    window.bytes = 10_000;
+    horizon.answered(window, 0, 0);
     assertTrue(orders.mayReadAhead(waiting, waiting.plus(125)));
     assertFalse(orders.mayReadAhead(waiting, waiting.plus(126)));
-    LongStream.rangeClosed(2, 5).forEach(rule -> order(rule, 5, 0));
-    assertTrue(orders.mayReadAhead(waiting, waiting.plus(25)));
-    assertFalse(orders.mayReadAhead(waiting, waiting.plus(26)));
+    assertEquals(125, orders.entriesPerRequest());
   }
 
   @Test
