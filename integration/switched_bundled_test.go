@@ -80,15 +80,15 @@ func (s *scene) awaitEmpty(folder string) {
 	})
 }
 
-// checkSweepSharesMemory also shows that the broker keeps no earlier daemon's memory.
-func checkSweepSharesMemory(t *testing.T, daemonMetrics string) {
+// checkLargeRequestsShareMemory also shows that the broker keeps no earlier daemon's memory.
+func checkLargeRequestsShareMemory(t *testing.T, daemonMetrics string) {
 	if runtime.GOOS != "linux" {
 		return
 	}
 	s := newScene(t)
-	s.publish(everyNth(50, backlog)...)
-	s.unload() // so that it is read from the bookie
-	s.expect(s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)}), steps(0, backlog, 50)...)
+	padding := strings.Repeat("x", 40_000)
+	s.publish(props{"region": "us", "padding": padding}, props{"region": "eu", "padding": padding})
+	s.expect(s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)}), 1)
 	if page := s.checkPage("http://" + daemonMetrics + "/metrics"); !regexp.MustCompile(`(?m)^filterd_daemon_shared_requests_total [1-9]`).MatchString(page) {
 		s.Error("no request came through shared memory")
 	}
@@ -130,7 +130,7 @@ func TestTheBundledDaemon(t *testing.T) {
 	t.Run("a queue", TestChunkedAndDelayedMessagesFindTheirConsumer)
 	t.Run("a sweep", TestABacklogIsSweptInBulk)
 	t.Run("a sweep of the cache", func(t *testing.T) { cacheScenarios["a backlog that is still being written"](newScene(t)) })
-	t.Run("shared memory", func(t *testing.T) { checkSweepSharesMemory(t, metrics) })
+	t.Run("shared memory", func(t *testing.T) { checkLargeRequestsShareMemory(t, metrics) })
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
 		if signal == syscall.SIGSTOP && testing.Short() {
 			continue
@@ -145,7 +145,7 @@ func TestTheBundledDaemon(t *testing.T) {
 			if folders, _ := os.ReadDir(folder); len(folders) != 1 || len(bundledDaemons(log())) != len(before)+1 {
 				t.Errorf("the daemons were %v and are %v, in %v", before, bundledDaemons(log()), folders)
 			}
-			checkSweepSharesMemory(t, metrics)
+			checkLargeRequestsShareMemory(t, metrics)
 		})
 	}
 
