@@ -57,6 +57,14 @@ final class CacheBudget {
     }
   }
 
+  private synchronized void clear(Share share) {
+    holders.remove(share);
+    used -= share.bytes;
+    share.bytes = 0;
+    share.items.forEach(item -> item.evict.run());
+    share.items.clear();
+  }
+
   /** One tenant's items. */
   final class Share {
     private final Queue<Item> items = new ArrayDeque<>();
@@ -74,6 +82,11 @@ final class CacheBudget {
     /** The bytes that all tenants have ever added. */
     long addedByAll() {
       return added;
+    }
+
+    /** Call when the tenant goes, or it would keep an equal share for good. */
+    void clear() {
+      CacheBudget.this.clear(this);
     }
 
     /** Counts an item that has been put in a cache. Eviction must not block. */

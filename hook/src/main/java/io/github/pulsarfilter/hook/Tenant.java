@@ -56,6 +56,9 @@ final class Tenant {
     if (--topics == 0 && session != null) {
       session.abort("the tenant has no filtered consumers");
     }
+    if (topics == 0) {
+      cache.clear();
+    }
     return topics > 0;
   }
 }

@@ -39,4 +39,17 @@ class TenantSharesTest {
     assertTrue(allowance.nanosLeft(now) < 2 * MILLISECOND);
     assertEquals(25 * MILLISECOND, allowance.nanosLeft(now + 100 * MILLISECOND));
   }
+
+  @Test
+  void aTenantThatHasGoneKeepsNoShare() {
+    CacheBudget budget = new CacheBudget(1 << 20);
+    Tenant gone = new Tenant(null, budget).addTopic().addTopic();
+    gone.cache.add(400_000, () -> {});
+    gone.removeTopic();
+    assertTrue(budget.used() > 400_000);
+    gone.removeTopic();
+    assertEquals(0, budget.used());
+    budget.newShare().add(900_000, () -> {});
+    assertTrue(budget.used() > 900_000);
+  }
 }
