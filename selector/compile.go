@@ -21,6 +21,12 @@ type compiler struct {
 	quantifiers int       // how many are being compiled
 	mentioned   []name    // within those
 
+	spare struct {
+		clauses     slab[clause]
+		comparisons slab[comparison]
+		literals    slab[literal]
+	}
+
 	starlight      bool
 	convertStrings bool // the selector starts with convertPrefix
 }
@@ -111,7 +117,7 @@ func (c *compiler) clause(n *node) condition {
 	negatedAfter := n.negated && (n.kind == nodeIn || n.kind == nodeLike)
 	first, wasInClause := len(c.subjects), c.inClause
 	c.inClause, c.negated = true, c.negated != negatedAfter
-	compiled := &clause{negated: n.kind == nodeBetween && n.negated || n.kind == nodeComparison && n.operator == tokenNotEqual}
+	compiled := c.spare.clauses.new(clause{negated: n.kind == nodeBetween && n.negated || n.kind == nodeComparison && n.operator == tokenNotEqual})
 	if !wasInClause {
 		compiled.inner = c.readings(n)
 	} else {
@@ -124,6 +130,9 @@ func (c *compiler) clause(n *node) condition {
 
 // distinct lists each name once, as a whole if it is ever taken so.
 func distinct(subjects []subject) []subject {
+	if len(subjects) < 2 {
+		return subjects
+	}
 	slices.SortFunc(subjects, func(a, b subject) int {
 		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(resultOf(b.whole), resultOf(a.whole)))
 	})
@@ -133,7 +142,7 @@ func distinct(subjects []subject) []subject {
 func (c *compiler) predicate(n *node) condition {
 	switch n.kind {
 	case nodeComparison:
-		return &comparison{c.compared(n.operands[0]), c.compared(n.operands[1]), n.operator}
+		return c.spare.comparisons.new(comparison{c.compared(n.operands[0]), c.compared(n.operands[1]), n.operator})
 	case nodeBetween:
 		return &between{c.compared(n.operands[0]), c.compared(n.operands[1]), c.compared(n.operands[2]), n.negated}
 	case nodeIn:
@@ -182,7 +191,7 @@ func (c *compiler) whole(n *node) operand {
 func (c *compiler) operand(n *node) operand {
 	switch n.kind {
 	case nodeLiteral:
-		return &literal{n.value}
+		return c.spare.literals.new(literal{n.value})
 	case nodeName:
 		number := c.name(n)
 		if !c.starlight {

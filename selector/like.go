@@ -40,7 +40,7 @@ type piece struct {
 
 // compilePattern reports false if a piece is past maxGappedLength.
 func compilePattern(text string, escape rune) (*pattern, bool) {
-	parts := splitPattern(text, escape)
+	parts := splitPattern(make([][]rune, 0, 4), []rune(text), escape)
 	p := &pattern{head: stretchesOf(parts[0]), hasRun: len(parts) > 1}
 	if !p.hasRun {
 		return p, true
@@ -69,9 +69,8 @@ func compilePattern(text string, escape rune) (*pattern, bool) {
 	return p, true
 }
 
-func splitPattern(text string, escape rune) [][]rune {
-	source := []rune(text)
-	var parts [][]rune
+// splitPattern appends the parts between the runs.
+func splitPattern(parts [][]rune, source []rune, escape rune) [][]rune {
 	part := source[:0] // rewritten in place: it never outgrows what was read
 	for i := 0; i < len(source); i++ {
 		switch r := source[i]; {

@@ -18,7 +18,10 @@ type parser struct {
 	token   token
 	lastEnd int // where the token before this one ended
 	depth   int
-	spare   []node
+
+	nodes    slab[node]
+	operands slab[*node]
+	details  slab[details]
 
 	regexSize  int      // of the regular expressions so far
 	modelCalls []string // each once
@@ -112,12 +115,8 @@ func (p *parser) leftoverHint() string {
 
 // newNode takes nodes from blocks, since one allocation each dominates compiling.
 func (p *parser) newNode(kind nodeKind, start int, operands ...*node) *node {
-	if len(p.spare) == 0 {
-		p.spare = make([]node, min(64, 4+(len(p.source)-p.lastEnd)/4))
-	}
-	n := &p.spare[0]
-	p.spare = p.spare[1:]
-	n.kind, n.span, n.operands, n.details = kind, span{start, p.lastEnd}, operands, &noDetails
+	n := &p.nodes.take(1)[0]
+	n.kind, n.span, n.operands, n.details = kind, span{start, p.lastEnd}, p.operands.clone(operands), &noDetails
 	return n
 }
 
@@ -141,7 +140,7 @@ func (p *parser) chain(kind nodeKind, operand func(*parser) *node, firstJoiner, 
 	if p.token.kind < firstJoiner || p.token.kind > lastJoiner {
 		return first
 	}
-	operands := append(make([]*node, 0, 2), first)
+	operands := append(make([]*node, 0, 8), first)
 	for firstJoiner <= p.token.kind && p.token.kind <= lastJoiner {
 		operator := p.token.kind
 		p.advance()

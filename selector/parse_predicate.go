@@ -74,7 +74,7 @@ func (p *parser) in(subject *node) *node {
 		hint = "IN takes strings in brackets: port IN ('Riga', 'Cork')"
 	}
 	p.expect(tokenOpen, "after IN", hint)
-	var list []string
+	list := make([]string, 0, 8)
 	var numbers []Value
 	for more := true; more; more = p.accept(tokenComma) {
 		if first := p.token; !p.starlight && (p.accept(tokenMinus) || p.accept(tokenPlus) || first.kind == tokenNumber) {
@@ -90,7 +90,7 @@ func (p *parser) in(subject *node) *node {
 	}
 	p.expect(tokenClose, where, hint)
 	n := p.newNode(nodeIn, subject.start, subject)
-	n.details = &details{list: list, numbers: numbers}
+	n.details = p.details.new(details{list: append([]string(nil), list...), numbers: numbers})
 	return n
 }
 
@@ -106,7 +106,7 @@ func (p *parser) like(subject *node) *node {
 		escape, _ = utf8.DecodeRuneInString(character)
 	}
 	n := p.newNode(nodeLike, subject.start, subject)
-	n.value, n.details = String(text), new(details)
+	n.value, n.details = String(text), p.details.new(details{})
 	if p.starlight {
 		text = p.starlightPattern(text, escape, span{at.start, p.lastEnd})
 	}

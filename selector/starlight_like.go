@@ -19,7 +19,7 @@ type starlightLikeness struct {
 }
 
 func newStarlightLikeness(subject operand, p *pattern) *starlightLikeness {
-	parts := splitPattern(p.text, p.escape)
+	parts := splitPattern(nil, []rune(p.text), p.escape)
 	l := &starlightLikeness{likeness: likeness{subject, p}, runs: len(parts) - 1}
 	if l.runs > 0 && len(parts[l.runs]) == 0 {
 		l.runs--
