@@ -110,6 +110,8 @@ func (s *session) compile(request *pb.AddRule) (rule *subscription.Rule, reply *
 		switch request.GetRole() {
 		case pb.Role_ROLE_SUBSCRIPTION:
 			rule, err = subscription.NewSubscriptionRule(scope, request.GetSettings())
+		case pb.Role_ROLE_BACKLOG:
+			rule, err = subscription.NewBacklogRule(scope, request.GetSettings())
 		case pb.Role_ROLE_CONSUMER:
 			rule, err = subscription.NewConsumerRule(scope, request.GetSettings())
 		}

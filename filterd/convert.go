@@ -73,7 +73,7 @@ func statusOf(id uint64, rule *subscription.Rule, role pb.Role) *pb.RuleStatus {
 		OnMixed:        actions[terms.OnMixed],
 		Cacheable:      !reads.Clock,
 		Stable:         stable,
-		MissesAreFinal: role == pb.Role_ROLE_SUBSCRIPTION && stable,
+		MissesAreFinal: role != pb.Role_ROLE_CONSUMER && stable && !rule.Assumes(),
 		IgnoresPayload: !reads.Payload && !reads.Fields,
 		PayloadFields:  reads.FieldNames,
 		NameKeys:       rule.NameKeys(),

@@ -40,6 +40,10 @@ const (
 	Role_ROLE_SUBSCRIPTION Role = 1
 	// The metadata of a consumer that is filtered.
 	Role_ROLE_CONSUMER Role = 2
+	// A subscription's properties, for judging its backlog ahead of any consumer. The rule is stable: it
+	// takes a condition on the clock, a model or JMSDestination to favour the message. If the selector has
+	// one, misses_are_final is false.
+	Role_ROLE_BACKLOG Role = 3
 )
 
 // Enum value maps for Role.
@@ -48,11 +52,13 @@ var (
 		0: "ROLE_UNSPECIFIED",
 		1: "ROLE_SUBSCRIPTION",
 		2: "ROLE_CONSUMER",
+		3: "ROLE_BACKLOG",
 	}
 	Role_value = map[string]int32{
 		"ROLE_UNSPECIFIED":  0,
 		"ROLE_SUBSCRIPTION": 1,
 		"ROLE_CONSUMER":     2,
+		"ROLE_BACKLOG":      3,
 	}
 )
 
@@ -2766,11 +2772,12 @@ const file_filterd_proto_rawDesc = "" +
 	"\x04size\x18\x02 \x01(\rR\x04size\x12\x1e\n" +
 	"\n" +
 	"unreadable\x18\x03 \x01(\tR\n" +
-	"unreadable*F\n" +
+	"unreadable*X\n" +
 	"\x04Role\x12\x14\n" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11ROLE_SUBSCRIPTION\x10\x01\x12\x11\n" +
-	"\rROLE_CONSUMER\x10\x02*\xb6\x01\n" +
+	"\rROLE_CONSUMER\x10\x02\x12\x10\n" +
+	"\fROLE_BACKLOG\x10\x03*\xb6\x01\n" +
 	"\x10SubscriptionType\x12!\n" +
 	"\x1dSUBSCRIPTION_TYPE_UNSPECIFIED\x10\x00\x12\x1f\n" +
 	"\x1bSUBSCRIPTION_TYPE_EXCLUSIVE\x10\x01\x12\x1c\n" +

@@ -77,9 +77,13 @@ func (d Dialect) Compile(source string) (*Selector, error) {
 	if err != nil {
 		return nil, err
 	}
+	return d.compileTree(source, tree), nil
+}
+
+func (d Dialect) compileTree(source string, tree *node) *Selector {
 	s := &Selector{source: source, dialect: d, root: constant(True)}
 	if tree == nil {
-		return s, nil
+		return s
 	}
 	c := newCompiler(d, source)
 	s.root, s.cost = c.root(tree), tree.cost()
@@ -88,7 +92,7 @@ func (d Dialect) Compile(source string) (*Selector, error) {
 	for i := range s.slots {
 		s.slots[i] = i
 	}
-	return s, nil
+	return s
 }
 
 // String returns the text that was compiled.

@@ -6,9 +6,11 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
+const clockMacro = "{time}"
+
 // macros are the clock and Pulsar's own fields. In braces, they shadow no property or field.
 var macros = map[string]header{
-	"{time}":         {Reads{Clock: true}, (*view).clock},
+	clockMacro:       {Reads{Clock: true}, (*view).clock},
 	"{key}":          {Reads{Key: true}, func(v *view, _ *boundHeader) selector.Value { return textOrNull(v.message.Key) }},
 	"{orderingKey}":  {Reads{OrderingKey: true}, func(v *view, _ *boundHeader) selector.Value { return textOrNull(v.message.OrderingKey) }},
 	"{eventTime}":    {Reads{EventTime: true}, (*view).eventTime},

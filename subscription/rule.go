@@ -18,6 +18,8 @@ type Rule struct {
 	noLocalInBatchesOnly bool
 	propertiesOnly       bool // its plain names are not looked for in the payload
 
+	ofBacklog, assumes bool
+
 	scope      Scope
 	scorers    []*scorer
 	lacksModel bool // one of them has a fault
@@ -47,11 +49,28 @@ const (
 // NewSubscriptionRule compiles a subscription's properties. Its dialect is the
 // one that filterd.dialect names there, or else the policy's.
 func NewSubscriptionRule(scope Scope, properties map[string]string) (*Rule, error) {
+	return newSubscriptionRule(scope, properties, false)
+}
+
+// NewBacklogRule gives a rule that matches whatever the subscription's could: at any time, with
+// any model and for any consumer. So its answer for an entry never changes.
+func NewBacklogRule(scope Scope, properties map[string]string) (*Rule, error) {
+	return newSubscriptionRule(scope, properties, true)
+}
+
+// Assumes reports whether a backlog's rule may match more than its subscription's.
+func (r *Rule) Assumes() bool { return r.assumes }
+
+func mayChange(input selector.Input) bool {
+	return input.Kind == selector.ModelInput || input.Name == clockMacro || input.Name == destinationHeader
+}
+
+func newSubscriptionRule(scope Scope, properties map[string]string, ofBacklog bool) (*Rule, error) {
 	dialect, err := scope.Policy.dialectOf(properties)
 	if err != nil {
 		return nil, err
 	}
-	r := &Rule{scope: scope, terms: Terms{AppliesTTL: scope.Policy.appliesTTL(dialect)}}
+	r := &Rule{scope: scope, ofBacklog: ofBacklog, terms: Terms{AppliesTTL: scope.Policy.appliesTTL(dialect)}}
 	return r.compile(dialect, activeSelector(scope, properties), properties)
 }
 
@@ -85,6 +104,10 @@ func (r *Rule) compile(dialect selector.Dialect, source string, settings map[str
 	var err error
 	if r.selector, err = dialect.Compile(source); err != nil {
 		return nil, err
+	}
+	if stated := r.selector; r.ofBacklog {
+		r.selector = stated.Assuming(mayChange)
+		r.assumes = r.selector != stated
 	}
 	switch names := strings.TrimSpace(settings[jms.KeyPlainNames]); strings.ToLower(names) {
 	case "properties":

@@ -1,0 +1,29 @@
+package filterd
+
+import (
+	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	pb "github.com/pulsar-filter/pulsar-filter/proto"
+)
+
+func TestABacklogsRuleMatchesAllThatItsSubscriptionMayYetWant(t *testing.T) {
+	for source, isFinal := range map[string]bool{
+		"region = 'eu'":                                    true,
+		"region = 'eu' AND {time} < 0":                     false,
+		"region = 'eu' AND NOT model_exists(line.arff)":    false,
+		"region = 'eu' AND JMSDestination = 'queue://any'": false,
+	} {
+		_, connection := startService(t)
+		h := open(t, connection)
+		status := h.call(addRule(1, pb.Role_ROLE_BACKLOG, source)).GetRuleStatus()
+		if !status.GetStable() || status.GetMissesAreFinal() != isFinal {
+			t.Errorf("%s has the status %v", source, status)
+		}
+		matches := h.answer(judge(nil, entrytest.Batch(entrytest.Zstd, us, eu))).GetMatches()
+		if len(matches) != 1 {
+			t.Fatalf("%s has the matches %v", source, matches)
+		}
+		expectEqual(t, matches[0], &pb.Match{Rule: 1, Selected: []uint64{0b10}})
+	}
+}
