@@ -59,7 +59,7 @@ build/broker.classpath: integration/broker/pom.xml hook/parent/pom.xml
 	$(MVN) -f $< dependency:build-classpath -Dmdep.includeScope=runtime -Dmdep.outputFile="$(CURDIR)/$@"
 	touch $@
 
-# Mosquitto and Alertmanager, for the tests of routes.
+# Mosquitto and Alertmanager, for the tests of routes, and promtool.
 targets: build/targets/ready
 
 build/targets/ready: integration/targets.sh

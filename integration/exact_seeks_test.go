@@ -1,7 +1,9 @@
 package integration
 
 import (
+	"net/http"
 	"slices"
+	"testing"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 )
@@ -53,6 +55,34 @@ func checkSeekByTime(s trial, c setup) {
 	first := slices.IndexFunc(stored, func(m pulsar.Message) bool { return !m.PublishTime().Before(published) }) / 5
 	s.check(consumer.library.act(seekToTime, published.UnixMilli()))
 	s.afterSeek(consumer, first, first)
+}
+
+// After a seek, pulsar-client-go skips and acknowledges at each reconnect what is up to the id that it had last.
+func TestAGoConsumerThatHasSoughtLosesNothingWhenItsSelectorIsNarrowed(t *testing.T) {
+	for name, reconnect := range map[string]func(*scene){
+		"the topic moves": (*scene).unload,
+		"the topic stays": func(s *scene) { s.call(http.MethodPost, "/subscription/sub/resetcursor/0", nil) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting("region IN ('eu', 'uk')"), ReceiverQueueSize: 1})
+			s.publish(eu)
+			s.check(consumer.Seek(s.expect(consumer, 0)[0].ID()))
+			const members = 40
+			s.send(s.producer(pulsar.ProducerOptions{}), slices.Concat(slices.Repeat([]props{{"region": "uk"}}, 5), everyNth(2, members))...)
+			s.receive(consumer, 5)
+			s.setSelector("sub", inEU)
+			reconnect(s)
+			s.publish(eu)
+			missing := steps(6, 6+members, 2)
+			for last := 0; last != s.sent-1; {
+				_, numbers := s.receive(consumer, 1)
+				last = numbers[0]
+				missing = slices.DeleteFunc(missing, func(n int) bool { return n == last })
+			}
+			s.same(missing, nil)
+		})
+	}
 }
 
 func (m *matrix) runSeeks() {

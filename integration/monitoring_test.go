@@ -3,9 +3,10 @@ package integration
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -29,7 +30,7 @@ var (
 	groupingPattern = regexp.MustCompile(`by \((.*?)\)|^label_values\(.*, (\w+)\)$`)
 	captionPattern  = regexp.MustCompile(`\{\{ ?(?:\$labels\.)?(\w+) ?\}\}`)
 	wordPattern     = regexp.MustCompile(`\b[a-z_]\w*`)
-	promQLWords     = strings.Fields("time sum rate increase topk histogram_quantile label_values max_over_time and unless or offset __rate_interval __range")
+	promQLWords     = strings.Fields("time sum max last_over_time label_replace rate increase topk histogram_quantile label_values max_over_time and unless or offset __rate_interval __range")
 )
 
 // faults lists what the query names and the samples lack.
@@ -66,7 +67,7 @@ func (q query) faults(samples model.Vector) (faults []string) {
 			}
 		}
 	}
-	rest := regexp.MustCompile(`by \(.*?\)|, \w+\)$`).ReplaceAllString(seriesPattern.ReplaceAllString(q.expression, ""), "")
+	rest := regexp.MustCompile(`by \(.*?\)|, \w+\)$|".*?"`).ReplaceAllString(seriesPattern.ReplaceAllString(q.expression, ""), "")
 	for _, word := range wordPattern.FindAllString(rest, -1) {
 		if !slices.Contains(promQLWords, word) {
 			faults = append(faults, word+" is neither a metric of ours nor a known function")
@@ -150,6 +151,27 @@ func (s *scene) scrapeBoth() model.Vector {
 		sample.Metric[model.InstanceLabel] = "here"
 	}
 	return samples
+}
+
+func TestTheAlertRulesAndTheQueryForKEDA(t *testing.T) {
+	s := newScene(t)
+	promtool, _, err := harness.FindProgram("promtool")
+	if errors.Is(err, harness.ErrNoProgram) && os.Getenv("FILTERD_REQUIRE_BROKER") == "" {
+		t.Skip(err)
+	}
+	s.check(err)
+	if output, err := exec.CommandContext(s.ctx, promtool, "test", "rules", filepath.Join(cluster.Root, "monitoring/alerts_test.yml")).CombinedOutput(); err != nil {
+		t.Errorf("%v: %s", err, output)
+	}
+	var scaler struct {
+		Spec struct {
+			Triggers []struct{ Metadata struct{ Query string } }
+		}
+	}
+	s.check(yaml.Unmarshal(s.readFile("monitoring/keda.yaml"), &scaler))
+	if query := scaler.Spec.Triggers[0].Metadata.Query; !strings.Contains(string(s.readFile("monitoring/alerts_test.yml")), "&keda "+query+"\n") {
+		t.Errorf("KEDA's query is not the one that is tested: %s", query)
+	}
 }
 
 func TestMonitoringNamesOnlyWhatExists(t *testing.T) {

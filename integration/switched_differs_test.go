@@ -87,11 +87,11 @@ func TestOnABrokerThatDiffersPlainFilteringGoesOn(t *testing.T) {
 	}
 }
 
-func TestRepackingSwitchesOffAloneOnABrokerThatDiffers(t *testing.T) {
+func TestRepackingAndRangesSwitchOffAloneOnABrokerThatDiffers(t *testing.T) {
 	s := newSceneOnAnyBroker(t)
-	// That field of a gauge leads the plugin to the broker before any entry does.
-	log := s.restartBrokerAs(harness.Variant{ClassPathFirst: []string{s.renameInBroker("supplier")}}, nil)
-	differencesExpected++
+	// The first, a field of a gauge, leads the plugin to the broker before any entry does.
+	log := s.restartBrokerAs(harness.Variant{ClassPathFirst: []string{s.renameInBroker("supplier", "MSG_CONSUMED_COUNTER_UPDATER")}}, nil)
+	differencesExpected += 2
 	plain := s.subscribeAs("plain", selecting(inEU))
 	thin, expectThin := s.subscribe(declared(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)})), s.expectingThin()
 	s.expect(thin, s.sendBatches(2)...)
@@ -101,7 +101,8 @@ func TestRepackingSwitchesOffAloneOnABrokerThatDiffers(t *testing.T) {
 	expectThin(2)
 	s.awaitLog("[plain] " + sentWhole + "the broker has internals that the plugin does not know")
 	s.expectFeatures(1, "hold", "sweep", "steering", "exact_batches", "thin_batches")
-	s.expectFeatures(0, "repacked_batches")
+	s.expectFeatures(0, "repacked_batches", "backlog")
+	t.Run("the sweep", TestABacklogIsSweptInBulk)
 	if said := strings.Count(log(), "filterd: repacking batches is off, because this broker differs"); said != 1 {
 		t.Errorf("that repacking is off was logged %d times", said)
 	}
@@ -117,11 +118,11 @@ func TestOnAnUntestedReleaseOnlyWhatTheOperatorTurnsOnIsOn(t *testing.T) {
 	t.Run("a queue", checkAQueueLeavesAMixedBatchWhole)
 	checkBatchesStayWhole(t, "no filterdExactBatchesEnabled=true, which an untested release of Pulsar needs")
 	s.expectFeatures(1, "hold")
-	s.expectFeatures(0, "sweep", "steering", "exact_batches", "thin_batches", "repacked_batches")
+	s.expectFeatures(0, "sweep", "steering", "exact_batches", "thin_batches", "repacked_batches", "backlog")
 	if used := s.counter(swept, "judged") + s.counter(steered, "handed_over") + s.counter(steered, "no_taker"); used > 0 {
 		t.Errorf("%d entries were swept or steered", used)
 	}
 	s.awaitIn(log, "Pulsar 4.9.0 is of a release line that this plugin was not tested on")
-	s.awaitIn(log, "Off: [filterdSweepEnabled, filterdSteeringEnabled, filterdExactBatchesEnabled, filterdThinBatchesEnabled, filterdRepackedBatchesEnabled]")
+	s.awaitIn(log, "Off: [filterdSweepEnabled, filterdSteeringEnabled, filterdExactBatchesEnabled, filterdThinBatchesEnabled, filterdRepackedBatchesEnabled, filterdBacklogEnabled]")
 	s.says(s.filterd(0, "doctor", s.topic), "warning release", "not tested on the release line of Pulsar 4.9.0")
 }

@@ -24,7 +24,10 @@ func TestUnderTightLimitsAndAMeddlingFilter(t *testing.T) {
 		"managedLedgerMaxUnackedRangesToPersist": fmt.Sprint(maxHoles), "managedLedgerMaxReadsInFlightSizeInMB": fmt.Sprint(maxBytesInFlight >> 20),
 		"entryFiltersDirectory": s.filtersWith("meddling", "MeddlingFilter"), "allowOverrideEntryFilters": "true",
 	})
+	s.checkABacklogIsCountedBeforeAnyDispatch()
 	awaitFiltering(t)
+	t.Run("another filter", checkAnotherFiltersBacklogIsLeftAlone)
+	t.Run("holes after an outage", checkARecordLeavesFewHoles)
 	t.Run("holes ahead", checkTheSweepLeavesFewHoles)
 	for _, name := range []string{"Shared", "Key_Shared"} {
 		t.Run("the pause on "+name, func(t *testing.T) { checkThePauseAtTheLimitOfHoles(t, subscriptionTypes[name]) })
@@ -50,6 +53,21 @@ func checkTheSweepLeavesFewHoles(t *testing.T) {
 	}
 	s.check(consumer.AckCumulative(messages[len(messages)-1]))
 	s.drained("sub")
+}
+
+func checkARecordLeavesFewHoles(t *testing.T) {
+	s := newScene(t)
+	const total, nth = 8000, 20
+	s.createSubscription("sub", selecting(inEU))
+	s.publish(everyNth(nth, total)...)
+	s.awaitMatching("sub", total/nth)
+	dropped := s.counting(swept, "dropped")
+	_, got := s.receive(s.subscribe(pulsar.ConsumerOptions{}), total/nth)
+	s.same(got, steps(0, total, nth))
+	if holes := dropped() / (nth - 1); holes > maxHoles*3/4 {
+		t.Errorf("the sweep made %d holes, and Pulsar persists %d", holes, maxHoles)
+	}
+	s.awaitMatching("sub", total/nth)
 }
 
 // setPolicy sets one of a topic's policies, which Pulsar takes only for a topic that exists.
@@ -115,6 +133,13 @@ func checkParkedEntriesPastTheLimitOfHoles(t *testing.T) {
 	leaving := join(inEU)
 	s.expect(leaving, steps(0, 2*(early+1), 2)...)
 	s.statsWhen("sub", func(stats subscriptionStats) bool { return stats.Holes == early })
+	s.awaitLog("keep nearly as many holes open")
+	s.until(func() error {
+		if ratio := s.subscriptionGauge("filterd_hook_parked_holes_ratio", "sub"); ratio != float64(early)/maxHoles {
+			return fmt.Errorf("the ratio of holes is %g", ratio)
+		}
+		return nil
+	})
 	leaving.Close()
 
 	rest := make(chan error, 1)

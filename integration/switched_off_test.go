@@ -39,6 +39,7 @@ func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 		"filterdOnFailure": "accept", "jmsProcessingMode": "selectors_only", // misspelt, which must drop no more than the right spelling
 		"acknowledgmentAtBatchIndexLevelEnabled": "false",
 		"bookkeeperUseV2WireProtocol":            "false", // which has no range reads
+		"filterdBacklogEnabled":                  "false",
 	})
 	first := newScene(t) // the plugin must have connected, since accept does not wait for long
 	first.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)})
@@ -51,6 +52,8 @@ func TestTLSAndAcceptOnFailureAndSelectorsOnly(t *testing.T) {
 	if s.counter(swept, "dropped") == 0 {
 		t.Error("the backlog was not swept")
 	}
+
+	t.Run("an outage", func(t *testing.T) { checkTheSameMessagesAfterAnOutage(t, false) })
 
 	// The plugin turns batch-index acknowledgement on for each cursor that needs it.
 	t.Run("batches", TestBatchesUnderEveryCodec)
@@ -114,7 +117,7 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 	if shared := s.counter("filterd_hook_memory_bytes", "shared"); shared > 0 {
 		t.Errorf("%d bytes are shared with the daemon", shared)
 	}
-	s.expectFeatures(0, "hold", "sweep", "steering", "exact_batches", "thin_batches", "repacked_batches")
+	s.expectFeatures(0, "hold", "sweep", "steering", "exact_batches", "thin_batches", "repacked_batches", "backlog")
 	queue := newScene(t)
 	europe := queue.subscribe(pulsar.ConsumerOptions{Type: pulsar.Shared, Properties: selecting(inEU)})
 	queue.publish(us, eu)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Unpacks Debian's Mosquitto and Alertmanager into a folder, with the libraries that this machine
-# lacks, for the tests of routes. Unlike installing them, that starts no service.
+# Unpacks Debian's Mosquitto, Alertmanager and promtool into a folder, with the libraries that this machine
+# lacks, for the tests of routes and of alert rules. Unlike installing them, that starts no service.
 set -euo pipefail
 folder=$1
 PATH=$PATH:/usr/sbin
@@ -8,6 +8,7 @@ PATH=$PATH:/usr/sbin
 packages=()
 command -v mosquitto >/dev/null || packages+=(mosquitto)
 command -v alertmanager >/dev/null || command -v prometheus-alertmanager >/dev/null || packages+=(prometheus-alertmanager)
+command -v promtool >/dev/null || packages+=(prometheus)
 mkdir -p "$folder"
 if ((${#packages[@]} == 0)); then
 	exit 0

@@ -26,6 +26,26 @@ groups:
         annotations:
           summary: Delivery is paused for {{ $labels.subscription }} on {{ $labels.topic }}.
 
+      - alert: FilterdParkedNearHoleLimit
+        expr: filterd_hook_parked_holes_ratio >= 0.8
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.subscription }} on {{ $labels.topic }} has nearly as many parked messages apart as Pulsar can keep track of."
+
+      # A partition that no broker has loaded keeps its last count, since nothing is written to it or taken from it.
+      - record: filterd:matching_backlog:partition
+        expr: max by (topic, subscription) (filterd_hook_matching_backlog_messages)
+      - record: filterd:matching_backlog
+        expr: |
+          sum by (topic, subscription) (
+            label_replace(
+              label_replace(last_over_time(filterd:matching_backlog:partition[1h]), "partition", "$1", "topic", "(.*)"),
+              "topic", "$1", "topic", "(.*)-partition-[0-9]+"
+            )
+          )
+
       # A new series counts in full, since increase() misses a backlog that was swept before the first scrape.
       - record: filterd:missed:3m
         expr: |

@@ -129,3 +129,35 @@ tests:
             exp_annotations: {summary: typo on t drops every message. Its selector may be wrong.}
           - exp_labels: {severity: warning, topic: t, subscription: slow}
             exp_annotations: {summary: slow on t drops every message. Its selector may be wrong.}
+
+  # Partition 1 moves to another broker at minute 3, and is not loaded from minute 6.
+  - interval: 1m
+    input_series:
+      - series: filterd_hook_matching_backlog_messages{topic="persistent://public/default/orders-partition-0", subscription="billing", instance="a"}
+        values: 0 0 5 5 0x10
+      - series: filterd_hook_matching_backlog_messages{topic="persistent://public/default/orders-partition-1", subscription="billing", instance="a"}
+        values: 0 0 40 stale
+      - series: filterd_hook_matching_backlog_messages{topic="persistent://public/default/orders-partition-1", subscription="billing", instance="b"}
+        values: _ _ _ 0 0 0 stale
+      - series: filterd_hook_matching_backlog_messages{topic="persistent://public/default/returns", subscription="billing", instance="a"}
+        values: 7 7 stale
+      - series: filterd_hook_parked_holes_ratio{topic="t", subscription="filling"}
+        values: 0.5+0.1x10
+      - series: filterd_hook_parked_holes_ratio{topic="t", subscription="few"}
+        values: 0.7x10
+    promql_expr_test:
+      - expr: &keda filterd:matching_backlog{topic="persistent://public/default/orders", subscription="billing"}
+        eval_time: 1m
+        exp_samples: [{labels: *keda, value: 0}]
+      - {expr: *keda, eval_time: 2m, exp_samples: [{labels: *keda, value: 45}]}
+      - {expr: *keda, eval_time: 4m, exp_samples: [{labels: *keda, value: 0}]}
+      - {expr: *keda, eval_time: 10m, exp_samples: [{labels: *keda, value: 0}]}
+      - expr: &unloaded filterd:matching_backlog{topic="persistent://public/default/returns", subscription="billing"}
+        eval_time: 10m
+        exp_samples: [{labels: *unloaded, value: 7}]
+    alert_rule_test:
+      - eval_time: 7m
+        alertname: FilterdParkedNearHoleLimit
+        exp_alerts:
+          - exp_labels: {severity: warning, topic: t, subscription: filling}
+            exp_annotations: {summary: filling on t has nearly as many parked messages apart as Pulsar can keep track of.}

@@ -82,13 +82,14 @@ func storing(command *cobra.Command, least int, store func(context.Context, *ope
 	addAllFlag(command, &all)
 	countOnly := flags.Bool("count-only", false, "store the selector, but have the broker only count its verdicts; =false ends that")
 	exact := flags.Bool("exact", false, "have the broker send only the matches of a batch, as it does by default except in the starlight dialect; =false sends batches whole")
+	dropEarly := flags.Bool("drop-early", false, "have the broker acknowledge misses even while there is no consumer, up to the first waiting match; =false ends that")
 	force := flags.Bool("force", false, "store even a selector that seems to have a slip")
 	flags.Bool("dry-run", false, "")
 	flags.Lookup("dry-run").Hidden = true
 	command.Args = refuseSlips
 	return onSubscription(command, least, 1, func(ctx context.Context, cluster *operator.Cluster, t target) (operator.Subscription, error) {
 		change := operator.Change{Dialect: dialect(), DryRun: ifSet(command, "count-only", countOnly), Exact: ifSet(command, "exact", exact), Force: *force}
-		change.PlainNames, change.AllWarnings = plainNames(), all
+		change.PlainNames, change.AllWarnings, change.DropEarly = plainNames(), all, ifSet(command, "drop-early", dropEarly)
 		return withSelector(command, t.rest, func(source *string) (operator.Subscription, error) {
 			change.Selector = source
 			stored, err := store(ctx, cluster, t, change)
@@ -188,7 +189,7 @@ func subClearCommand() *cobra.Command {
 		Short:   "Remove a subscription's selector, and keep the subscription",
 		Example: "  filterd sub clear orders billing",
 	}
-	all := command.Flags().Bool("all", false, "remove its --dialect, --plain-names, --count-only and --exact too")
+	all := command.Flags().Bool("all", false, "remove its --dialect, --plain-names, --count-only, --drop-early and --exact too")
 	return onSubscription(command, 0, 0, func(ctx context.Context, cluster *operator.Cluster, t target) (operator.Subscription, error) {
 		return cluster.ClearSubscription(ctx, t.topic, t.name, *all)
 	})

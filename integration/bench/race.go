@@ -43,6 +43,12 @@ func (b *bench) race(ctx context.Context, w workload, field []contestant) (r res
 	if w.mode == queue { // the others have no notion of a consumer's selector
 		field = slices.DeleteFunc(slices.Clone(field), func(c contestant) bool { return c.name != ours && c.name != peer })
 	}
+	if w.mode == wide { // with no filter the consumers share the messages, which is the least that it can cost
+		field = slices.DeleteFunc(slices.Clone(field), func(c contestant) bool { return c.name != ours && c.name != clientSide })
+	}
+	if w.alone {
+		field = contestants[:1]
+	}
 	if w.inPayload { // the others read no payload
 		field = slices.DeleteFunc(slices.Clone(field), func(c contestant) bool { return c.name != ours && c.name != clientSide })
 	}
@@ -56,7 +62,7 @@ func (b *bench) race(ctx context.Context, w workload, field []contestant) (r res
 		}
 	}
 	var backlog string
-	if w.mode != live && w.mode != tail && w.mode != queue {
+	if w.mode == drain || w.mode == bystander || w.mode == memory {
 		progress("%s: publishing %d messages\n", w.name, w.messages())
 		if backlog, err = b.publishBacklog(ctx, w); err != nil {
 			return r, err
@@ -72,7 +78,7 @@ func (b *bench) race(ctx context.Context, w workload, field []contestant) (r res
 			switch {
 			case w.mode == queue && b.smoke: // Starlight may never finish
 				limit = time.Second
-			case w.mode == memory || w.mode == tail || b.smoke:
+			case w.mode == memory || w.mode == tail || w.mode == reply || w.mode == wide || b.smoke:
 				limit = 10 * time.Minute
 			case round == 0:
 				limit = min(limit, shortWarmUp)

@@ -20,7 +20,8 @@ type sample struct {
 	rate      float64 // messages judged a second
 	cpu       float64 // seconds of the broker and the daemon, for the whole workload
 	sentBytes float64 // likewise
-	seconds   float64 // of a queue
+	seconds   float64
+	writing   float64 // seconds to publish a catch-up's backlog
 	p50, p99  time.Duration
 	cut       bool    // stopped at the limit
 	share     float64 // of the workload that was done; cpu and sentBytes are scaled up by it
@@ -34,6 +35,10 @@ func (s sample) headline(w workload) string {
 		return fmt.Sprintf("p50 %v, p99 %v", s.p50.Round(10*time.Microsecond), s.p99.Round(10*time.Microsecond))
 	case queue:
 		return fmt.Sprintf("%.0f%% in %.1f s", 100*s.share, s.seconds)
+	case catchUp:
+		return fmt.Sprintf("%.0f ms (%.2f CPU s), written in %.1f s", 1000*s.seconds/s.share, s.cpu, s.writing)
+	case reply, wide:
+		return fmt.Sprintf("%.0f ms (%.2f CPU s)", 1000*s.seconds, s.cpu)
 	case memory:
 		return fmt.Sprintf("daemon %.0f MB, hook %.0f MB", s.daemonBytes/1e6, s.hookBytes/1e6)
 	}
@@ -51,13 +56,22 @@ type round struct {
 }
 
 func (b *bench) round(ctx context.Context, w workload, c contestant, backlog string, limit time.Duration) (s sample, err error) {
-	if w.mode == queue {
+	switch w.mode {
+	case queue:
 		return b.queueRound(ctx, w, c, limit)
+	case reply, wide:
+		return b.steeringRound(ctx, w, c, limit)
 	}
 	r := &round{bench: b, workload: w, topic: backlog}
 	defer func() { err = errors.Join(err, r.cleanUp(context.WithoutCancel(ctx))) }()
 	if err := r.prepare(ctx, c); err != nil {
 		return s, err
+	}
+	var writing time.Duration
+	if w.mode == catchUp {
+		if writing, err = r.publishDuringOutage(ctx); err != nil {
+			return s, err
+		}
 	}
 	cpuBefore, cpuErr := b.cpuSeconds()
 	bytesBefore, bytesErr := bytesRead()
@@ -70,6 +84,7 @@ func (b *bench) round(ctx context.Context, w workload, c contestant, backlog str
 	if w.mode == memory {
 		s.daemonBytes, s.hookBytes, err = b.memory(ctx)
 	}
+	s.writing = writing.Seconds()
 	s.cpu, s.sentBytes = (s.cpu-cpuBefore)/s.share, (s.sentBytes-bytesBefore)/s.share
 	return s, err
 }
@@ -107,7 +122,7 @@ func (r *round) prepare(ctx context.Context, c contestant) (err error) {
 		err := harness.Until(ctx, func() error { // the topic may still be closing
 			return r.cluster.Admin.EnsureSubscription(ctx, r.topic, each.name, each.subscriptionProperties())
 		})
-		if err == nil && r.publisher != nil {
+		if err == nil && r.publisher != nil && w.mode != catchUp {
 			err = each.subscribe(r.library, r.topic)
 		}
 		if err != nil {
@@ -118,6 +133,19 @@ func (r *round) prepare(ctx context.Context, c contestant) (err error) {
 		return r.crowdCache(ctx)
 	}
 	return nil
+}
+
+// outage is how long after the last write a catch-up's consumer connects.
+const outage = 2 * time.Second
+
+func (r *round) publishDuringOutage(ctx context.Context) (time.Duration, error) {
+	start := time.Now()
+	err := r.publisher.publish(ctx)
+	writing := time.Since(start)
+	if !r.smoke {
+		time.Sleep(outage)
+	}
+	return writing, err
 }
 
 // measure gives rate, cpu and sentBytes as they stood at the end or at the limit.
@@ -145,7 +173,7 @@ func (r *round) measure(ctx context.Context, limit time.Duration) (s sample, err
 			return err
 		})
 	}
-	if r.publisher != nil {
+	if r.publisher != nil && r.workload.mode != catchUp {
 		group.Go(func() error { return r.publisher.publish(running) })
 	}
 	deadline := time.After(limit)
@@ -193,6 +221,7 @@ func (r *round) takeReadings(ctx context.Context, start time.Time, s *sample) er
 	}
 	share := float64(judged) / float64(r.workload.messages()*len(r.timed))
 	s.rate, s.cpu, s.sentBytes, s.share = float64(judged)/elapsed.Seconds(), cpu, received, share
+	s.seconds = elapsed.Seconds()
 	return errors.Join(cpuErr, bytesErr, statsErr)
 }
 

@@ -40,6 +40,9 @@ func rounded(value float64) string {
 }
 
 func (f figure) cell(samples []sample) string {
+	if len(samples) == 0 {
+		return ""
+	}
 	least, median, most := f.spread(samples)
 	cell := fmt.Sprintf("%s (%s-%s)", rounded(median), rounded(least), rounded(most))
 	if slices.ContainsFunc(samples, func(s sample) bool { return s.cut }) {
@@ -66,7 +69,18 @@ func against(measured, bound string, target float64) string {
 	return fmt.Sprintf("%s | %s%g×", measured, bound, target)
 }
 
+func isCatchUp(w workload) bool { return w.mode == catchUp }
+
 var tables = []table{
+	{
+		"Milliseconds to catch up, connecting included", isCatchUp, func(s sample) float64 { return 1000 * s.seconds / s.share },
+		"Starlight ÷ filterd | Target",
+		func(w workload, our, their float64) string { return against(ratio(w, their, our), "", w.target) },
+	},
+	{
+		"Seconds to write that backlog", isCatchUp, func(s sample) float64 { return s.writing }, "filterd ÷ Starlight | Target",
+		func(w workload, our, their float64) string { return against(ratio(w, our, their), "at most ", 1.1) },
+	},
 	{
 		"Thousands of messages judged a second", func(w workload) bool { return w.mode == drain || w.mode == live || w.mode == bystander }, kiloRate,
 		"filterd ÷ Starlight | Target",
@@ -110,6 +124,17 @@ func printQueues(out io.Writer, results []result) {
 	}
 }
 
+func printSteering(out io.Writer, results []result) {
+	heading := "\nQueues of plain consumers:\n\n| Workload | Milliseconds | CPU seconds | CPU seconds with no filter |\n| --- | --- | --- | --- |\n"
+	millis, cpu := figure(func(s sample) float64 { return 1000 * s.seconds }), figure(func(s sample) float64 { return s.cpu })
+	for _, r := range results {
+		if r.mode == reply || r.mode == wide {
+			fmt.Fprintf(out, "%s| %s | %s | %s | %s |\n", heading, r.name, millis.cell(r.samples[ours]), cpu.cell(r.samples[ours]), cpu.cell(r.samples[clientSide]))
+			heading = ""
+		}
+	}
+}
+
 // printTables writes Markdown.
 func printTables(out io.Writer, results []result, field []contestant) {
 	fmt.Fprintln(out, "Medians, with the range of the rounds. † Stopped at the time limit; rates, CPU and bytes are scaled from the share done.")
@@ -118,6 +143,7 @@ func printTables(out io.Writer, results []result, field []contestant) {
 	}
 	printPayloads(out, results)
 	printQueues(out, results)
+	printSteering(out, results)
 	heading := "\nMegabytes of memory:\n\n| Workload | Daemon, peak resident | Hook |\n| --- | --- | --- |\n"
 	for _, r := range results {
 		if r.mode == memory {

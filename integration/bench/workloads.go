@@ -16,6 +16,9 @@ const (
 	bystander             // as drain; a subscription with no selector is measured
 	memory                // as drain, for filterd alone; its memory is measured
 	queue                 // published first; message n is for consumer n % period of one Shared subscription
+	catchUp               // published while the subscription has no consumer; one connects a little later
+	reply                 // a consumer joins a queue for its one message, behind the parked ones
+	wide                  // as queue, published while plain consumers read; CPU time is measured
 )
 
 // workload is a stream of entries in lanes: entry e is in lane e % period, and
@@ -32,38 +35,45 @@ type workload struct {
 	neighbours             int     // other tenants, which hold their shares of the cache
 	byMember               bool    // every entry is for every subscription, and each wants another member
 	inPayload              bool    // the lane is a field under a JSON schema, and no property
+	alone                  bool    // only filterd runs it
 	target                 float64 // times the peer's rate; 0 if there is none
 	bytesTarget, cpuTarget float64 // at most so many times the peer's; likewise
 }
 
 var workloads = []workload{
-	{name: "single", entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, target: 5},
-	{name: "single-unique", entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, neverRepeats: true, target: 5},
+	{name: "catch-up", mode: catchUp, entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, target: 20},
+	{name: "catch-up-10x", mode: catchUp, entries: 1_000_000, batch: 1, bytes: 200, period: 1000, subscriptions: 1, alone: true},
+	{name: "catch-up-lz4", mode: catchUp, entries: 10_000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 100, subscriptions: 1, target: 30},
+	{name: "single", entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, target: 10},
+	{name: "single-unique", entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, neverRepeats: true, target: 10},
 	{name: "sparse", entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, sparse: true, target: 5},
-	{name: "single-dense", entries: 100_000, batch: 1, bytes: 200, period: 2, subscriptions: 1, target: 1},
+	{name: "single-dense", entries: 100_000, batch: 1, bytes: 200, period: 2, subscriptions: 1, target: 3},
 	{name: "single-dense-unique", entries: 100_000, batch: 1, bytes: 200, period: 2, subscriptions: 1, neverRepeats: true, target: 1},
-	{name: "batched-lz4", entries: 10_000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 100, subscriptions: 1, target: 3},
-	{name: "batched-zstd", entries: 10_000, batch: 100, bytes: 1024, codec: pulsar.ZSTD, period: 100, subscriptions: 1, target: 3},
-	{name: "batched-dense", entries: 5000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 2, subscriptions: 1, target: 1},
+	{name: "batched-lz4", entries: 10_000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 100, subscriptions: 1, target: 4},
+	{name: "batched-zstd", entries: 10_000, batch: 100, bytes: 1024, codec: pulsar.ZSTD, period: 100, subscriptions: 1, target: 4},
+	{name: "batched-dense", entries: 5000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 2, subscriptions: 1, target: 3},
 	{name: "mixed", entries: 3000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 1, subscriptions: 1, declared: true, target: 3, bytesTarget: 0.1},
 	{name: "mixed-default", entries: 3000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 1, subscriptions: 1, target: 4, bytesTarget: 0.1},
 	mixedFanOut("mixed-fan-out", 0, 0, 0),
 	mixedFanOut("mixed-crowded", 99, 2, 1),
 	fanOut("fan-out-1", drain, 4000, 1, 0),
 	fanOut("fan-out-10", drain, 4000, 10, 0),
-	fanOut("fan-out", drain, 4000, 100, 10),
+	fanOut("fan-out", drain, 4000, 100, 20),
 	{name: "needle", entries: 10_000, batch: 1000, bytes: 12, period: 1000, subscriptions: 1, target: 10},
 	{name: "payload", entries: 50_000, batch: 1, bytes: 1024, period: 100, subscriptions: 1, inPayload: true},
 	{name: "payload-batched", entries: 5000, batch: 100, bytes: 1024, codec: pulsar.LZ4, period: 100, subscriptions: 1, inPayload: true},
 	{name: "live", mode: live, entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, target: 1},
 	{name: "live-unique", mode: live, entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, neverRepeats: true, target: 1},
 	{name: "live-sparse", mode: live, entries: 100_000, batch: 1, bytes: 200, period: 100, subscriptions: 1, sparse: true, target: 1},
-	fanOut("live-fan-out", live, 1000, 100, 5),
+	fanOut("live-fan-out", live, 1000, 100, 8),
 	fanOut("bystander", bystander, 4000, 100, 1),
 	{name: "tail", mode: tail, entries: 3000, batch: 1, bytes: 200, period: 2, subscriptions: 1},
 	{name: "tail-unique", mode: tail, entries: 3000, batch: 1, bytes: 200, period: 2, subscriptions: 1, neverRepeats: true},
 	{name: "queue", mode: queue, entries: 10_000, batch: 1, bytes: 200, period: 10},
 	{name: "queue-batched", mode: queue, entries: 100, batch: 100, bytes: 200, period: 10},
+	{name: "reply", mode: reply, entries: 100_000, batch: 1, bytes: 200, period: 1, alone: true},
+	{name: "queue-narrow", mode: wide, entries: 20_000, batch: 1, bytes: 200, period: 10},
+	{name: "queue-wide", mode: wide, entries: 20_000, batch: 1, bytes: 200, period: 1000},
 	fanOut("memory", memory, 4000, 100, 0),
 	fanOut("memory-10x", memory, 40_000, 100, 0),
 }
@@ -98,7 +108,7 @@ func (w workload) lane(subscription int) int { return w.period - 1 - subscriptio
 func (w workload) match(entry int) int { return entry*w.batch + entry/w.period%w.batch }
 
 func (w workload) properties(number int) map[string]string {
-	if w.mode == queue {
+	if w.mode == queue || w.mode == wide || w.mode == reply {
 		return map[string]string{"lane": strconv.Itoa(number % w.period)}
 	}
 	if w.byMember {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 )
 
-// ErrNoProgram means that this machine lacks a server that routes are tested against.
+// ErrNoProgram means that this machine lacks a program that routes or alert rules are tested with.
 var ErrNoProgram = errors.New(`"make targets" fetches it`)
 
 // Program is a process beside the broker: a route, or a route's target.
@@ -75,7 +75,7 @@ func StartAlertmanager(ctx context.Context, folder string) (*Program, error) {
 }
 
 func serve(ctx context.Context, folder, address string, names []string, configure func(address string) (string, []string)) (*Program, error) {
-	program, env, err := findServer(names)
+	program, env, err := FindProgram(names...)
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +102,8 @@ func serve(ctx context.Context, folder, address string, names []string, configur
 	return p, nil
 }
 
-// findServer looks where integration/targets.sh does, and in what that has unpacked.
-func findServer(names []string) (program string, env []string, err error) {
+// FindProgram looks where integration/targets.sh does, and in what that has unpacked.
+func FindProgram(names ...string) (program string, env []string, err error) {
 	root, err := findCheckout()
 	if err != nil {
 		return "", nil, err

@@ -19,6 +19,7 @@ type Change struct {
 	Dialect       *string // empty removes it
 	PlainNames    *string // empty removes it
 	DryRun, Exact *bool
+	DropEarly     *bool
 	Force         bool // even a selector with a slip
 	AllWarnings   bool // even those about Starlight, where it is not in play
 }
@@ -38,6 +39,11 @@ func (change Change) apply(properties map[string]string) {
 		maps.DeleteFunc(properties, func(key, _ string) bool { return jms.IsDryRunKey(key) })
 		if *change.DryRun {
 			properties[jms.KeyDryRun] = "true"
+		}
+	}
+	if change.DropEarly != nil {
+		if properties[keyDropEarly] = "true"; !*change.DropEarly {
+			delete(properties, keyDropEarly)
 		}
 	}
 	if change.Exact != nil { // either value overrides the dialect's default
@@ -80,7 +86,7 @@ func (c *Cluster) CreateSubscription(ctx context.Context, topicName, name string
 // SetSubscription changes every partition, or none if the result does not compile on one, or leaves them unlike.
 func (c *Cluster) SetSubscription(ctx context.Context, topicName, name string, change Change) (Subscription, error) {
 	if change == (Change{Force: change.Force, AllWarnings: change.AllWarnings}) {
-		return Subscription{}, badInput("give a selector, --dialect, --plain-names, --count-only or --exact")
+		return Subscription{}, badInput("give a selector, --dialect, --plain-names, --count-only, --drop-early or --exact")
 	}
 	t, err := c.topicWith(ctx, topicName, name)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 
 const (
 	keyExact        = "filterd.exact"
+	keyDropEarly    = "filterd.dropEarly"
 	plainProperties = "properties"
 )
 
@@ -27,6 +28,8 @@ type Setup struct {
 	Exact    bool `json:"exact"`
 	ExactOff bool `json:"exactOff"`
 
+	DropEarly bool `json:"dropEarly"` // misses are acknowledged even with no consumer
+
 	PlainNames string `json:"plainNames"` // all or properties
 }
 
@@ -39,6 +42,7 @@ func setupOf(properties map[string]string) Setup {
 		Exact:    strings.EqualFold(properties[keyExact], "true"),
 		ExactOff: strings.EqualFold(properties[keyExact], "false"),
 
+		DropEarly:  strings.EqualFold(properties[keyDropEarly], "true"),
 		PlainNames: cmp.Or(strings.ToLower(strings.TrimSpace(properties[jms.KeyPlainNames])), "all"),
 	}
 }
@@ -76,6 +80,9 @@ func (s Setup) options() string {
 	}
 	if s.ExactOff {
 		options = append(options, "exact off")
+	}
+	if s.DropEarly {
+		options = append(options, "drops early")
 	}
 	return strings.Join(options, ", ")
 }
@@ -161,7 +168,7 @@ func (s Subscription) Print(w io.Writer) {
 		t.row("options", options)
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.Properties)) {
-		isOption := jms.IsDryRunKey(key) || key == keyExact && (s.Exact || s.ExactOff)
+		isOption := jms.IsDryRunKey(key) || key == keyExact && (s.Exact || s.ExactOff) || key == keyDropEarly && s.DropEarly
 		if !slices.Contains([]string{jms.KeyFiltering, jms.KeySelector, jms.KeyDialect, jms.KeyPlainNames}, key) && !isOption {
 			t.row("property", key+"="+s.Properties[key])
 		}

@@ -135,6 +135,7 @@ func (change Change) makesAlike(t topic, name string) error {
 		{"--plain-names", func(s Setup) bool { return s.PlainNames != setups[0].PlainNames }},
 		{"--count-only or --count-only=false", func(s Setup) bool { return s.DryRun != setups[0].DryRun }},
 		{"--exact or --exact=false", func(s Setup) bool { return s.Exact != setups[0].Exact || s.ExactOff != setups[0].ExactOff }},
+		{"--drop-early or --drop-early=false", func(s Setup) bool { return s.DropEarly != setups[0].DropEarly }},
 	} {
 		if slices.ContainsFunc(setups, part.differs) {
 			unstated = append(unstated, part.statedBy)

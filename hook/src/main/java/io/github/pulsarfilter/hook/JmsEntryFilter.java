@@ -118,7 +118,8 @@ public final class JmsEntryFilter implements EntryFilter {
                 || pulsar.getState() == PulsarService.State.Closed;
     PulsarScheduler scheduler = new PulsarScheduler("upkeep", isStopping);
     PulsarSchemas schemas = new PulsarSchemas(pulsar);
-    Broker broker = PulsarBroker.of(pulsar, settings, scheduler, schemas, atLoad);
+    Broker broker =
+        PulsarBroker.of(pulsar, settings, scheduler, schemas, JmsEntryFilter.class, atLoad);
     BundledDaemon bundled =
         settings.address().isEmpty() && !settings.tls().isWanted()
             ? new BundledDaemon(

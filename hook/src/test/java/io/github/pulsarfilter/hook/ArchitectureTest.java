@@ -41,9 +41,9 @@ class ArchitectureTest {
           List.of("model"),
           List.of("broker"),
           List.of("telemetry"),
-          List.of("daemon", "permits", "pulsar"),
+          List.of("daemon", "matches", "permits", "pulsar"),
           List.of("evaluation"),
-          List.of("batches", "chunks", "history", "hold", "steering", "sweep"),
+          List.of("backlog", "batches", "chunks", "history", "hold", "steering", "sweep"),
           List.of("dispatch"));
 
   @Test

@@ -338,7 +338,7 @@ public final class ExactBatches {
     int dropped = batch.pending().cardinality() - rest.cardinality();
     Metrics.EXACT_DROPPED.inc(dropped);
     if (all) { // a Reader is sent nothing twice, and some would never acknowledge this
-      acknowledger.acknowledge(call.snapshot(), List.of(new Rejection(call.position(), 0)));
+      acknowledger.acknowledge(call.snapshot(), List.of(new Rejection(call.position(), 1, 0)));
     } else if (dropped > 0 && broker.keepsAckSets()) {
       acknowledger.keepOnly(call.position(), rest);
       Cursor cursor = subscription.cursor();

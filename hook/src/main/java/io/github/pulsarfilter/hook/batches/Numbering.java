@@ -45,11 +45,20 @@ final class Numbering {
   private Position furthestRepacked;
   private Position furthestForgotten = Position.START;
 
+  /** Up to this, another broker may have sent an entry since a resumer last sought. */
+  private Position resumedThrough;
+
+  private int resumersSeeks;
+
   Numbering(RepackRecord record, Position wholeThrough, Position repackedThrough) {
     this.record = record;
     this.wholeThrough = wholeThrough;
     this.repackedThrough = repackedThrough;
     this.furthestRepacked = repackedThrough;
+    boolean sentSince =
+        record.resumers() != null
+            && !record.resumers().selectors().equals(RepackRecord.Resumers.NOT_YET);
+    this.resumedThrough = sentSince ? repackedThrough : Position.START;
   }
 
   Position furthestRepacked() {
@@ -67,7 +76,8 @@ final class Numbering {
             record.selectors().under(selectors, furthestRepacked),
             record.language().under(language, furthestRepacked),
             record.acksParts(),
-            record.seek());
+            record.seek(),
+            record.resumers() != null ? record.resumers().under(selectors) : null);
   }
 
   void mayHaveSentWhole(Position through) {
@@ -79,6 +89,15 @@ final class Numbering {
    */
   void mayHaveRewound() {
     assumeSent(furthestForgotten);
+  }
+
+  /**
+   * Call when a consumer seeks that will then resume by index. See {@link RepackRecord.Resumers}.
+   */
+  void resumerSought(Recipient by) {
+    record = record.withResumer(by.name());
+    resumedThrough = Position.START;
+    resumersSeeks++;
   }
 
   private void assumeSent(Position through) {
@@ -104,7 +123,10 @@ final class Numbering {
   /** Unless the record is stored, a batch is repacked only as it has been before. */
   BatchView choose(Recipient to, Selection batch, boolean isRecorded) {
     BatchView stored = BatchView.stored(batch.size(), batch.wanted());
-    BatchView view = to.kind() == Recipient.Kind.PLAIN ? forPlain(to, batch, stored) : stored;
+    BatchView view =
+        to.kind() == Recipient.Kind.PLAIN
+            ? keepingIndexes(to, batch, forPlain(to, batch, stored))
+            : stored;
     if (isRecorded || !view.renumbers()) {
       return view;
     }
@@ -172,6 +194,34 @@ final class Numbering {
     return showing(batch, Bits.either(wanted, Bits.both(batch.matches(), repeated)));
   }
 
+  /**
+   * No member may move to a lower index for a resumer, even if it is then shown one that no longer
+   * matches:
+   *
+   * <ol>
+   *   <li>It gets a and c as 0 and 1, takes a, and reconnects.
+   *   <li>The selector is narrowed. Sent c as 0, it would skip and acknowledge that.
+   * </ol>
+   */
+  private BatchView keepingIndexes(Recipient to, Selection batch, BatchView view) {
+    RepackRecord.Resumers resumers = record.resumers();
+    if (resumers == null || !resumers.consumers().contains(RepackRecord.digest(to.name()))) {
+      return view;
+    }
+    SentBatch earlier = find(batch.position(), to);
+    boolean isAsAtTheSeek =
+        batch.stable() && resumers.selectors().equals(record.selectors().digest());
+    BitSet held =
+        earlier != null && earlier.afterSeeks == resumersSeeks
+            ? earlier.latest.members()
+            : resumedThrough.isBefore(batch.position()) || isAsBefore(batch) || isAsAtTheSeek
+                ? view.members()
+                : Bits.below(batch.size());
+    return Bits.covers(view.members(), held)
+        ? view
+        : showing(batch, Bits.either(view.members(), held));
+  }
+
   boolean hasSoughtInto(Position position, Recipient recipient) {
     RepackRecord.Seek seek = record.seek();
     return seek != null
@@ -211,6 +261,7 @@ final class Numbering {
     }
     batches.put(position, first);
     own.sent(view, batch.left());
+    own.afterSeeks = resumersSeeks;
     if (view.renumbers() || !batch.left().isEmpty()) {
       furthestRepacked = furthestRepacked.max(position);
     }

@@ -10,20 +10,23 @@ import java.util.regex.Pattern;
 /**
  * What the next broker must know of a subscription whose batches have been repacked. As text it is
  * the two digests, each with its position, then 0 or 1, then any seek's consumer, position, index
- * and size.
+ * and size, then a plus sign and any resumers.
  *
  * @param selectors all that decides the subscription's matches
  * @param language all that decides what a consumer's own selector means
  * @param acksParts a consumer has acknowledged part of a batch cumulatively or in a transaction
  * @param seek the last one, or null if none has been to a batch's member
+ * @param resumers null if there are none
  */
-record RepackRecord(Since selectors, Since language, boolean acksParts, Seek seek) {
-  static final RepackRecord EMPTY = new RepackRecord(Since.UNKNOWN, Since.UNKNOWN, false, null);
+record RepackRecord(
+    Since selectors, Since language, boolean acksParts, Seek seek, Resumers resumers) {
+  static final RepackRecord EMPTY =
+      new RepackRecord(Since.UNKNOWN, Since.UNKNOWN, false, null, null);
 
   private static final String POSITION = "(-?\\d{1,19}):(-?\\d{1,19})";
   private static final Pattern TEXT =
       Pattern.compile(
-          "(\\w+) %1$s (\\w+) %1$s ([01])(?: (\\w+) %1$s (\\d{1,10}) (\\d{1,10}))?"
+          "(\\w+) %1$s (\\w+) %1$s ([01])(?: (\\w+) %1$s (\\d{1,10}) (\\d{1,10}))?(?: \\+(\\w+) (\\w+))?"
               .formatted(POSITION));
 
   /**
@@ -44,6 +47,28 @@ record RepackRecord(Since selectors, Since language, boolean acksParts, Seek see
   /** From then on the consumer's library skips the start of that batch, by index. */
   record Seek(String consumerDigest, Position position, int index, int size) {
     static final Seek ELSEWHERE = new Seek("0", Position.START, 0, 0);
+  }
+
+  /**
+   * pulsar-client-go consumers that have sought to an id. After each reconnect one skips, and
+   * acknowledges, what is up to the id that it had last.
+   *
+   * @param consumers the digests of the latest, one after another
+   * @param selectors the digest of those that followed the last such seek, or {@link #NOT_YET}
+   */
+  record Resumers(String consumers, String selectors) {
+    static final String NOT_YET = "0";
+    private static final int MAX_CHARACTERS = 8 * 12;
+
+    static Resumers with(Resumers earlier, String name) {
+      String all =
+          digest(name) + (earlier != null ? earlier.consumers.replace(digest(name), "") : "");
+      return new Resumers(all.substring(0, Math.min(all.length(), MAX_CHARACTERS)), NOT_YET);
+    }
+
+    Resumers under(String now) {
+      return selectors.equals(NOT_YET) ? new Resumers(consumers, now) : this;
+    }
   }
 
   static String digest(Object value) {
@@ -71,7 +96,8 @@ record RepackRecord(Since selectors, Since language, boolean acksParts, Seek see
                 m.group(8),
                 position(m, 9),
                 Integer.parseInt(m.group(11)),
-                Integer.parseInt(m.group(12))));
+                Integer.parseInt(m.group(12))),
+        m.group(13) == null ? null : new Resumers(m.group(13), m.group(14)));
   }
 
   private static Position position(Matcher m, int group) {
@@ -79,11 +105,15 @@ record RepackRecord(Since selectors, Since language, boolean acksParts, Seek see
   }
 
   RepackRecord withAcksParts(boolean does) {
-    return new RepackRecord(selectors, language, does, seek);
+    return new RepackRecord(selectors, language, does, seek, resumers);
   }
 
   RepackRecord withSeek(Seek last) {
-    return new RepackRecord(selectors, language, acksParts, last);
+    return new RepackRecord(selectors, language, acksParts, last, resumers);
+  }
+
+  RepackRecord withResumer(String name) {
+    return new RepackRecord(selectors, language, acksParts, seek, Resumers.with(resumers, name));
   }
 
   @Override
@@ -96,9 +126,16 @@ record RepackRecord(Since selectors, Since language, boolean acksParts, Seek see
             language.digest,
             "" + language.after,
             acksParts ? "1" : "0");
-    return seek == null
-        ? text
-        : String.join(
-            " ", text, seek.consumerDigest, "" + seek.position, "" + seek.index, "" + seek.size);
+    text =
+        seek == null
+            ? text
+            : String.join(
+                " ",
+                text,
+                seek.consumerDigest,
+                "" + seek.position,
+                "" + seek.index,
+                "" + seek.size);
+    return resumers == null ? text : text + " +" + resumers.consumers + " " + resumers.selectors;
   }
 }

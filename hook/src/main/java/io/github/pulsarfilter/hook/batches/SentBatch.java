@@ -45,6 +45,9 @@ final class SentBatch {
 
   int sends;
 
+  /** How often resumers had sought when it was last sent. */
+  int afterSeeks;
+
   /** Counts those that the plugin has taken back, which the broker counts as redeliveries. */
   int takenBack;
 

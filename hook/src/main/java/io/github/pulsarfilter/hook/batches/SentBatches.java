@@ -88,8 +88,8 @@ public final class SentBatches implements ConsumerCommands.Translator {
   private Connected connected(Consumer consumer) {
     Connected known = consumers.get(consumer);
     if (known == null) {
-      consumers.keySet().retainAll(new HashSet<>(subscription.consumers()));
-      if (consumers.isEmpty()) {
+      if (consumers.keySet().stream().noneMatch(subscription.consumers()::contains)) {
+        consumers.clear();
         numbering.mayHaveRewound();
       }
       known = new Connected(Recipient.of(consumer, subscription), new HiddenMembers());
@@ -261,9 +261,18 @@ public final class SentBatches implements ConsumerCommands.Translator {
   }
 
   @Override
-  public synchronized boolean seek(Consumer consumer, Position position, int index, int size) {
+  public synchronized boolean seek(
+      Consumer consumer, Position position, int index, int size, boolean resumes) {
     Recipient from = connected(consumer).recipient;
     boolean plain = from.kind() == Recipient.Kind.PLAIN;
+    if (plain && resumes) {
+      numbering.resumerSought(from);
+      if (subscription.isFiltered(consumer)) {
+        recording.store(
+            numbering
+                .record); // even before a batch is repacked, as the next broker may be the first
+      }
+    }
     if (plain && index >= 0) {
       numbering.record =
           numbering.record.withSeek(

@@ -15,6 +15,7 @@ public record Broker(
     Clock clock,
     Scheduler scheduler,
     SchemaRegistry schemas,
+    Topics topics,
     Repacker repacker,
     Set<Feature> supported,
     long rescheduleDelayMillis,
@@ -33,6 +34,7 @@ public record Broker(
     return switch (feature) {
       case HOLD, STEERING, EXACT_BATCHES -> null;
       case SWEEP -> settings.cacheBytes() > 0 ? null : "the broker has filterdCacheSizeMB=0";
+      case BACKLOG -> obstacleTo(Feature.SWEEP);
       case THIN_BATCHES, REPACKED_BATCHES -> obstacleTo(Feature.EXACT_BATCHES);
     };
   }

@@ -18,8 +18,11 @@ public interface ConsumerCommands {
     /**
      * Notes a seek to a batch's member, or with a negative index any other. Returns whether the
      * cursor may take the seek's ack set.
+     *
+     * @param resumes from now on its library skips, at each reconnect, up to the id that it had
+     *     last
      */
-    boolean seek(Consumer consumer, Position position, int index, int size);
+    boolean seek(Consumer consumer, Position position, int index, int size, boolean resumes);
 
     boolean isFilteredReader(Consumer consumer);
   }

@@ -5,8 +5,35 @@ import java.util.List;
 
 /** A persistent subscription's cursor. */
 public interface Cursor {
-  /** An entry to acknowledge, and how many messages the broker is to count as rejected for it. */
-  record Rejection(Position position, int messages) {}
+  /**
+   * Consecutive entries to acknowledge, and how many messages the broker is to count as rejected.
+   */
+  record Rejection(Position first, long entries, long messages) {
+    public Position end() {
+      return first.plus(entries);
+    }
+
+    /** The part has its share of the messages. */
+    public Rejection part(Position from, Position end) {
+      long count = from.distanceTo(end);
+      return new Rejection(from, count, messages * count / entries);
+    }
+
+    /** Adds a run to others, and joins it to the last if it follows that. */
+    public static void append(List<Rejection> runs, Rejection run) {
+      Rejection last = runs.isEmpty() ? null : runs.get(runs.size() - 1);
+      if (last != null && last.end().equals(run.first)) {
+        runs.set(
+            runs.size() - 1,
+            new Rejection(last.first, last.entries + run.entries, last.messages + run.messages));
+      } else {
+        runs.add(run);
+      }
+    }
+  }
+
+  /** Acknowledged entries: those after one position, up to another. */
+  record Hole(Position after, Position last) {}
 
   boolean isDurable();
 
@@ -35,12 +62,18 @@ public interface Cursor {
   /** Counts the runs of acknowledged entries after the mark-delete position, a step for each. */
   int holes();
 
+  /** Lists them in order. Only where {@link Feature#BACKLOG} is supported. */
+  List<Hole> listHoles();
+
+  /** Lists the batches that have an ack set. */
+  List<Position> partlyAcknowledged();
+
   /** Returns how many of those the cursor persists. */
   int maxHoles();
 
   /** Whether the dispatcher reads no more while there are more than that. */
   boolean pausesAtMaxHoles();
 
-  /** Returns those that were still unacknowledged. */
+  /** Takes runs in order, and returns the parts of them that were still unacknowledged. */
   List<Rejection> acknowledge(List<Rejection> rejections);
 }

@@ -14,6 +14,11 @@ public interface Ledgers {
   /** Returns the first entry from this position on, or null if there is none up to the last. */
   Position firstFrom(Position position, Position last);
 
+  /**
+   * Counts the entries from one that {@link #firstFrom} gave to its ledger's end, or to the last.
+   */
+  long countFrom(Position first, Position last);
+
   List<Subscription> subscriptions();
 
   /**
@@ -21,6 +26,9 @@ public interface Ledgers {
    * Returns null if the broker's limit on reads in flight leaves no room now.
    */
   CompletableFuture<Range> read(Position first, int maxEntries, long maxBytes);
+
+  /** The same for chosen entries, from the first on and as many as there is room for. */
+  CompletableFuture<Range> readEach(List<Position> positions);
 
   /**
    * Puts the entries at some indexes in the broker's cache, where by default they last a second.

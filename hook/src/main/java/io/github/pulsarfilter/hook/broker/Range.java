@@ -5,9 +5,15 @@ import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Consecutive entries of one ledger, which stay in memory until it is closed. */
+/**
+ * Entries that stay in memory until it is closed: consecutive ones of one ledger, or chosen ones.
+ */
 public final class Range implements AutoCloseable {
   public final Position first;
+
+  /** In order, or null if they are consecutive. It may name more than have been read. */
+  public final List<Position> chosen;
+
   public final List<ByteBuf> entries = new ArrayList<>();
 
   /** The entries came from the broker's cache, and not from a bookie. */
@@ -21,9 +27,20 @@ public final class Range implements AutoCloseable {
   public Range(Position first, boolean cached) {
     this.first = first;
     this.cached = cached;
+    this.chosen = null;
   }
 
-  /** The position after the last entry. */
+  public Range(List<Position> chosen) {
+    this.first = chosen.get(0);
+    this.cached = false;
+    this.chosen = chosen;
+  }
+
+  public Position positionAt(int index) {
+    return chosen != null ? chosen.get(index) : first.plus(index);
+  }
+
+  /** The position after the last of consecutive entries. */
   public Position end() {
     return first.plus(entries.size());
   }

@@ -17,6 +17,9 @@ public interface Scheduler extends Executor {
   /** Returns a single thread for one topic's sweep to stay on. */
   Executor sweepThread();
 
+  /** Returns a new thread, for judging backlogs. */
+  Executor backlogThread();
+
   @Override
   default void execute(Runnable task) {
     after(0, task);

@@ -5,6 +5,7 @@ import io.github.pulsarfilter.hook.model.Settings.Feature;
 import io.github.pulsarfilter.hook.model.SubType;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** A subscription of a loaded topic. */
 public interface Subscription {
@@ -25,6 +26,12 @@ public interface Subscription {
 
   /** False once it is deleted, or its topic has left this broker. */
   boolean exists();
+
+  /**
+   * Gives what an action does, or null if there is a consumer. No consumer joins and no seek begins
+   * meanwhile. Call it with no lock held.
+   */
+  <T> T whileIdle(Supplier<T> action);
 
   /** Counts those of this load. */
   long messagesSent();

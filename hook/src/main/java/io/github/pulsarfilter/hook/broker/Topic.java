@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook.broker;
 
+import io.github.pulsarfilter.hook.model.EntryFrame;
 import io.github.pulsarfilter.hook.model.Position;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +25,12 @@ public interface Topic {
   Subscription subscription(String name);
 
   boolean isAborted(UUID transaction, Position position);
+
+  /** Whether the broker drops an entry by itself, if a filter accepts it. */
+  default boolean discards(EntryFrame frame, Position position) {
+    return frame.isMarker()
+        || (frame.transaction() != null && isAborted(frame.transaction(), position));
+  }
 
   /** False once the topic has closed: a write would then fence the broker that has it next. */
   boolean mayWriteProperties();

@@ -20,6 +20,8 @@ import io.github.pulsarfilter.hook.telemetry.SubscriptionMetrics;
 import io.github.pulsarfilter.hook.telemetry.Threads;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 
 /** Carries out a {@link Disposition}. No other class acknowledges or blanks an entry. */
@@ -131,6 +133,9 @@ final class Applier implements Acknowledger {
         state.parked.sendingMixed(call, judged);
       }
       state.follower.offered(call, judged);
+      if (verdict != Verdict.REJECT) {
+        state.backlogs.offered(call, judged);
+      }
     }
     boolean batch = verdict == Verdict.ACCEPT && call.sendsBatch();
     return batch && !state.exact.send(call, judged, metrics.counts(false))
@@ -142,13 +147,35 @@ final class Applier implements Acknowledger {
   void acknowledgeDueChunks() {
     if (!state.chunks.isIdle()) {
       List<Position> due = state.chunks.takeDue();
-      subscription.cursor().acknowledge(due.stream().map(each -> new Rejection(each, 0)).toList());
+      subscription
+          .cursor()
+          .acknowledge(due.stream().map(each -> new Rejection(each, 1, 0)).toList());
     }
   }
 
   @Override
   public List<Rejection> acknowledge(SubscriptionSnapshot judgedBy, List<Rejection> rejections) {
     return judgedBy.isCurrent() ? subscription.cursor().acknowledge(rejections) : List.of();
+  }
+
+  /**
+   * Acknowledges for a subscription that has no consumer. Without the lock that keeps out a seek:
+   *
+   * <ol>
+   *   <li>The properties are found to stand.
+   *   <li>The selector is widened, and the cursor reset.
+   *   <li>The old selector's misses are acknowledged, and the new one never sees them.
+   * </ol>
+   */
+  static List<Rejection> dropEarly(
+      Subscription subscription, Map<String, String> judgedBy, List<Rejection> rejections) {
+    return Objects.requireNonNullElse(
+        subscription.whileIdle(
+            () ->
+                subscription.properties() == judgedBy
+                    ? subscription.cursor().acknowledge(rejections)
+                    : null),
+        List.of());
   }
 
   @Override

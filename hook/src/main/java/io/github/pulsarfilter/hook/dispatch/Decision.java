@@ -29,7 +29,6 @@ import io.github.pulsarfilter.hook.model.Verdict;
 import io.github.pulsarfilter.proto.Action;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
@@ -62,13 +61,14 @@ final class Decision {
   static Disposition withoutAnswer(FilterCall call, SubscriptionState state) {
     EntryFrame frame = call.frame();
     Undecided held = call.isDispatch() ? state.hold.cause() : null;
-    if (frame == null || frame.isMarker() || isAborted(call)) {
+    if (frame == null || call.subscription().topic().discards(frame, call.position())) {
       // The broker discards these itself, but for one that only we cannot read. Were N held and
       // N+1 delivered, a cumulative acknowledgement would delete N.
       return held != null ? new Pause(held) : DELIVER;
     }
     if (call.mayBlank()) {
-      if (state.repeats.include(call)
+      boolean isWithNone = state.handingOver != null || state.parked.hasReleased(call.position());
+      if (state.repeats.include(call, isWithNone)
           || (frame.isChunk()
               && (state.chunks.hasDeferred(call) || state.parked.hasChunk(call.position())))) {
         return new Skip();
@@ -86,12 +86,6 @@ final class Decision {
       return call.snapshot().dryRun() ? DELIVER : withhold(call, CONSUMER_HIDDEN);
     }
     return null;
-  }
-
-  private static boolean isAborted(FilterCall call) {
-    UUID transaction = call.frame().transaction();
-    return transaction != null
-        && call.subscription().topic().isAborted(transaction, call.position());
   }
 
   /** The broker goes on giving a message's chunks to a consumer that has left, and forgets them. */
@@ -194,7 +188,7 @@ final class Decision {
     }
     List<Consumer> eligible = new ArrayList<>();
     boolean refusedAsMixed = false;
-    for (Consumer consumer : call.snapshot().consumers()) {
+    for (Consumer consumer : judged.rules().candidatesFor(judged.answer())) {
       ConsumerRules rules = judged.rules().of(consumer);
       Outcome outcome = judged.outcomeFor(rules);
       if (actionFor(call, state, consumer, rules, outcome) == Action.ACTION_ACCEPT

@@ -1,13 +1,16 @@
 package io.github.pulsarfilter.hook.dispatch;
 
+import io.github.pulsarfilter.hook.backlog.Backlogs;
 import io.github.pulsarfilter.hook.batches.SentBatches;
 import io.github.pulsarfilter.hook.batches.Translators;
 import io.github.pulsarfilter.hook.broker.Broker;
 import io.github.pulsarfilter.hook.broker.Consumer;
+import io.github.pulsarfilter.hook.broker.Cursor;
+import io.github.pulsarfilter.hook.broker.Cursor.Rejection;
 import io.github.pulsarfilter.hook.broker.Entry;
-import io.github.pulsarfilter.hook.broker.LastMatches;
 import io.github.pulsarfilter.hook.broker.Ledgers;
 import io.github.pulsarfilter.hook.broker.Range;
+import io.github.pulsarfilter.hook.broker.ReadAhead;
 import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.broker.Topic;
 import io.github.pulsarfilter.hook.daemon.DaemonLink;
@@ -20,9 +23,11 @@ import io.github.pulsarfilter.hook.model.Verdict;
 import io.github.pulsarfilter.hook.sweep.Sweep;
 import io.github.pulsarfilter.hook.telemetry.Metrics;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionCollector;
+import io.github.pulsarfilter.hook.telemetry.SubscriptionMetrics;
 import io.github.pulsarfilter.hook.telemetry.Threads;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -34,12 +39,15 @@ import java.util.concurrent.Semaphore;
  * sees every entry while it lasts, even after the selector is taken away: a hold, parked entries
  * and verdicts on chunks outlive a selector, and would go stale unseen.
  */
-public final class Filters implements LastMatches {
+public final class Filters implements ReadAhead, Backlogs.Host {
   public static final long TICK_MILLIS = 50;
   private static final String COMPACTION = "__compaction";
   private static final int MAX_SWEEP_WINDOWS = 24;
   private static final int MAX_READ_BYTES = 1 << 20;
   private static final int MAX_TAIL_BYTES = 8 << 20;
+
+  /** With a shorter backlog, a returning consumer has nothing to gain by waiting. */
+  private static final int BACKLOG_TO_LEAD = 16;
 
   /** The sweep is null if the topic has none. */
   private record LoadedTopic(TopicEvaluation evaluation, Sweep sweep, Set<Subscription> users) {}
@@ -51,6 +59,7 @@ public final class Filters implements LastMatches {
   private final CacheBudget budget;
   private final CacheBudget awaited;
   private final Monitoring monitoring;
+  private final Backlogs backlogs;
   public final Translators translators;
   private final Semaphore sweepWindows = new Semaphore(MAX_SWEEP_WINDOWS);
   private final Semaphore tailBytes = new Semaphore(MAX_TAIL_BYTES);
@@ -67,6 +76,7 @@ public final class Filters implements LastMatches {
     this.awaited = new CacheBudget(broker.settings().cacheBytes() / 2, broker.clock()::nanos);
     this.monitoring = new Monitoring(broker, collector);
     this.translators = new Translators(broker);
+    this.backlogs = new Backlogs(broker, link, this, this::newTenant);
     Metrics.memory("cache", budget::used);
     Metrics.memory("sweep", awaited::used);
     Metrics.memory(
@@ -113,6 +123,36 @@ public final class Filters implements LastMatches {
         topic.sweep.thread);
   }
 
+  @Override
+  public CompletableFuture<Void> beforeFirstRead(Subscription subscription, int permits) {
+    if (backlogs.finalRecord(subscription, subscription.properties()) == null
+        || subscription.consumers().size() != 1) {
+      return null;
+    }
+    Cursor cursor = subscription.cursor();
+    return cursor.markDeletePosition().distanceTo(cursor.lastStored()) >= BACKLOG_TO_LEAD
+        ? open(subscription).beforeFirstRead(permits)
+        : null;
+  }
+
+  @Override
+  public SubscriptionMetrics metricsOf(Subscription subscription) {
+    return monitoring.of(subscription).metrics();
+  }
+
+  @Override
+  public List<Rejection> dropEarly(
+      Subscription subscription, Map<String, String> judgedBy, List<Rejection> rejections) {
+    monitoring.of(subscription).selectorLog().update();
+    return Applier.dropEarly(subscription, judgedBy, rejections);
+  }
+
+  @Override
+  public boolean isSweeping(Topic topic) {
+    LoadedTopic loaded = topics.get(topic);
+    return loaded != null && loaded.sweep != null && loaded.sweep.isBusy();
+  }
+
   /** A consumer that is not known may be any of the subscription's. */
   private boolean mayBeFiltered(Subscription subscription, Consumer consumer) {
     boolean asks =
@@ -140,6 +180,7 @@ public final class Filters implements LastMatches {
           new SubscriptionFilter(
               monitoring.of(subscription),
               broker,
+              backlogs,
               topic.evaluation,
               topic.sweep,
               sent,
@@ -148,13 +189,14 @@ public final class Filters implements LastMatches {
     return filters.get(subscription);
   }
 
+  private Tenant newTenant() {
+    return new Tenant(link, budget, awaited, broker.clock());
+  }
+
   private LoadedTopic load(Topic topic) {
     LoadedTenant tenant =
         tenants.computeIfAbsent(
-            topic.tenant(),
-            name ->
-                new LoadedTenant(
-                    new Tenant(link, budget, awaited, broker.clock()), new HashSet<>()));
+            topic.tenant(), name -> new LoadedTenant(newTenant(), new HashSet<>()));
     tenant.users.add(topic);
     TopicEvaluation evaluation = new TopicEvaluation(topic, tenant.tenant, broker, tailBytes);
     Sweep sweep = evaluation.ledgers != null ? new Sweep(evaluation, broker, sweepWindows) : null;
@@ -179,12 +221,14 @@ public final class Filters implements LastMatches {
   /** Call when any broker adds to a schema or deletes it. It does not block. */
   public void schemaChanged(String name) {
     topics.values().forEach(topic -> topic.evaluation.schemaChanged(name));
+    backlogs.schemaChanged(name);
   }
 
   /** Runs every {@link #TICK_MILLIS}, on the scheduler's thread. */
   public void tick() {
     filters.values().forEach(filter -> Threads.logFaults(filter::schedule));
     topics.values().forEach(topic -> Threads.logFaults(topic.evaluation::tick));
+    backlogs.tick();
     translators.tick();
     broker.repacker().tick();
     monitoring.tick();

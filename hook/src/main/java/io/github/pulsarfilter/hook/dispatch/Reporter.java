@@ -24,6 +24,8 @@ import io.github.pulsarfilter.proto.Action;
 
 /** Counts and logs what becomes of one subscription's entries. */
 final class Reporter {
+  private static final double HOLES_TO_WARN_OF = 0.8;
+
   private final SubscriptionState state;
   private final SubscriptionMetrics metrics;
   private final SubscriptionLog log;
@@ -58,6 +60,18 @@ final class Reporter {
         && call.snapshot().isFiltered(call.consumer())
         && disposition.verdict() != null) {
       laterChunk(call, counts);
+    }
+  }
+
+  /** Takes the holes that parked entries keep open, as a part of those that Pulsar persists. */
+  void holes(double ratio) {
+    metrics.holesRatio = ratio;
+    if (ratio >= HOLES_TO_WARN_OF) {
+      log.once(
+          "parked holes",
+          "messages that wait for a consumer keep nearly as many holes open as"
+              + " managedLedgerMaxUnackedRangesToPersist; past that, acknowledged messages come"
+              + " again after an unload. Start a consumer that selects them");
     }
   }
 

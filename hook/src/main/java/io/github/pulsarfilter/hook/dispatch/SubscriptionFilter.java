@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook.dispatch;
 
+import io.github.pulsarfilter.hook.backlog.Backlogs;
 import io.github.pulsarfilter.hook.batches.SentBatches;
 import io.github.pulsarfilter.hook.broker.Broker;
 import io.github.pulsarfilter.hook.broker.Consumer;
@@ -23,6 +24,7 @@ import io.github.pulsarfilter.hook.model.EntryFrame;
 import io.github.pulsarfilter.hook.model.Undecided;
 import io.github.pulsarfilter.hook.model.Undecided.Reason;
 import io.github.pulsarfilter.hook.model.Verdict;
+import io.github.pulsarfilter.hook.steering.Screening;
 import io.github.pulsarfilter.hook.sweep.Sweep;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionLog;
 import java.util.List;
@@ -38,6 +40,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 final class SubscriptionFilter {
   private static final int IDLE_TICKS = 40;
+  private static final int TICKS_PER_COUNT_OF_HOLES = 20;
 
   private final Subscription subscription;
   private final Broker broker;
@@ -47,6 +50,7 @@ final class SubscriptionFilter {
   private final Applier applier;
   private final Reporter reporter;
   private final Runnable onRetirement;
+  private final Executor owner;
   private final Runnable queueTick;
   private final Runnable queueReplays;
   private final AtomicInteger evaluating = new AtomicInteger();
@@ -56,6 +60,7 @@ final class SubscriptionFilter {
   private boolean recognisesDispatch;
 
   private boolean retired;
+  private int ticks;
 
   // For the scheduler's thread, which queues a tick only where there is something to do.
   private volatile boolean busy;
@@ -65,6 +70,7 @@ final class SubscriptionFilter {
   SubscriptionFilter(
       Monitored monitored,
       Broker broker,
+      Backlogs backlogs,
       TopicEvaluation topic,
       Sweep sweep,
       SentBatches sent,
@@ -75,15 +81,24 @@ final class SubscriptionFilter {
     this.link = topic.tenant.link;
     this.onRetirement = onRetirement;
     SubscriptionLog log = new SubscriptionLog(subscription);
-    Executor owner = task -> broker.scheduler().betweenReads(subscription, () -> run(task));
+    owner = task -> broker.scheduler().betweenReads(subscription, () -> run(task));
     evaluator = new Evaluator(topic, log);
+    Screening screening = new Screening(topic, evaluator, sweep != null ? sweep.thread : null);
     applier =
         new Applier(
             subscription,
             monitored.metrics(),
             acknowledger ->
                 new SubscriptionState(
-                    monitored, broker, sweep, sent, log, acknowledger, this::run));
+                    monitored,
+                    broker,
+                    backlogs,
+                    sweep,
+                    screening,
+                    sent,
+                    log,
+                    acknowledger,
+                    this::run));
     state = applier.state;
     reporter = new Reporter(state, monitored.metrics(), log);
     queueTick = Scheduler.coalesced(owner, this::tick);
@@ -130,7 +145,7 @@ final class SubscriptionFilter {
   }
 
   /**
-   * See {@link LastMatches}. Like a backlog analysis, it waits for the daemon and changes no state.
+   * See {@link ReadAhead}. Like a backlog analysis, it waits for the daemon and changes no state.
    */
   int lastMatch(Consumer reader, Entry entry, int index) {
     FilterCall call;
@@ -158,6 +173,28 @@ final class SubscriptionFilter {
           : index;
     }
     return index;
+  }
+
+  /** See {@link ReadAhead#beforeFirstRead}. */
+  CompletableFuture<Void> beforeFirstRead(int permits) {
+    CompletableFuture<Void> release = new CompletableFuture<>();
+    SubscriptionSnapshot current;
+    synchronized (this) {
+      current = snapshot();
+    }
+    evaluator
+        .prepare(current)
+        .whenCompleteAsync(
+            (rules, failure) -> {
+              if (rules == null || retired) {
+                release.complete(null);
+              } else {
+                busy = true;
+                state.follower.lead(rules, permits, release);
+              }
+            },
+            owner);
+    return release;
   }
 
   /** A batch is repacked only once the next broker would know of that. */
@@ -211,7 +248,10 @@ final class SubscriptionFilter {
       return new FilterCall(
           Origin.ANALYSIS, null, entry, frame, snapshot(), dispatcher, broker.settings());
     }
-    state.follow(snapshot());
+    if (origin != Origin.DISPATCH
+        || state.handingOver == null) { // a hand-over is part of the call before it
+      state.follow(snapshot());
+    }
     return new FilterCall(origin, consumer, entry, frame, snapshot, dispatcher, broker.settings());
   }
 
@@ -277,6 +317,9 @@ final class SubscriptionFilter {
     Undecided held = state.hold.cause();
     monitored.metrics().showHeld(held != null && held.reason().isFailure());
     parkedBytes = state.parked.bytes();
+    if (++ticks % TICKS_PER_COUNT_OF_HOLES == 0 || !state.parked.hasParked()) {
+      reporter.holes(state.parked.hasParked() ? state.holes.ratio() : 0);
+    }
     busy = !state.isIdle();
     if (!busy
         && evaluating.get() == 0

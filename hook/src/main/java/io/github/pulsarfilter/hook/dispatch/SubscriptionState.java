@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook.dispatch;
 
+import io.github.pulsarfilter.hook.backlog.Backlogs;
 import io.github.pulsarfilter.hook.batches.ExactBatches;
 import io.github.pulsarfilter.hook.batches.SentBatches;
 import io.github.pulsarfilter.hook.broker.Acknowledger;
@@ -16,6 +17,7 @@ import io.github.pulsarfilter.hook.hold.Holes;
 import io.github.pulsarfilter.hook.hold.Repeats;
 import io.github.pulsarfilter.hook.permits.Permits;
 import io.github.pulsarfilter.hook.steering.ParkedEntries;
+import io.github.pulsarfilter.hook.steering.Screening;
 import io.github.pulsarfilter.hook.sweep.Sweep;
 import io.github.pulsarfilter.hook.sweep.SweepFollower;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionLog;
@@ -27,6 +29,7 @@ import java.util.concurrent.Executor;
  */
 final class SubscriptionState {
   final Broker broker;
+  final Backlogs backlogs;
   final Hold hold;
   final Holes holes;
   final Repeats repeats;
@@ -55,7 +58,9 @@ final class SubscriptionState {
   SubscriptionState(
       Monitored monitored,
       Broker broker,
+      Backlogs backlogs,
       Sweep sweep,
+      Screening screening,
       SentBatches sent,
       SubscriptionLog log,
       Acknowledger acknowledger,
@@ -68,13 +73,14 @@ final class SubscriptionState {
     Executor settler =
         task -> scheduler.betweenReads(subscription, sweep.thread, () -> locked.execute(task));
     this.broker = broker;
+    this.backlogs = backlogs;
     this.sent = sent;
     hold = new Hold(subscription, permits, broker.clock(), owner);
 
     repeats = new Repeats(broker);
     chunks = new ChunkVerdicts(subscription, broker.clock());
     holes = new Holes(subscription, chunks::awaitingTheRest);
-    parked = new ParkedEntries(subscription, broker, owner);
+    parked = new ParkedEntries(subscription, broker, screening, owner);
     exact = new ExactBatches(subscription, broker, sent, acknowledger, log);
     follower =
         new SweepFollower(
@@ -84,6 +90,7 @@ final class SubscriptionState {
             acknowledger,
             monitored.metrics(),
             broker.clock(),
+            properties -> backlogs.finalRecord(subscription, properties),
             settler);
   }
 

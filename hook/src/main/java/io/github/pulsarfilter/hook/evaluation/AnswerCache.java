@@ -17,13 +17,18 @@ final class AnswerCache {
     runs.put(window.first, window);
   }
 
-  void putSingle(Window window) {
-    singles.put(window.first, window);
+  /** Each entry is found alone. */
+  void putSingles(Window window) {
+    for (int i = 0; i < window.count; i++) {
+      singles.put(window.positionAt(i), window);
+    }
   }
 
   void remove(Window window) {
-    if (!singles.remove(window.first, window)) {
-      runs.remove(window.first, window);
+    if (!runs.remove(window.first, window)) {
+      for (int i = 0; i < window.count && !singles.isEmpty(); i++) {
+        singles.remove(window.positionAt(i), window);
+      }
     }
   }
 

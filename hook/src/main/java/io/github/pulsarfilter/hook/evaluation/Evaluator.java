@@ -2,6 +2,7 @@ package io.github.pulsarfilter.hook.evaluation;
 
 import io.github.pulsarfilter.hook.broker.Consumer;
 import io.github.pulsarfilter.hook.broker.FilterCall;
+import io.github.pulsarfilter.hook.broker.SubscriptionSnapshot;
 import io.github.pulsarfilter.hook.daemon.Session;
 import io.github.pulsarfilter.hook.evaluation.Evaluation.AcceptsAll;
 import io.github.pulsarfilter.hook.evaluation.Evaluation.Judged;
@@ -16,6 +17,8 @@ import io.github.pulsarfilter.hook.model.Undecided;
 import io.github.pulsarfilter.hook.model.Undecided.Reason;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionLog;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Gets one subscription's rules to the daemon, and its entries' answers back. Any thread may call.
@@ -57,15 +60,14 @@ public final class Evaluator {
     if (away != null || session.hasEnded()) {
       return new Unanswered(away != null ? away : session.whyEnded());
     }
-    SubscriptionRules current = rules;
-    if (current == null || current.snapshot != call.snapshot() || current.areSuperseded()) {
+    SubscriptionRules current = rulesOf(call.snapshot());
+    if (current == null) {
       current = new SubscriptionRules(call.snapshot(), topic.answersIn(session));
       Undecided late = current.awaitStatuses(waiter, mayPause);
       if (late != null) {
         return new Unanswered(late);
       }
-      rules = current;
-      warnOfMistakes(current);
+      adopt(current);
     }
     ConsumerRules own = current.of(call.consumer());
     Undecided fault = current.obstacleTo(own, null);
@@ -77,6 +79,36 @@ public final class Evaluator {
     }
 
     return earlier != null && earlier.rules() == current ? earlier : judge(current, call, mayPause);
+  }
+
+  /**
+   * Sends the rules before any entry needs them. It never waits, and gives null if the daemon is
+   * away.
+   */
+  public CompletableFuture<SubscriptionRules> prepare(SubscriptionSnapshot snapshot) {
+    if (!tenant.link.isAnswering()) {
+      return CompletableFuture.completedFuture(null);
+    }
+    SubscriptionRules known = rulesOf(snapshot);
+    return known != null
+        ? CompletableFuture.completedFuture(known)
+        : new SubscriptionRules(snapshot, topic.answersIn(tenant.session()))
+            .whenAccepted(topic.broker.scheduler())
+            .thenApply(sent -> Objects.requireNonNullElseGet(rulesOf(snapshot), () -> adopt(sent)));
+  }
+
+  /** Returns null if they must be sent. */
+  private SubscriptionRules rulesOf(SubscriptionSnapshot snapshot) {
+    SubscriptionRules current = rules;
+    return current != null && current.snapshot == snapshot && !current.areSuperseded()
+        ? current
+        : null;
+  }
+
+  private SubscriptionRules adopt(SubscriptionRules current) {
+    rules = current;
+    warnOfMistakes(current);
+    return current;
   }
 
   private void warnOfMistakes(SubscriptionRules current) {

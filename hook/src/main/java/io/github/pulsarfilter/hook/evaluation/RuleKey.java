@@ -13,7 +13,10 @@ record RuleKey(Role role, SubscriptionType type, Map<String, String> settings) {
   /** The consumer may be null. */
   static RuleKey ofSubscription(Map<String, String> properties, Consumer consumer) {
     Map<String, String> settings = Keys.forDaemon(properties);
-    settings.keySet().removeIf(Keys.DRY_RUN::equalsIgnoreCase); // which changes no answer
+    // These change no answer.
+    settings
+        .keySet()
+        .removeIf(key -> Keys.DRY_RUN.equalsIgnoreCase(key) || Keys.DROP_EARLY.equals(key));
     // Only where it can matter, so that all consumers usually share the subscription's rule.
     if (consumer != null && settings.getOrDefault(Keys.SELECTOR, "").contains("JMSDestination")) {
       settings.compute(
@@ -21,6 +24,11 @@ record RuleKey(Role role, SubscriptionType type, Map<String, String> settings) {
     }
     return new RuleKey(
         Role.ROLE_SUBSCRIPTION, SubscriptionType.SUBSCRIPTION_TYPE_UNSPECIFIED, settings);
+  }
+
+  static RuleKey ofBacklog(Map<String, String> properties) {
+    RuleKey own = ofSubscription(properties, null);
+    return new RuleKey(Role.ROLE_BACKLOG, own.type, own.settings);
   }
 
   /** How selectors are read is the subscription's to choose, so a change makes a new rule. */

@@ -6,9 +6,11 @@ import io.github.pulsarfilter.hook.model.Answer;
 import io.github.pulsarfilter.hook.model.ConsumerRules;
 import io.github.pulsarfilter.hook.model.Undecided;
 import io.github.pulsarfilter.hook.model.Undecided.Reason;
+import io.github.pulsarfilter.proto.Miss;
 import io.github.pulsarfilter.proto.RuleStatus;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -16,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
 /** The rules for each consumer of one snapshot, in one session. Once accepted they never change. */
 public final class SubscriptionRules {
@@ -31,13 +35,21 @@ public final class SubscriptionRules {
   // These are set before another thread sees this.
   private final Map<Consumer, ConsumerRules> byConsumer = new HashMap<>();
   private ConsumerRules ofAnyone;
+  private final Map<Long, BitSet> consumersByRule = new HashMap<>();
+  private final BitSet consumersOfAll = new BitSet();
   private long lastRule;
   private boolean cacheable;
   private boolean repeatable;
   private boolean allowSweeping;
   private boolean dropsAreFinal;
 
-  /** Sends the rules that are new. Use it only after {@link #awaitStatuses}. */
+  /**
+   * The topic's count of changes when none of these rules had one, so that no entry costs a step
+   * for each.
+   */
+  private volatile long intactAt = -1;
+
+  /** Sends the rules that are new. Use it only once their statuses have come. */
   SubscriptionRules(SubscriptionSnapshot snapshot, TopicAnswers answers) {
     this.snapshot = snapshot;
     this.answers = answers;
@@ -64,9 +76,23 @@ public final class SubscriptionRules {
   Undecided awaitStatuses(Waiter waiter, boolean mayPause) {
     Rule newest = rules[rules.length - 1]; // statuses come in order
     Undecided late = waiter.await(answers.session, newest.status, newest.sentAt, mayPause);
-    if (late != null) {
-      return late;
+    if (late == null) {
+      readStatuses();
     }
+    return late;
+  }
+
+  /** The same, with no wait. */
+  CompletableFuture<SubscriptionRules> whenAccepted(Executor thread) {
+    return rules[rules.length - 1].status.thenApplyAsync(
+        unused -> {
+          readStatuses();
+          return this;
+        },
+        thread);
+  }
+
+  private void readStatuses() {
     List<RuleStatus> rivals = new ArrayList<>();
     for (Rule rule : sent.values().stream().map(Sent::consumer).distinct().toList()) {
       rivals.add(status(rule).getError().isEmpty() ? status(rule) : ConsumerRules.ANYONE);
@@ -93,7 +119,13 @@ public final class SubscriptionRules {
             && !snapshot.dryRun()
             && status(common).getMissesAreFinal()
             && sent.values().stream().allMatch(its -> its.subscription == common);
-    return null;
+    for (int i = 0; i < snapshot.consumers().size(); i++) {
+      RuleStatus own = of(snapshot.consumers().get(i)).consumer;
+      (own.getSelectsAll()
+              ? consumersOfAll
+              : consumersByRule.computeIfAbsent(own.getId(), id -> new BitSet()))
+          .set(i);
+    }
   }
 
   private static RuleStatus status(Rule rule) {
@@ -108,6 +140,28 @@ public final class SubscriptionRules {
   /** A consumer that is null or not filtered wants all that the subscription keeps. */
   public ConsumerRules of(Consumer consumer) {
     return byConsumer.getOrDefault(consumer, ofAnyone);
+  }
+
+  /** Lists the consumers whose own selectors may want some of an entry, in a step for each. */
+  public List<Consumer> candidatesFor(Answer answer) {
+    if (!answer.isJudged()) {
+      return snapshot.consumers();
+    } else if (answer.isMissedByAll() && consumersOfAll.isEmpty()) {
+      return List.of();
+    }
+    BitSet indexes = (BitSet) consumersOfAll.clone();
+    answer.forEachRule(rule -> indexes.or(consumersByRule.getOrDefault(rule, consumersOfAll)));
+    List<Consumer> candidates = new ArrayList<>(indexes.cardinality());
+    for (int i = indexes.nextSetBit(0); i >= 0; i = indexes.nextSetBit(i + 1)) {
+      candidates.add(snapshot.consumers().get(i));
+    }
+    return candidates;
+  }
+
+  /** Whether no consumer drops what its own selector misses. */
+  public boolean allLeaveTheirMisses() {
+    return byConsumer.values().stream()
+        .allMatch(each -> each.consumer.getOnMiss() == Miss.MISS_LEAVE);
   }
 
   /** Returns a selector's error, or the lack of a model if there is an answer; or null. */
@@ -168,22 +222,22 @@ public final class SubscriptionRules {
 
   /** Whether the daemon still has all of these rules. See {@link Rule#retired}. */
   boolean areLive() {
-    for (Rule rule : rules) {
-      if (rule.retired) {
-        return false;
-      }
-    }
-    return true;
+    return areIntact() || Arrays.stream(rules).noneMatch(rule -> rule.retired);
   }
 
   /** Whether the same selectors, sent again, may get other answers: as when a model has changed. */
   public boolean areSuperseded() {
-    for (Rule rule : rules) {
-      if (rule.retired || rule.successor != null) {
-        return true;
-      }
+    return !areIntact() || answers.session.hasEnded();
+  }
+
+  private boolean areIntact() {
+    long changes = answers.rules.changes;
+    if (changes != intactAt
+        && Arrays.stream(rules).noneMatch(rule -> rule.retired || rule.successor != null)) {
+      intactAt = changes;
+      return true;
     }
-    return answers.session.hasEnded();
+    return changes == intactAt;
   }
 
   /** Covers successors too, so that an idle subscription's models stay trained. */

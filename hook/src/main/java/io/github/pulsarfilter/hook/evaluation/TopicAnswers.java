@@ -3,6 +3,7 @@ package io.github.pulsarfilter.hook.evaluation;
 import com.google.protobuf.UnsafeByteOperations;
 import io.github.pulsarfilter.hook.broker.Clock;
 import io.github.pulsarfilter.hook.broker.FilterCall;
+import io.github.pulsarfilter.hook.broker.Range;
 import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.daemon.Session;
 import io.github.pulsarfilter.hook.evaluation.PayloadNeeds.Lookup;
@@ -130,7 +131,7 @@ public final class TopicAnswers {
     List<ByteBuf> companions =
         tail != null ? tail.after(position, roomAt(position, asker) - 1) : List.of();
     if (companions.isEmpty()) {
-      return ask(call, ruleSet, cache::putSingle);
+      return ask(call, ruleSet, cache::putSingles);
     }
     try {
       List<ByteBuf> run = new ArrayList<>(companions);
@@ -151,7 +152,13 @@ public final class TopicAnswers {
       FilterCall call, RuleSet ruleSet, java.util.function.Consumer<Window> put) {
     Metrics.ASKED.inc();
     Window window =
-        send(call.position(), put, List.of(call.entry().data()), unused -> call.frame(), ruleSet);
+        send(
+            call.position(),
+            null,
+            put,
+            List.of(call.entry().data()),
+            unused -> call.frame(),
+            ruleSet);
     return PendingAnswer.of(window, call.position(), Cost.WHOLE);
   }
 
@@ -173,9 +180,27 @@ public final class TopicAnswers {
     return cache.gapAfter(position, asker.lastRule());
   }
 
-  /** Sends consecutive entries in one request. Their buffers are free once this returns. */
-  public Window judgeRun(Position first, List<ByteBuf> entries) {
-    return send(first, cache::putRun, entries, i -> EntryFrame.of(entries.get(i)), rules.ruleSet());
+  /** Sends entries in one request. Their buffers are free once this returns. */
+  public Window judge(Range range) {
+    return range.chosen == null
+        ? judgeRun(range.first, range.entries)
+        : send(
+            range.first,
+            range.chosen,
+            cache::putSingles,
+            range.entries,
+            i -> EntryFrame.of(range.entries.get(i)),
+            rules.ruleSet());
+  }
+
+  private Window judgeRun(Position first, List<ByteBuf> entries) {
+    return send(
+        first, null, cache::putRun, entries, i -> EntryFrame.of(entries.get(i)), rules.ruleSet());
+  }
+
+  /** The same, and keeps the answers from every cache. */
+  Window judgeAlone(Range range, EntryFrame[] frames) {
+    return send(range.first, range.chosen, null, range.entries, i -> frames[i], rules.ruleSet());
   }
 
   /**
@@ -259,14 +284,15 @@ public final class TopicAnswers {
     return entry.build();
   }
 
-  /** The second argument puts the window in the cache, or is null. */
+  /** The third argument puts the window in the cache, or is null. */
   private Window send(
       Position first,
+      List<Position> chosen,
       java.util.function.Consumer<Window> put,
       List<ByteBuf> entries,
       IntFunction<EntryFrame> frames,
       RuleSet ruleSet) {
-    Window window = new Window(first, entries.size(), ruleSet.lastRule(), clock.nanos());
+    Window window = new Window(first, chosen, entries.size(), ruleSet.lastRule(), clock.nanos());
     // Once it is in the cache others may wait on it, so any fault must end up in it.
     CompletableFuture.completedFuture(window)
         .thenAccept(put != null ? put : unused -> {})
@@ -314,7 +340,7 @@ public final class TopicAnswers {
       if (reading.isUnderSchema()) {
         window.mayNeedSchema(i, frame.schemaVersion());
       }
-      request.addEntries(entry(window.first.plus(i), entries.get(i), frame, reading));
+      request.addEntries(entry(window.positionAt(i), entries.get(i), frame, reading));
     }
     return request;
   }

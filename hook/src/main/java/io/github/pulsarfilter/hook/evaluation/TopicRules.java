@@ -35,6 +35,9 @@ public final class TopicRules {
   private final Map<Rule, RuleKey> rules = new LinkedHashMap<>(); // in order of id
   private volatile RuleSet ruleSet;
 
+  /** Counts the rules that have been retired or have got a successor. */
+  volatile long changes;
+
   TopicRules(Session session, String topic, CacheBudget.Share budget, Clock clock) {
     this.clock = clock;
     this.session = session;
@@ -60,6 +63,7 @@ public final class TopicRules {
   private synchronized void renew(RuleKey key, Rule outdated) {
     if (newest.get(key) == outdated) {
       outdated.successor = add(key);
+      changes++;
     }
   }
 
@@ -138,6 +142,7 @@ public final class TopicRules {
       Rule rule = keyed.getKey();
       if (isOver.test(rule)) {
         rule.retired = true;
+        changes++;
         newest.remove(keyed.getValue(), rule);
         each.remove();
         ruleSet = null;

@@ -1,17 +1,37 @@
 package io.github.pulsarfilter.hook.evaluation;
 
 import io.github.pulsarfilter.hook.model.Answer;
+import io.github.pulsarfilter.hook.model.ConsumerRules;
 import io.github.pulsarfilter.hook.model.Position;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A run of entries in one ledger whose bytes have been sent, so that waiting for it is safe. */
+/**
+ * Entries whose bytes have been sent, so that waiting for their answers is safe: consecutive ones
+ * of one ledger, or chosen ones.
+ */
 public final class Window {
+  /** Half as much pays each request's cost too often, and twice as much measures no faster. */
+  public static final int MAX_BYTES = 2 << 20;
+
+  public static final int MAX_ENTRIES = 4096;
+
+  /** An answer grows with entries times the rules that match. This bounds it if all of them do. */
+  private static final int MAX_MATCHES = 1 << 17;
+
   static final long NO_SCHEMA = Long.MIN_VALUE;
+
+  /** A position, and its node in a cache. */
+  private static final int CHOSEN_BYTES = 80;
 
   public final Position first;
   public final int count;
+
+  /** In order, or null if they are consecutive. */
+  private final List<Position> chosen;
 
   /** The answers cover every live rule up to this id. */
   final long lastRule;
@@ -32,13 +52,19 @@ public final class Window {
 
   private volatile long[] schemaVersions;
 
-  Window(Position first, int count, long lastRule, long sentAt) {
+  Window(Position first, List<Position> chosen, int count, long lastRule, long sentAt) {
+    this.chosen = chosen;
     this.sentAt = sentAt;
 
     this.first = first;
     this.count = count;
     this.lengths = new int[count];
     this.lastRule = lastRule;
+  }
+
+  /** Returns how many entries one may have under so many rules. */
+  public static int maxEntries(int rules) {
+    return Math.max(1, Math.min(MAX_ENTRIES, MAX_MATCHES / Math.max(1, rules)));
   }
 
   /** Call before the request is sent. */
@@ -58,7 +84,7 @@ public final class Window {
   }
 
   void complete(Answer[] all) {
-    long heap = (8L + Integer.BYTES) * all.length;
+    long heap = (8L + Integer.BYTES + (chosen != null ? CHOSEN_BYTES : 0)) * all.length;
     Answer miss = null;
     for (Answer answer : all) {
       heap += answer != miss ? answer.bytes() : 0; // a run of misses shares one
@@ -70,14 +96,14 @@ public final class Window {
 
   /** The position after the last entry. */
   public Position end() {
-    return first.plus(count);
+    return positionAt(count - 1).plus(1);
   }
 
-  public boolean serves(Position position, long rule) {
+  boolean serves(Position position, long rule) {
     return !position.isBefore(first) && position.isBefore(end()) && covers(rule);
   }
 
-  boolean covers(long rule) {
+  public boolean covers(long rule) {
     return lastRule >= rule && (lackedSchemas == null || !lackedSchemas.isDone());
   }
 
@@ -88,7 +114,20 @@ public final class Window {
         && (lackedSchemas == null || Arrays.stream(answers.join()).noneMatch(rules::lackSchemaIn));
   }
 
+  /** False for an entry that must be asked for again, for want of room or of a schema. */
+  public boolean isFinal(int index, ConsumerRules rules) {
+    Answer answer = answers.join()[index];
+    return (index == 0 || !answer.crowdedOut)
+        && (lackedSchemas == null || !answer.selectionBy(rules.subscription.getId()).lacksSchema());
+  }
+
+  public Position positionAt(int index) {
+    return chosen != null ? chosen.get(index) : first.plus(index);
+  }
+
   public int indexOf(Position position) {
-    return (int) first.distanceTo(position);
+    return chosen != null
+        ? Collections.binarySearch(chosen, position)
+        : (int) first.distanceTo(position);
   }
 }

@@ -58,6 +58,12 @@ public final class Holes {
     lastRejected = Position.START;
   }
 
+  /** Gives the cursor's holes as a part of those that Pulsar persists. It takes a step for each. */
+  public double ratio() {
+    Cursor cursor = subscription.cursor();
+    return (double) cursor.holes() / Math.max(1, cursor.maxHoles());
+  }
+
   /** Waiting helps only if consumers hold a fair part. The rest are parked or delayed entries. */
   private boolean areTooMany(int counted, int more) {
     long limit = subscription.cursor().maxHoles();

@@ -17,13 +17,14 @@ public final class Repeats {
     this.broker = broker;
   }
 
-  public boolean include(FilterCall call) {
+  /** To ask each consumer costs much, so the caller says if the entry is known to be with none. */
+  public boolean include(FilterCall call, boolean isWithNone) {
     // An aborted transaction has a batch sent again while its consumer still counts as having it.
     boolean mayBeDue = call.frame().isBatched() && broker.hasTransactions();
     return !furthest.isBefore(call.position())
         && call.dispatcher().canReplay()
         && (call.subscription().cursor().isAcknowledged(call.position())
-            || (!mayBeDue && call.dispatcher().isWithAConsumer(call.position())));
+            || (!mayBeDue && !isWithNone && call.dispatcher().isWithAConsumer(call.position())));
   }
 
   public void offered(Position position) {

@@ -6,6 +6,7 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntToLongFunction;
+import java.util.function.LongConsumer;
 
 /** The daemon's answer for one entry, in a form that is small to keep and quick to search. */
 public final class Answer {
@@ -146,6 +147,13 @@ public final class Answer {
 
   public boolean isMissedByAll() {
     return isJudged() && rules.length == 0;
+  }
+
+  /** Gives each rule that selects some message, or cannot decide one. */
+  public void forEachRule(LongConsumer action) {
+    for (long rule : rules) {
+      action.accept(rule);
+    }
   }
 
   public Selection selectionBy(long rule) {

@@ -141,6 +141,27 @@ public final class ConsumerRules {
     return BitSet.valueOf(matches);
   }
 
+  /**
+   * Counts the members that the subscription's selector keeps, whatever has expired or been
+   * acknowledged.
+   */
+  public int kept(Answer answer) {
+    int kept = 0;
+    for (int w = 0; w * 64 < answer.size; w++) {
+      kept += Long.bitCount(open(answer, null, w) & possible(subscription, answer, w));
+    }
+    return kept;
+  }
+
+  /** Counts the members that lack one of that selector's names. */
+  public int lackingNames(Answer answer) {
+    int lacking = 0;
+    for (int w = 0; w * 64 < answer.size; w++) {
+      lacking += Long.bitCount(open(answer, null, w) & answer.lackingAnyOf(subscriptionNames, w));
+    }
+    return lacking;
+  }
+
   /** Returns the members to leave for another consumer, whatever has been acknowledged. */
   public BitSet left(Answer answer, long nowMillis) {
     long[] left = new long[(answer.size + 63) / 64];

@@ -14,6 +14,7 @@ public final class Keys {
   public static final String DRY_RUN = "filterd.dryRun";
   public static final String STATUS = "filterd.status";
   public static final String EXACT = "filterd.exact";
+  public static final String DROP_EARLY = "filterd.dropEarly";
 
   private Keys() {}
 
@@ -46,6 +47,11 @@ public final class Keys {
     return metadata.containsKey("jms.acknowledgeMode");
   }
 
+  /** Whether a subscription's misses are to be acknowledged even while it has no consumer. */
+  public static boolean dropsEarly(Map<String, String> properties) {
+    return "true".equalsIgnoreCase(properties.get(DROP_EARLY));
+  }
+
   public static Stream<String> dryRunValues(Map<String, String> properties) {
     return properties.entrySet().stream()
         .filter(each -> DRY_RUN.equalsIgnoreCase(each.getKey()) && each.getValue() != null)
@@ -60,7 +66,7 @@ public final class Keys {
 
   /** Whether a subscription's key is one of ours in a wrong case, which has no effect. */
   public static boolean isMiscased(String key) {
-    return Stream.of(DIALECT, PLAIN_NAMES, EXACT)
+    return Stream.of(DIALECT, PLAIN_NAMES, EXACT, DROP_EARLY)
         .anyMatch(ours -> ours.equalsIgnoreCase(key) && !ours.equals(key));
   }
 

@@ -24,6 +24,7 @@ public record Settings(
     boolean sharedMemory,
     boolean selectorHistory,
     long cacheBytes,
+    long backlogBytesPerSecond,
     boolean dryRun,
     int labelledSubscriptions,
     Map<String, String> forDaemon) {
@@ -39,7 +40,8 @@ public record Settings(
     STEERING("filterdSteeringEnabled"),
     EXACT_BATCHES("filterdExactBatchesEnabled"),
     THIN_BATCHES("filterdThinBatchesEnabled"),
-    REPACKED_BATCHES("filterdRepackedBatchesEnabled");
+    REPACKED_BATCHES("filterdRepackedBatchesEnabled"),
+    BACKLOG("filterdBacklogEnabled");
 
     public final String key;
 
@@ -95,6 +97,8 @@ public record Settings(
             reader.isOn("filterdSharedMemoryEnabled", true),
             reader.isOn("filterdSelectorHistoryEnabled", true),
             (long) reader.number("filterdCacheSizeMB", "32", "\\d{1,5}", "0 to 99999") << 20,
+            (long) reader.number("filterdBacklogReadRateMB", "200", "[1-9]\\d{0,4}", "1 to 99999")
+                << 20,
             reader.isOnIfInDoubt(DRY_RUN),
             reader.number("filterdMetricsMaxSubscriptions", "1000", "\\d{1,6}", "0 to 999999"),
             all);

@@ -2,7 +2,7 @@ package io.github.pulsarfilter.hook.pulsar;
 
 import io.github.pulsarfilter.hook.broker.ConsumerCommands;
 import io.github.pulsarfilter.hook.broker.ConsumerCommands.Translator;
-import io.github.pulsarfilter.hook.broker.LastMatches;
+import io.github.pulsarfilter.hook.broker.ReadAhead;
 import io.github.pulsarfilter.hook.model.Ack;
 import io.github.pulsarfilter.hook.model.AckType;
 import io.github.pulsarfilter.hook.model.Position;
@@ -18,6 +18,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.ServerCnx;
 import org.apache.pulsar.broker.service.Subscription;
@@ -38,6 +39,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
   private static final String NAME = "filterd";
   private static final String BROKERS_OWN = "handler";
   private static final int TYPE_TAG = 1 << 3;
+  private static final long MAX_WITHHELD_MILLIS = 250;
 
   private static final Set<BaseCommand.Type> REWRITTEN =
       EnumSet.of(
@@ -48,24 +50,24 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
   private final ServerCnx cnx;
   private final ConsumerCommands commands;
-  private final LastMatches matches;
+  private final ReadAhead ahead;
   private final BaseCommand parsed = new BaseCommand();
   final FlowAccounts flows;
   private boolean hasSender;
   private LastMessageIds lastIds; // null until a filtered Reader asks
 
-  private Connection(ServerCnx cnx, ConsumerCommands commands, LastMatches matches) {
+  private Connection(ServerCnx cnx, ConsumerCommands commands, ReadAhead ahead) {
     this.cnx = cnx;
     this.commands = commands;
-    this.matches = matches;
+    this.ahead = ahead;
     this.flows = new FlowAccounts(cnx);
   }
 
   /** Runs on the channel's thread. */
-  static void install(Channel channel, ConsumerCommands commands, LastMatches matches) {
+  static void install(Channel channel, ConsumerCommands commands, ReadAhead ahead) {
     if (channel.pipeline().get(NAME) == null
         && channel.pipeline().get(BROKERS_OWN) instanceof ServerCnx cnx) {
-      channel.pipeline().addBefore(BROKERS_OWN, NAME, new Connection(cnx, commands, matches));
+      channel.pipeline().addBefore(BROKERS_OWN, NAME, new Connection(cnx, commands, ahead));
     }
   }
 
@@ -244,13 +246,16 @@ final class Connection extends ChannelInboundHandlerAdapter {
     if (id.getEntryId() < 0 || id.getEntryId() > Integer.MAX_VALUE) {
       index = -1; // the earliest or the latest
     }
-    Translator translator = translatorFor(consumer, index >= 0);
+    boolean resumes =
+        seek.hasMessageId() && String.valueOf(cnx.getClientVersion()).matches("Pulsar.Go.*");
+    Translator translator = translatorFor(consumer, index >= 0 || resumes);
     if (translator == null
         || translator.seek(
             new PulsarConsumer(consumer),
             to.position(),
             index,
-            to.isWhole() ? to.size() : to.pending().length())
+            to.isWhole() ? to.size() : to.pending().length(),
+            resumes)
         || to.isWhole()) {
       return parsed;
     }
@@ -264,7 +269,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     Translator translator = translatorFor(consumer, false);
     if (translator != null && translator.isFilteredReader(new PulsarConsumer(consumer))) {
       if (lastIds == null) {
-        lastIds = new LastMessageIds(matches);
+        lastIds = new LastMessageIds(ahead);
         cnx.ctx().pipeline().addBefore(NAME, null, lastIds);
       }
       lastIds.asked(request.getRequestId(), new PulsarConsumer(consumer));
@@ -277,13 +282,35 @@ final class Connection extends ChannelInboundHandlerAdapter {
     if (consumer == null || flow.getMessagePermits() <= 0) {
       return parsed;
     }
+    boolean isFirst = flows.find(consumer) == null;
     int permits = flows.flow(consumer, flow.getMessagePermits());
+    if (isFirst && withholds(consumer, permits)) {
+      return null;
+    }
     if (permits == 0 || permits == flow.getMessagePermits()) {
       return permits == 0 ? null : parsed;
     }
     BaseCommand command = new BaseCommand().setType(BaseCommand.Type.FLOW);
     command.setFlow().setConsumerId(flow.getConsumerId()).setMessagePermits(permits);
     return command;
+  }
+
+  /** Returns whether the broker is to get these permits a little later. */
+  private boolean withholds(Consumer consumer, int permits) {
+    CompletableFuture<Void> release =
+        ahead.beforeFirstRead(new PulsarSubscription(consumer.getSubscription()), permits);
+    if (release != null) {
+      release
+          .completeOnTimeout(null, MAX_WITHHELD_MILLIS, TimeUnit.MILLISECONDS)
+          .thenRunAsync(
+              () -> {
+                if (consumer(consumer.consumerId()) == consumer) {
+                  consumer.flowPermits(permits);
+                }
+              },
+              cnx::execute);
+    }
+    return release != null;
   }
 
   /**

@@ -1,7 +1,7 @@
 package io.github.pulsarfilter.hook.pulsar;
 
 import io.github.pulsarfilter.hook.broker.ConsumerCommands;
-import io.github.pulsarfilter.hook.broker.LastMatches;
+import io.github.pulsarfilter.hook.broker.ReadAhead;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -63,10 +63,9 @@ public final class Connections {
   }
 
   /** It waits for nothing: each thread does its part before it answers a later subscription. */
-  public static void intercept(
-      PulsarService broker, ConsumerCommands commands, LastMatches matches) {
+  public static void intercept(PulsarService broker, ConsumerCommands commands, ReadAhead ahead) {
     java.util.function.Consumer<Channel> install =
-        channel -> Connection.install(channel, commands, matches);
+        channel -> Connection.install(channel, commands, ahead);
     BrokerService service = broker.getBrokerService();
     Runnable present =
         () ->

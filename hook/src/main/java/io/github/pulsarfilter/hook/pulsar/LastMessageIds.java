@@ -1,6 +1,6 @@
 package io.github.pulsarfilter.hook.pulsar;
 
-import io.github.pulsarfilter.hook.broker.LastMatches;
+import io.github.pulsarfilter.hook.broker.ReadAhead;
 import io.github.pulsarfilter.hook.model.Position;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
@@ -23,11 +23,11 @@ final class LastMessageIds extends ChannelOutboundHandlerAdapter {
   /** A request that the broker refuses is never answered so. */
   private static final int MAX_REQUESTS = 1000;
 
-  private final LastMatches matches;
+  private final ReadAhead ahead;
   private final Map<Long, PulsarConsumer> requests = new LinkedHashMap<>();
 
-  LastMessageIds(LastMatches matches) {
-    this.matches = matches;
+  LastMessageIds(ReadAhead ahead) {
+    this.ahead = ahead;
   }
 
   void asked(long request, PulsarConsumer reader) {
@@ -62,7 +62,7 @@ final class LastMessageIds extends ChannelOutboundHandlerAdapter {
     CompletableFuture.completedFuture(new Position(last.getLedgerId(), last.getEntryId()))
         .thenCompose(
             position ->
-                matches.lastMatch(
+                ahead.lastMatch(
                     new PulsarSubscription(reader.inner().getSubscription()),
                     reader,
                     position,

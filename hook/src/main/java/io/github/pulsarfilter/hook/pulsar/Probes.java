@@ -36,6 +36,9 @@ final class Probes {
           ReadsInFlight.class,
           PulsarLedgers.class);
 
+  static final boolean RANGES = passes("acknowledging in ranges", DeletedRanges.class);
+  static final boolean BACKLOG =
+      passes("judging backlogs", PulsarTopics.class) && SWEEP && RANGES && DISPATCHER;
   static final boolean WRAPPERS = passes("unwrapping entries", PulsarEntry.Wrappers.class);
   static final boolean ENTRY_CACHE =
       passes("using the broker's cache of entries", EntryCaches.class);

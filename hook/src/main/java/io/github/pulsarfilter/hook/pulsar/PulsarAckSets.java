@@ -39,6 +39,15 @@ record PulsarAckSets(PulsarSubscription subscription) implements AckSets {
     return SETS.get(subscription.cursor().inner());
   }
 
+  List<Position> positions() {
+    Map<?, ?> sets = sets();
+    return sets == null
+        ? List.of()
+        : sets.keySet().stream()
+            .map(each -> PulsarCursor.ours((org.apache.bookkeeper.mledger.Position) each))
+            .toList();
+  }
+
   @Override
   public void enable() {
     if (Probes.ENABLING_ACK_SETS) {

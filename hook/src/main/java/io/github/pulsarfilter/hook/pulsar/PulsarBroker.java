@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.ServiceConfiguration;
+import org.apache.pulsar.broker.service.plugin.EntryFilter;
 
 /** What the plugin makes of the broker that has loaded it. */
 public final class PulsarBroker {
@@ -30,6 +31,7 @@ public final class PulsarBroker {
       Settings settings,
       PulsarScheduler scheduler,
       PulsarSchemas schemas,
+      Class<? extends EntryFilter> filter,
       boolean inTime) {
     ServiceConfiguration conf = broker.getConfiguration();
     boolean classic =
@@ -40,6 +42,7 @@ public final class PulsarBroker {
             !switch (feature) {
               case HOLD -> Probes.HOLD;
               case SWEEP -> Probes.SWEEP && conf.getBrokerEntryPayloadProcessors().isEmpty();
+              case BACKLOG -> Probes.BACKLOG;
               case STEERING -> Probes.STEERING && !classic;
               case EXACT_BATCHES, THIN_BATCHES -> Probes.EXACT;
               case REPACKED_BATCHES -> Probes.EXACT && inTime;
@@ -50,6 +53,7 @@ public final class PulsarBroker {
         new SystemClock(),
         scheduler,
         schemas,
+        Probes.BACKLOG ? new PulsarTopics(broker.getBrokerService(), filter) : List::of,
         new PulsarRepacker(conf.getMaxMessageSize(), settings.cacheBytes() / 2),
         supported,
         conf.getDispatcherEntryFilterRescheduledMessageDelay(),

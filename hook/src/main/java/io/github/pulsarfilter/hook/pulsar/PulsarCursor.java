@@ -1,6 +1,7 @@
 package io.github.pulsarfilter.hook.pulsar;
 
 import io.github.pulsarfilter.hook.broker.Cursor;
+import io.github.pulsarfilter.hook.broker.Cursor.Hole;
 import io.github.pulsarfilter.hook.broker.Cursor.Rejection;
 import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.model.Verdict;
@@ -9,6 +10,7 @@ import java.lang.reflect.ParameterizedType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.impl.ManagedCursorImpl;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
@@ -118,6 +120,16 @@ record PulsarCursor(PulsarSubscription subscription, ManagedCursor inner) implem
   }
 
   @Override
+  public List<Hole> listHoles() {
+    return DeletedRanges.list(inner);
+  }
+
+  @Override
+  public List<Position> partlyAcknowledged() {
+    return Probes.EXACT ? new PulsarAckSets(subscription).positions() : List.of();
+  }
+
+  @Override
   public int maxHoles() {
     return inner.getManagedLedger().getConfig().getMaxUnackedRangesToPersist();
   }
@@ -131,17 +143,29 @@ record PulsarCursor(PulsarSubscription subscription, ManagedCursor inner) implem
 
   @Override
   public List<Rejection> acknowledge(List<Rejection> rejections) {
-    var positions = new ArrayList<org.apache.bookkeeper.mledger.Position>(rejections.size());
+    var positions = new ArrayList<org.apache.bookkeeper.mledger.Position>();
     List<Rejection> open = new ArrayList<>(rejections.size());
-    long messages = 0;
-    for (Rejection rejection : rejections) {
-      var position = Positions.of(rejection.position());
-      if (!Acks.IS_DELETED.<Boolean>call(inner, position)) {
-        positions.add(position);
-        open.add(rejection);
-        messages += rejection.messages();
+    boolean hasRanges = Probes.RANGES && rejections.stream().anyMatch(run -> run.entries() > 2);
+    Set<Rejection> begun = hasRanges ? DeletedRanges.addInteriors(inner, rejections) : Set.of();
+    for (Rejection run : rejections) {
+      if (begun.contains(run)) {
+        positions.add(Positions.of(run.first()));
+        positions.add(Positions.of(run.end().plus(-1)));
+        open.add(run);
+        continue;
+      }
+      Position from = run.first();
+      for (Position at = from; from.isBefore(run.end()); at = at.plus(1)) {
+        if (at.isBefore(run.end()) && !isAcknowledged(at)) {
+          positions.add(Positions.of(at));
+          continue;
+        } else if (from.isBefore(at)) {
+          open.add(run.part(from, at));
+        }
+        from = at.plus(1);
       }
     }
+    long messages = open.stream().mapToLong(Rejection::messages).sum();
     if (!positions.isEmpty()) {
       subscription.dispatcher().count(Verdict.REJECT, messages);
       subscription.inner().acknowledgeMessage(positions, AckType.Individual, Map.of());

@@ -12,6 +12,7 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.pulsar.broker.service.AbstractBaseDispatcher;
+import org.apache.pulsar.broker.service.AbstractTopic;
 import org.apache.pulsar.broker.service.persistent.DispatchRateLimiter;
 import org.apache.pulsar.broker.service.persistent.PersistentDispatcherMultipleConsumers;
 import org.apache.pulsar.broker.service.persistent.PersistentDispatcherSingleActiveConsumer;
@@ -169,11 +170,10 @@ record PulsarDispatcher(
   public boolean throttlesDrops() {
     var topic = subscription.inner().getTopic();
     return subscription.conf().isDispatchThrottlingForFilteredEntriesEnabled()
-        && (inner == null
-            || Stream.of(
-                    inner.getRateLimiter(),
-                    topic.getDispatchRateLimiter(),
-                    topic.getBrokerDispatchRateLimiter())
+        && topic instanceof AbstractTopic policies
+        && (DispatchRateLimiter.isDispatchRateEnabled(
+                policies.getSubscriptionDispatchRate(subscription.name()))
+            || Stream.of(topic.getDispatchRateLimiter(), topic.getBrokerDispatchRateLimiter())
                 .flatMap(Optional::stream)
                 .anyMatch(DispatchRateLimiter::isDispatchRateLimitingEnabled));
   }

@@ -10,7 +10,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 import org.apache.bookkeeper.client.api.ReadHandle;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
@@ -58,9 +60,11 @@ final class PulsarLedgers implements Ledgers {
 
   @Override
   public List<Subscription> subscriptions() {
-    Collection<org.apache.pulsar.broker.service.Subscription> all =
-        VALUES.call(SUBSCRIPTIONS.call(topic));
-    return all.stream().<Subscription>map(PulsarSubscription::new).toList();
+    return subscriptionsOf(topic).stream().<Subscription>map(PulsarSubscription::new).toList();
+  }
+
+  static Collection<org.apache.pulsar.broker.service.Subscription> subscriptionsOf(Topic topic) {
+    return VALUES.call(SUBSCRIPTIONS.call(topic));
   }
 
   @Override
@@ -79,7 +83,65 @@ final class PulsarLedgers implements Ledgers {
   }
 
   @Override
+  public long countFrom(Position first, Position last) {
+    Object ledger =
+        first.ledger() < last.ledger() ? ledgers.getLedgersInfo().get(first.ledger()) : null;
+    // One that has been trimmed meanwhile is passed in a step.
+    long end =
+        ledger != null
+            ? PulsarCursor.LedgerSizes.ENTRIES.<Long>call(ledger)
+            : first.ledger() < last.ledger() ? 0 : last.entry() + 1;
+    return Math.max(1, end - first.entry());
+  }
+
+  @Override
   public CompletableFuture<Range> read(Position first, int maxEntries, long maxBytes) {
+    return withinLimits(maxBytes, bytes -> readNow(first, maxEntries, bytes));
+  }
+
+  @Override
+  public CompletableFuture<Range> readEach(List<Position> positions) {
+    long usualEntry =
+        Math.max(1, ledgers.getTotalSize() / Math.max(1, ledgers.getNumberOfEntries()));
+    return withinLimits(
+        usualEntry * positions.size(),
+        bytes ->
+            readEachNow(
+                positions.subList(
+                    0, (int) Math.min(positions.size(), Math.max(1, bytes / usualEntry)))));
+  }
+
+  private CompletableFuture<Range> readEachNow(List<Position> positions) {
+    List<CompletableFuture<ByteBuf>> reads =
+        positions.stream()
+            .map(each -> CompletableFuture.completedFuture(each).thenCompose(this::readOne))
+            .toList();
+    return CompletableFuture.allOf(reads.toArray(CompletableFuture<?>[]::new))
+        .handle(
+            (done, failure) -> {
+              Range range = new Range(positions);
+              reads.stream()
+                  .filter(read -> !read.isCompletedExceptionally())
+                  .forEach(read -> range.add(read.join(), Long.MAX_VALUE));
+              if (failure != null) {
+                range.close();
+                throw new CompletionException(failure);
+              }
+              return range;
+            });
+  }
+
+  private CompletableFuture<ByteBuf> readOne(Position position) {
+    ByteBuf cached = cached(position);
+    return cached != null
+        ? CompletableFuture.completedFuture(cached)
+        : handle(position.ledger())
+            .thenCompose(handle -> handle.readAsync(position.entry(), position.entry()))
+            .thenApply(read -> BookieReader.rangeOf(position, read).entries.get(0));
+  }
+
+  private CompletableFuture<Range> withinLimits(
+      long maxBytes, Function<Long, CompletableFuture<Range>> read) {
     long limit = broker.getDispatcherMaxReadSizeBytes();
     Reservation room =
         ReadsInFlight.reserve(ledgers, limit > 0 ? Math.min(maxBytes, limit) : maxBytes);
@@ -88,7 +150,7 @@ final class PulsarLedgers implements Ledgers {
     }
     CompletableFuture<Range> result = new CompletableFuture<>();
     CompletableFuture.completedFuture(room.bytes())
-        .thenCompose(bytes -> readNow(first, maxEntries, bytes))
+        .thenCompose(read)
         .whenComplete(
             (range, failure) -> {
               if (failure != null) {
@@ -133,7 +195,7 @@ final class PulsarLedgers implements Ledgers {
     if (Probes.ENTRY_CACHE) {
       for (int i = 0; i < range.entries.size(); i++) {
         if (indexes.test(i) && !(range.cached && isCached(range.first.plus(i)))) {
-          EntryCaches.insert(ledgers, range.first.plus(i), range.entries.get(i));
+          EntryCaches.insert(ledgers, range.positionAt(i), range.entries.get(i));
         }
       }
       EntryCaches.emptyIfClosed(ledgers);

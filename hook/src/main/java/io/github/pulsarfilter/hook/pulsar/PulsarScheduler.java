@@ -97,6 +97,12 @@ public final class PulsarScheduler implements Scheduler {
         number -> Executors.newSingleThreadExecutor(Threads.named("filterd-sweep-" + number)));
   }
 
+  @Override
+  public Executor backlogThread() {
+    Executor thread = Executors.newSingleThreadExecutor(Threads.named("filterd-backlog"));
+    return task -> submit(thread, task);
+  }
+
   private void submit(Executor thread, Runnable task) {
     try {
       thread.execute(() -> run(task));

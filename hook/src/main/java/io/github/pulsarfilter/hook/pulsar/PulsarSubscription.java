@@ -4,10 +4,12 @@ import io.github.pulsarfilter.hook.broker.AckSets;
 import io.github.pulsarfilter.hook.broker.Consumer;
 import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.model.SubType;
+import java.util.AbstractList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import org.apache.bookkeeper.mledger.impl.ManagedCursorImpl;
 import org.apache.pulsar.broker.ServiceConfiguration;
 import org.apache.pulsar.broker.service.AbstractSubscription;
@@ -28,6 +30,25 @@ public record PulsarSubscription(org.apache.pulsar.broker.service.Subscription i
   static final class Sends {
     static final Member TO_REMOVED =
         Member.field(AbstractSubscription.class, "msgOutFromRemovedConsumer", LongAdder.class);
+  }
+
+  /** It keeps the broker's own objects side by side, since each entry compares them all. */
+  private static final class Consumers extends AbstractList<Consumer> {
+    private final Object[] inner;
+
+    Consumers(Object[] inner) {
+      this.inner = inner;
+    }
+
+    @Override
+    public Consumer get(int index) {
+      return new PulsarConsumer((org.apache.pulsar.broker.service.Consumer) inner[index]);
+    }
+
+    @Override
+    public int size() {
+      return inner.length;
+    }
   }
 
   static SubType ours(CommandSubscribe.SubType type) {
@@ -65,18 +86,21 @@ public record PulsarSubscription(org.apache.pulsar.broker.service.Subscription i
 
   @Override
   public List<Consumer> consumers() {
-    return inner.getConsumers().stream().<Consumer>map(PulsarConsumer::new).toList();
+    return new Consumers(inner.getConsumers().toArray());
   }
 
   @Override
   public boolean hasConsumers(List<Consumer> consumers) {
+    if (!(consumers instanceof Consumers known)) {
+      return consumers.equals(consumers());
+    }
     int count = 0;
-    for (var connected : inner.getConsumers()) {
-      if (count == consumers.size() || connected != PulsarConsumer.unwrap(consumers.get(count++))) {
+    for (Object connected : inner.getConsumers()) {
+      if (count == known.inner.length || connected != known.inner[count++]) {
         return false;
       }
     }
-    return count == consumers.size();
+    return count == known.inner.length;
   }
 
   /** One with a consumer exists, although its topic may not have finished loading. */
@@ -86,6 +110,13 @@ public record PulsarSubscription(org.apache.pulsar.broker.service.Subscription i
     return !inner.getConsumers().isEmpty()
         || (topic.getSubscription(name()) == inner
             && topic.getBrokerService().getTopicReference(topic.getName()).orElse(null) == topic);
+  }
+
+  @Override
+  public <T> T whileIdle(Supplier<T> action) {
+    synchronized (inner) {
+      return inner.getConsumers().isEmpty() ? action.get() : null;
+    }
   }
 
   /** The broker's own sum calls getDispatcher(). */

@@ -10,13 +10,17 @@ import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.broker.SubscriptionSnapshot;
 import io.github.pulsarfilter.hook.evaluation.Evaluation.Judged;
 import io.github.pulsarfilter.hook.evaluation.SubscriptionRules;
+import io.github.pulsarfilter.hook.evaluation.Window;
 import io.github.pulsarfilter.hook.model.EntryFrame;
 import io.github.pulsarfilter.hook.model.Position;
+import io.github.pulsarfilter.hook.model.PositionSet;
 import io.github.pulsarfilter.hook.model.Settings.Feature;
 import io.github.pulsarfilter.hook.steering.ParkedChunks.ChunkedMessage;
+import io.github.pulsarfilter.hook.steering.Screening.Screened;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 
@@ -29,10 +33,12 @@ public final class ParkedEntries {
   private static final int MAX_REPLAYS = 500;
 
   private static final long MAX_POLL_MILLIS = 32;
+  private static final int MAX_SCREENINGS = 3;
 
   private final Subscription subscription;
   private final Broker broker;
   private final Executor owner;
+  private final Screening screening;
   private final ParkedChunks chunks = new ParkedChunks();
   private final MixedBatches mixed;
   private ParkedPositions<Consumer> parked;
@@ -48,9 +54,15 @@ public final class ParkedEntries {
   private Position passed = Position.START;
 
   private boolean polling;
+  private int screenings;
+
+  /** Those that have gone back to the dispatcher, and have not been offered yet. */
+  private final PositionSet released = new PositionSet();
 
   /** The owner runs tasks under the subscription's lock. */
-  public ParkedEntries(Subscription subscription, Broker broker, Executor owner) {
+  public ParkedEntries(
+      Subscription subscription, Broker broker, Screening screening, Executor owner) {
+    this.screening = screening;
     this.subscription = subscription;
     this.broker = broker;
     this.owner = owner;
@@ -68,6 +80,16 @@ public final class ParkedEntries {
 
   public boolean contains(Position position) {
     return parked.contains(position) || chunks.contains(position);
+  }
+
+  /** Whether an entry comes straight from here, and so is with no consumer. */
+  public boolean hasReleased(Position position) {
+    return !released.isEmpty() && released.contains(position);
+  }
+
+  /** Whether entries are set aside, each of which keeps a hole open. */
+  public boolean hasParked() {
+    return !parked.isEmpty();
   }
 
   /** A message's chunks leave together, so one that the broker comes to by itself stays. */
@@ -99,6 +121,7 @@ public final class ParkedEntries {
       parked = new ParkedPositions<>(broker.rescheduleDelayMillis());
       chunks.firsts().forEach(chunks::take);
       mixed.clear();
+      released.drain();
     } else if (broker.settings().isOn(Feature.HOLD) || broker.settings().isOn(Feature.STEERING)) {
       // A later chunk that has no consumer would be replayed for ever.
       queue.reassignChunks(
@@ -136,6 +159,7 @@ public final class ParkedEntries {
     passed = passed.max(call.position());
     mixed.offered(call);
     parked.remove(call.position());
+    released.remove(call.position());
   }
 
   /** Notes a mixed batch that is going to the consumer that was offered it. */
@@ -149,15 +173,19 @@ public final class ParkedEntries {
 
   /** Keeps an entry until one of its eligible consumers, if it has any, has room. */
   public void park(FilterCall call, List<Consumer> eligible, Judged judged) {
-    if (judgedBy != judged.rules()) {
-      judgeAgain();
-      judgedBy = judged.rules();
-    }
+    parkingBy(judged.rules());
     Position position = call.position();
     if (call.frame().isChunk()) {
       chunks.begin(call, judged.nowMillis(), () -> add(position, eligible, judged));
     } else {
       add(position, eligible, judged);
+    }
+  }
+
+  private void parkingBy(SubscriptionRules rules) {
+    if (judgedBy != rules) {
+      judgeAgain();
+      judgedBy = rules;
     }
   }
 
@@ -195,6 +223,7 @@ public final class ParkedEntries {
     }
     Cursor cursor = subscription.cursor();
     parked.removeUpTo(cursor.markDeletePosition());
+    released.removeUpTo(cursor.markDeletePosition());
     mixed.moveOn();
     chunks.parkOverdue(broker.clock().millis());
     // What is left of a message that a seek or the topic's TTL has cut goes to a consumer to
@@ -234,14 +263,17 @@ public final class ParkedEntries {
     if (waiting >= MAX_REPLAYS || queue.isBlocked()) {
       return false;
     }
-    boolean released = false;
+    boolean any = false;
     for (Consumer consumer : snapshot.consumers()) {
+      if (!parked.hasLineFor(consumer)) {
+        continue;
+      }
       int batchSize = Math.max(1, consumer.messagesPerEntry());
       long room = Math.min(MAX_REPLAYS, (queue.roomOf(consumer) + batchSize - 1L) / batchSize);
       for (room -= waiting;
           room > 0 && replay(dispatcher, parked.takeFor(consumer), consumer);
           room--) {
-        released = true;
+        any = true;
       }
     }
     if (parked.hasStale() && dispatcher.stopReading(false)) {
@@ -249,16 +281,65 @@ public final class ParkedEntries {
       dispatcher.wake();
     }
     long now = broker.clock().millis();
+    if (waiting == 0 && !parked.hasScreened()) {
+      screenMore(now);
+    }
     int room = waiting == 0 ? MAX_REPLAYS : 0;
     while (room-- > 0 && replay(dispatcher, parked.takeToJudgeAgain(now, passed), null)) {
-      released = true;
+      any = true;
     }
-    if (released) {
+    if (any) {
       // The replay may use up the permits, and a read that then ends among chunks is forgotten.
       dispatcher.stopReading(false);
       dispatcher.wake();
     }
-    return released;
+    return any;
+  }
+
+  private void screenMore(long nowMillis) {
+    for (int begun = 0; screenings < MAX_SCREENINGS && begun < MAX_REPLAYS; begun++) {
+      List<Position> positions = parked.beginScreening(nowMillis, passed, Window.MAX_ENTRIES);
+      if (positions.isEmpty()) {
+        return;
+      }
+      CompletableFuture<Screened> result = screening.screen(snapshot, positions);
+      if (result.isDone()) {
+        screened(positions, result.join());
+      } else {
+        screenings++;
+        result.thenAcceptAsync(
+            answers -> {
+              screenings--;
+              screened(positions, answers);
+              poll(MAX_POLL_MILLIS);
+            },
+            owner);
+      }
+    }
+  }
+
+  /** The answers are null if there are none. */
+  private void screened(List<Position> positions, Screened answers) {
+    boolean stand =
+        answers != null && answers.rules().snapshot == snapshot && answers.rules().stand();
+    long now = broker.clock().millis();
+    if (stand) {
+      parkingBy(answers.rules());
+    }
+    for (Position position : positions) {
+      if (!parked.endScreening(position)) {
+        continue;
+      }
+      boolean isAnswered = stand && position.isBefore(answers.window().end());
+      Judged unwanted = isAnswered ? answers.ifUnwanted(position, now) : null;
+      if (unwanted != null) {
+        add(position, List.of(), unwanted);
+      } else if (isAnswered || answers == null) {
+        parked.addToReplay(position);
+      } else {
+        parked.addToScreen(position);
+      }
+    }
   }
 
   /** Returns false if there is no position. */
@@ -272,6 +353,7 @@ public final class ParkedEntries {
       queue.assignChunks(message.uuid, gone ? null : consumer != null ? consumer : roomiest(queue));
     }
     all.forEach(dispatcher::replay);
+    all.forEach(released::add);
     return position != null;
   }
 }

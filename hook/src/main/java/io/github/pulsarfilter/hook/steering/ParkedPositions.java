@@ -2,6 +2,7 @@ package io.github.pulsarfilter.hook.steering;
 
 import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.model.PositionSet;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,15 +28,17 @@ final class ParkedPositions<T> {
   private final Map<T, PositionSet> lines = new HashMap<>();
   private final NavigableMap<Long, PositionSet> dueAt = new TreeMap<>();
 
-  /** Entries that must be judged again. */
-  private final PositionSet stale = new PositionSet();
-
-  /** Those that join them with the next pass. */
+  // An entry that must be judged again passes through these in turn, until a screening parks it.
   private final PositionSet resting = new PositionSet();
+  private final PositionSet unscreened = new PositionSet();
+  private final PositionSet screening = new PositionSet();
+  private final PositionSet stale = new PositionSet();
+  private final List<PositionSet> stages = List.of(parked, resting, unscreened, screening, stale);
 
   private final long restMillis;
   private long nextPassAt;
   private Position lastStale = Position.START;
+  private Position lastScreened = Position.START;
   private long sideBytes;
 
   /** However often the consumers change, an entry is judged again once in this time at most. */
@@ -48,7 +51,12 @@ final class ParkedPositions<T> {
   }
 
   long bytes() {
-    return parked.bytes() + stale.bytes() + resting.bytes() + sideBytes;
+    return parked.bytes()
+        + resting.bytes()
+        + unscreened.bytes()
+        + screening.bytes()
+        + stale.bytes()
+        + sideBytes;
   }
 
   boolean isFull() {
@@ -85,17 +93,13 @@ final class ParkedPositions<T> {
   /** Forgets an entry that the broker has come to by itself. */
   void remove(Position position) {
     if (!isEmpty()) {
-      parked.remove(position);
-      stale.remove(position);
-      resting.remove(position);
+      stages.forEach(stage -> stage.remove(position));
     }
   }
 
   /** Forgets entries that have been acknowledged by other means, such as the topic's TTL. */
   void removeUpTo(Position last) {
-    parked.removeUpTo(last);
-    stale.removeUpTo(last);
-    resting.removeUpTo(last);
+    stages.forEach(stage -> stage.removeUpTo(last));
   }
 
   /** Whether an earlier entry is waiting for this consumer. */
@@ -105,11 +109,20 @@ final class ParkedPositions<T> {
   }
 
   boolean contains(Position position) {
-    return parked.contains(position) || stale.contains(position) || resting.contains(position);
+    return stages.stream().anyMatch(stage -> stage.contains(position));
   }
 
   boolean hasStale() {
-    return !stale.isEmpty() || !resting.isEmpty();
+    return !(resting.isEmpty() && unscreened.isEmpty() && screening.isEmpty() && stale.isEmpty());
+  }
+
+  /** Whether some entry is to be replayed and judged again. */
+  boolean hasScreened() {
+    return !stale.isEmpty();
+  }
+
+  boolean hasLineFor(T consumer) {
+    return firstIn(lines.get(consumer)) != null;
   }
 
   private Position firstIn(PositionSet side) {
@@ -151,21 +164,55 @@ final class ParkedPositions<T> {
       }
       dueAt.remove(due.getKey());
     }
+    Position next = nextIn(stale, lastStale, before);
+    if (next != null) {
+      stale.remove(next);
+      lastStale = next;
+    }
+    return next;
+  }
+
+  /** It goes round, so that consumers who come and go all the time starve no part of the queue. */
+  private static Position nextIn(PositionSet stage, Position after, Position before) {
+    Position next = stage.firstFrom(after.plus(1));
+    next = next != null && next.isBefore(before) ? next : stage.first();
+    return next != null && next.isBefore(before) ? next : null;
+  }
+
+  /** Returns the next entries to screen, within so many of the first. End the screening of each. */
+  List<Position> beginScreening(long nowMillis, Position before, int within) {
     if (!resting.isEmpty() && nowMillis >= nextPassAt) {
-      stale.takeAll(resting);
+      unscreened.takeAll(resting);
       nextPassAt = nowMillis + restMillis;
     }
-    // It goes round, so that consumers who come and go all the time starve no part of the queue.
-    Position next = stale.firstFrom(lastStale.plus(1));
-    if (next == null || !next.isBefore(before)) {
-      next = stale.first();
+    List<Position> positions = new ArrayList<>();
+    Position first = nextIn(unscreened, lastScreened, before);
+    for (Position next = first;
+        next != null && next.isBefore(before) && first.distanceTo(next) < within;
+        next = unscreened.firstFrom(next)) {
+      unscreened.remove(next);
+      screening.add(next);
+      positions.add(next);
+      lastScreened = next;
     }
-    if (next == null || !next.isBefore(before)) {
-      return null;
-    }
-    stale.remove(next);
-    lastStale = next;
-    return next;
+    return positions;
+  }
+
+  /**
+   * Returns false if the entry has left meanwhile. If not, park it or pass it to one of the next
+   * two.
+   */
+  boolean endScreening(Position position) {
+    return screening.remove(position);
+  }
+
+  void addToReplay(Position position) {
+    stale.add(position);
+  }
+
+  void addToScreen(Position position) {
+    unscreened.add(position);
+    lastScreened = position.isBefore(lastScreened.plus(1)) ? position.plus(-1) : lastScreened;
   }
 
   /** The consumers or the selector have changed. */

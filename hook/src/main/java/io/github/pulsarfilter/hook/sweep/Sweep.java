@@ -26,25 +26,19 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Reads one topic's backlog ahead of its dispatchers, a window at a time, and has each window
- * judged once for all of them. The next window is read while the daemon works on the last. Its
- * state belongs to its thread.
+ * judged once for all of them. Where a subscription has a record, it reads only the matches. The
+ * next window is read while the daemon works on the last. Its state belongs to its thread.
  */
 public final class Sweep {
   private static final Logger LOG = LoggerFactory.getLogger(Sweep.class);
 
-  /** Half as much pays each request's cost too often, and twice as much measures no faster. */
-  private static final int WINDOW_BYTES = 2 << 20;
-
-  private static final int WINDOW_ENTRIES = 4096;
   private static final int ANSWER_BYTES = 1 << 20;
-
-  /** An answer grows with entries times the rules that match. This bounds it if all of them do. */
-  private static final int MAX_MATCHES = 1 << 17;
 
   /** Keeps the daemon's cores busy. */
   static final int WINDOWS_AHEAD = 4;
 
   private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(10);
+  private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
   final Ledgers ledgers;
   final Runnable wake;
@@ -56,6 +50,7 @@ public final class Sweep {
   private final Semaphore brokerWindows;
 
   private volatile long failedAt;
+  private volatile long readAt;
 
   /** The topic has other subscriptions, which may be about to start. */
   private volatile boolean hasSeveral;
@@ -63,7 +58,7 @@ public final class Sweep {
   private boolean reading;
   private int unanswered;
   private long reads;
-  private long entriesPerWindow = WINDOW_ENTRIES; // so that its answers take about ANSWER_BYTES
+  private long entriesPerWindow = Window.MAX_ENTRIES; // so that its answers take about ANSWER_BYTES
   private long announcedAt;
 
   /** The last argument bounds the windows that all of the broker's sweeps have in hand. */
@@ -76,7 +71,7 @@ public final class Sweep {
     Executor executor = broker.scheduler().sweepThread();
     this.thread = task -> executor.execute(() -> runOrFail(task));
     this.wake = Scheduler.coalesced(thread, this::step);
-    failedAt = announcedAt = clock.nanos() - RETRY_NANOS;
+    failedAt = readAt = announcedAt = clock.nanos() - RETRY_NANOS;
     topic.isAwaited =
         window ->
             runs.stream().anyMatch(run -> hasSeveral || run.offered.plus(1).isBefore(window.end()));
@@ -84,6 +79,10 @@ public final class Sweep {
 
   boolean isUsable() {
     return clock.nanos() - failedAt >= RETRY_NANOS;
+  }
+
+  public boolean isBusy() {
+    return clock.nanos() - readAt < BUSY_NANOS;
   }
 
   private void runOrFail(Runnable task) {
@@ -110,8 +109,16 @@ public final class Sweep {
       }
     }
     if (chosen != null && !reading && unanswered < WINDOWS_AHEAD) {
-      announceIdleSubscriptions(chosen.rules);
-      read(chosen, first, last);
+      Plan plan = chosen.planAt(first, ledgers, last);
+      if (plan == null) {
+        announceIdleSubscriptions(chosen.rules);
+      }
+      if (plan != null && plan.kept().isEmpty()) {
+        chosen.planned = new Stretch(null, plan);
+        wake.run();
+      } else {
+        read(chosen, plan, first, last);
+      }
     }
   }
 
@@ -129,11 +136,11 @@ public final class Sweep {
   }
 
   /** Where there is no room for another window, the followers' ticks try again. */
-  private void read(Run run, Position first, Position last) {
+  private void read(Run run, Plan plan, Position first, Position last) {
     TopicAnswers answers = run.rules.answers;
     long entries = Math.min(first.distanceTo(last) + 1, answers.roomAt(first, run.rules));
     long affordable =
-        Math.max(1, Math.min(entriesPerWindow, MAX_MATCHES / Math.max(1, answers.rules.count())));
+        Math.max(1, Math.min(entriesPerWindow, Window.maxEntries(answers.rules.count())));
     if (!tenantWindows.tryAcquire()) {
       return;
     } else if (!brokerWindows.tryAcquire()) {
@@ -142,7 +149,10 @@ public final class Sweep {
     }
     CompletableFuture<Range> read = null;
     try {
-      read = ledgers.read(first, (int) Math.min(entries, affordable), WINDOW_BYTES);
+      read =
+          plan != null
+              ? ledgers.readEach(plan.kept())
+              : ledgers.read(first, (int) Math.min(entries, affordable), Window.MAX_BYTES);
     } finally {
       if (read == null) {
         release(null);
@@ -150,8 +160,9 @@ public final class Sweep {
     }
     if (read != null) {
       reading = true;
+      readAt = clock.nanos();
       run.lastRead = ++reads;
-      read.whenComplete((range, failure) -> thread.execute(() -> send(run.rules, range, failure)));
+      read.whenComplete((range, failure) -> thread.execute(() -> send(run, plan, range, failure)));
     }
   }
 
@@ -163,11 +174,11 @@ public final class Sweep {
     }
   }
 
-  private void send(SubscriptionRules rules, Range range, Throwable failure) {
+  private void send(Run run, Plan plan, Range range, Throwable failure) {
     reading = false;
     Window window = null;
     try {
-      window = failure == null ? rules.answers.judgeRun(range.first, range.entries) : null;
+      window = failure == null ? run.rules.answers.judge(range) : null;
     } finally {
       if (window == null) {
         release(range);
@@ -177,6 +188,7 @@ public final class Sweep {
       fail(failure);
       return;
     }
+    run.planned = plan != null ? new Stretch(window, plan) : null;
     Metrics.SWEEP_JUDGED.inc(window.count);
     Metrics.SWEEP_CACHED.inc(range.cached ? window.count : 0);
     unanswered++;
@@ -193,16 +205,19 @@ public final class Sweep {
         // This saves the dispatchers a request to the bookie for each entry that they will read.
         long missed = Arrays.stream(answers).filter(Answer::isMissedByAll).count();
         boolean all =
-            missed < SweepFollower.SHARE_WORTH_SKIPPING * answers.length
+            range.chosen != null
+                || missed < SweepFollower.SHARE_WORTH_SKIPPING * answers.length
                 || runs.stream().anyMatch(run -> run.readsEverything);
         ledgers.cache(range, i -> all || !answers[i].isMissedByAll());
       }
     } finally {
       release(range);
     }
-    // An answer that is too large ends the session, so start small after any end.
-    long fitting = answers != null ? ANSWER_BYTES * (long) window.count / window.bytes : 1;
-    entriesPerWindow = Math.min(WINDOW_ENTRIES, Math.min(fitting, 4 * entriesPerWindow + 4));
+    if (range.chosen == null) {
+      // An answer that is too large ends the session, so start small after any end.
+      long fitting = answers != null ? ANSWER_BYTES * (long) window.count / window.bytes : 1;
+      entriesPerWindow = Math.min(Window.MAX_ENTRIES, Math.min(fitting, 4 * entriesPerWindow + 4));
+    }
     step();
   }
 

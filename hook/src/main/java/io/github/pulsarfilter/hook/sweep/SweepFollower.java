@@ -8,8 +8,10 @@ import io.github.pulsarfilter.hook.broker.FilterCall;
 import io.github.pulsarfilter.hook.broker.Scheduler;
 import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.evaluation.Evaluation.Judged;
+import io.github.pulsarfilter.hook.evaluation.SubscriptionRules;
 import io.github.pulsarfilter.hook.evaluation.TopicAnswers.Cost;
 import io.github.pulsarfilter.hook.evaluation.Window;
+import io.github.pulsarfilter.hook.matches.MatchRecord;
 import io.github.pulsarfilter.hook.model.Answer;
 import io.github.pulsarfilter.hook.model.ConsumerRules;
 import io.github.pulsarfilter.hook.model.ConsumerRules.Outcome;
@@ -23,7 +25,11 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /**
  * One subscription's progress through a sweep. It settles each judged window: final drops are
@@ -58,6 +64,7 @@ public final class SweepFollower {
   private final SubscriptionMetrics metrics;
   private final Clock clock;
   private final Runnable queueSettling;
+  private final Function<Map<String, String>, MatchRecord> records;
 
   private final Deque<Position> ready = new ArrayDeque<>();
   private Run run;
@@ -72,7 +79,15 @@ public final class SweepFollower {
   private int idleTicks;
   private boolean sweepIsSlow;
 
-  /** The owner runs tasks under the subscription's lock, on the sweep's thread. */
+  /** A consumer's first permits, which wait for the first ready entries; or null. */
+  private Withheld withheld;
+
+  private record Withheld(int permits, CompletableFuture<Void> release) {}
+
+  /**
+   * @param records gives the one for some properties, if its misses are final; or null
+   * @param owner runs tasks under the subscription's lock, on the sweep's thread
+   */
   public SweepFollower(
       Subscription subscription,
       Sweep sweep,
@@ -80,7 +95,9 @@ public final class SweepFollower {
       Acknowledger acknowledger,
       SubscriptionMetrics metrics,
       Clock clock,
+      Function<Map<String, String>, MatchRecord> records,
       Executor owner) {
+    this.records = records;
     this.subscription = subscription;
     this.sweep = sweep;
     this.permits = permits;
@@ -99,6 +116,33 @@ public final class SweepFollower {
     return position.isBefore(droppedBefore) && subscription.cursor().isAcknowledged(position);
   }
 
+  /** Starts before the dispatcher does, for a first consumer whose permits wait for the release. */
+  public void lead(SubscriptionRules rules, int firstPermits, CompletableFuture<Void> release) {
+    if (release.isDone() || !rules.stand() || !rules.allowSweeping() || !sweep.isUsable()) {
+      release.complete(null);
+      return;
+    }
+    furthestOffered = subscription.cursor().markDeletePosition();
+    restart(rules, furthestOffered.plus(1));
+    run.room = firstPermits;
+    withheld = new Withheld(firstPermits, release);
+    follow();
+  }
+
+  private void restart(SubscriptionRules rules, Position next) {
+    stop();
+    ready.clear();
+    run = new Run(rules, next, () -> records.apply(rules.snapshot.properties()), queueSettling);
+  }
+
+  private void follow() {
+    following = true;
+    idleTicks = 0;
+    run.upcoming = List.of();
+    sweep.runs.add(run);
+    sweep.wake.run();
+  }
+
   /** Call for each entry that is dispatched with an answer. */
   public void offered(FilterCall call, Judged judged) {
     if (sweep == null) {
@@ -113,9 +157,7 @@ public final class SweepFollower {
     Position next = furthestOffered.plus(1);
     idleTicks = 0;
     if (rewound || run == null || run.rules != judged.rules()) {
-      stop();
-      ready.clear();
-      run = new Run(judged.rules(), next, queueSettling);
+      restart(judged.rules(), next);
     }
     while (!ready.isEmpty() && ready.peek().isBefore(next)) {
       ready.remove();
@@ -123,10 +165,8 @@ public final class SweepFollower {
     run.unsettled = run.unsettled.max(next);
     run.offered = furthestOffered;
     if (!following && isWorthSweeping(call, judged.cost(), readPosition)) {
-      following = true;
-      run.upcoming = List.of();
-      sweep.runs.add(run);
-      sweep.wake.run();
+      run.room = Math.max(run.room, permits.total(run.rules.snapshot.consumers()));
+      follow();
     }
     if (following) {
       pace(call, readPosition);
@@ -172,16 +212,22 @@ public final class SweepFollower {
 
   /** A stopped consumer's backlog is not settled early, and the holes in the cursor stay few. */
   private boolean hasRoom() {
-    long wanted = permits.total(run.rules.snapshot.consumers());
-    return ready.size() < (run.readsEverything ? Math.min(wanted, ENOUGH_READY) : wanted);
+    if (run.readsEverything && ready.size() >= ENOUGH_READY) {
+      return false;
+    }
+    long wanted =
+        permits.total(run.rules.snapshot.consumers())
+            + (withheld != null && !withheld.release.isDone() ? withheld.permits : 0);
+    run.room = Math.max(run.room, wanted);
+    return ready.size() < wanted;
   }
 
-  /** Settles the windows that have been judged, in order, as far as the consumers have room. */
+  /** Settles the stretches that have been judged, in order, as far as the consumers have room. */
   private void settle() {
     if (!following) {
       return;
     }
-    List<Window> upcoming = run.upcoming;
+    List<Stretch> upcoming = run.upcoming;
     // Under a dispatch rate that counts drops, the dispatcher must read them all itself.
     if (upcoming == null
         || !run.rules.stand()
@@ -190,15 +236,40 @@ public final class SweepFollower {
       stop();
       return;
     }
-    for (Window window : upcoming) {
-      if (run.unsettled.isBefore(window.end())) {
+    for (Stretch stretch : upcoming) {
+      if (run.unsettled.isBefore(stretch.end())) {
         waitsForConsumers = !hasRoom();
-        if (waitsForConsumers || !window.isAnsweredFor(run.rules)) {
+        if (waitsForConsumers
+            || (stretch.window() != null && !stretch.window().isAnsweredFor(run.rules))) {
           return;
         }
-        makeReady(dropAhead(window), window.end());
+        List<Position> kept =
+            stretch.plan() != null ? dropAhead(stretch.plan()) : dropAhead(stretch.window());
+        if (kept == null) {
+          sweep.wake.run();
+          return;
+        }
+        makeReady(kept, stretch.end());
       }
     }
+  }
+
+  private boolean hasRoomForHoles(int more) {
+    Cursor cursor = subscription.cursor();
+    return more <= cursor.maxHoles() / 2 - cursor.holes();
+  }
+
+  /** Acknowledges a plan's misses and returns its other entries, or null if it must be swept. */
+  private List<Position> dropAhead(Plan plan) {
+    List<Rejection> drops =
+        plan.misses().from(run.unsettled.max(subscription.cursor().readPosition()));
+    run.readsEverything |= !hasRoomForHoles(drops.size());
+    if (run.readsEverything || plan.record().isClosed()) {
+      return null;
+    }
+    droppedBefore = plan.end();
+    plan.misses().count(acknowledger.acknowledge(run.rules.snapshot, drops), metrics.counts(false));
+    return plan.kept().stream().filter(each -> !each.isBefore(run.unsettled)).toList();
   }
 
   /** Acknowledges a window's final drops, where that pays, and returns its other entries. */
@@ -207,43 +278,36 @@ public final class SweepFollower {
     List<Rejection> drops = new ArrayList<>();
     Answer[] answers = window.answers.join();
     ConsumerRules finalDrops = run.rules.finalDrops();
-    Cursor cursor = subscription.cursor();
-    Position readPosition = cursor.readPosition();
+    Position readPosition = subscription.cursor().readPosition();
     long now = clock.millis();
+    int from = window.indexOf(run.unsettled.max(window.first));
     int droppable = 0;
-    int holes = 0;
-    boolean inHole = false;
-    for (int i = window.indexOf(run.unsettled.max(window.first)); i < window.count; i++) {
+    for (int i = from; i < window.count; i++) {
       Position position = window.first.plus(i);
       boolean drop =
           finalDrops != null
               && !window.chunks.get(i)
               && finalDrops.outcome(answers[i], now, null) == Outcome.NOTHING;
       droppable += drop ? 1 : 0;
-      drop &= !position.isBefore(readPosition);
-      holes += drop && !inHole ? 1 : 0;
-      inHole = drop;
-      if (drop) {
-        drops.add(new Rejection(position, answers[i].size));
+      if (drop && !position.isBefore(readPosition)) {
+        Rejection.append(drops, new Rejection(position, 1, answers[i].size));
       } else {
         kept.add(position);
       }
     }
     run.readsEverything =
-        droppable < SHARE_WORTH_SKIPPING * (kept.size() + drops.size())
-            || holes > cursor.maxHoles() / 2 - cursor.holes();
+        droppable < SHARE_WORTH_SKIPPING * (window.count - from) || !hasRoomForHoles(drops.size());
     if (run.readsEverything) {
-      drops.forEach(drop -> kept.add(drop.position()));
-      kept.sort(null);
-      return kept;
+      return IntStream.range(from, window.count).mapToObj(window::positionAt).toList();
     }
     droppedBefore = window.end();
-    List<Rejection> acknowledged = acknowledger.acknowledge(run.rules.snapshot, drops);
-    Metrics.SWEEP_DROPPED.inc(acknowledged.size());
     Counts counts = metrics.counts(false);
-    for (Rejection drop : acknowledged) {
-      int i = window.indexOf(drop.position());
-      finalDrops.count(answers[i], now, null, window.lengths[i], counts);
+    for (Rejection dropped : acknowledger.acknowledge(run.rules.snapshot, drops)) {
+      Metrics.SWEEP_DROPPED.inc(dropped.entries());
+      int first = window.indexOf(dropped.first());
+      for (int i = first; i < first + dropped.entries(); i++) {
+        finalDrops.count(answers[i], now, null, window.lengths[i], counts);
+      }
     }
     return kept;
   }
@@ -264,6 +328,10 @@ public final class SweepFollower {
   private void resume(int entries) {
     subscription.dispatcher().limitNextRead(entries);
     permits.resume(PauseReason.SWEEP);
+    if (withheld != null) {
+      withheld.release.complete(null);
+      withheld = null;
+    }
     if (pausedAt != null
         && !run.rules.snapshot.isCurrent()
         && subscription.dispatcher().queue() != null) {

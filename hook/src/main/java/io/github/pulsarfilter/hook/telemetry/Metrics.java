@@ -42,6 +42,7 @@ public final class Metrics {
   public static final Counter.Child SWEEP_JUDGED = SWEEP.labels("judged");
   public static final Counter.Child SWEEP_CACHED = SWEEP.labels("from_cache");
   public static final Counter.Child SWEEP_DROPPED = SWEEP.labels("dropped");
+  public static final Counter.Child RECORDED = SWEEP.labels("recorded");
   public static final Counter.Child HANDED_OVER = STEERED.labels("handed_over");
   public static final Counter.Child PARKED_FOR_ROOM = STEERED.labels("taker_busy");
   public static final Counter.Child PARKED_UNWANTED = STEERED.labels("no_taker");

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
@@ -30,6 +31,7 @@ public final class SubscriptionCollector extends Collector {
     final Counts real = new Counts();
     final Counts dryRun = new Counts();
     final AtomicInteger held = new AtomicInteger();
+    final Set<SubscriptionMetrics> members = ConcurrentHashMap.newKeySet();
     private final List<String> labels;
 
     /** A topic that is loaded again may come before its former self has been seen to go. */
@@ -118,7 +120,28 @@ public final class SubscriptionCollector extends Collector {
             "filterd_hook_held_subscriptions",
             "Subscriptions whose delivery is paused for want of a verdict.",
             SUBJECT);
+    var matching =
+        new GaugeMetricFamily(
+            "filterd_hook_matching_backlog_messages",
+            "Unacknowledged messages that the subscription's selector keeps, or that are not judged"
+                + " yet.",
+            SUBJECT);
+    var holes =
+        new GaugeMetricFamily(
+            "filterd_hook_parked_holes_ratio",
+            "While a queue has parked entries, its cursor's holes as a part of those that Pulsar"
+                + " persists.",
+            SUBJECT);
     for (Row row : snapshot()) {
+      Threads.logFaults(
+          () ->
+              row.members.stream()
+                  .mapToLong(SubscriptionMetrics::countMatchingBacklog)
+                  .filter(count -> count >= 0)
+                  .reduce(Long::sum)
+                  .ifPresent(sum -> matching.addMetric(row.labels, sum)));
+      holes.addMetric(
+          row.labels, row.members.stream().mapToDouble(each -> each.holesRatio).max().orElse(0));
       thinned.addMetric(row.labels, row.real.get(Count.THINNED_BYTES));
       held.addMetric(row.labels, row.held.get());
       for (Counts counts :
@@ -130,7 +153,7 @@ public final class SubscriptionCollector extends Collector {
         saved.addMetric(labels, counts.get(Count.BYTES));
       }
     }
-    return List.of(verdicts, selected, dropped, saved, thinned, held);
+    return List.of(verdicts, selected, dropped, saved, thinned, held, matching, holes);
   }
 
   private synchronized List<Row> snapshot() {

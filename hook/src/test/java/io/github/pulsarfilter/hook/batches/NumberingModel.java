@@ -19,12 +19,17 @@ final class NumberingModel {
   static final int ALL = (1 << SIZE) - 1;
   private static final Position POSITION = new Position(5, 5);
 
-  /** How a client acknowledges. All but the first send ack sets. */
+  /** How a client acknowledges. All but the first and the last send ack sets. */
   enum Acks {
     WHOLE,
     BY_INDEX,
     CUMULATIVE,
-    TRANSACTIONAL
+    TRANSACTIONAL,
+    /**
+     * As the first, and it skips as many members as it has taken, as pulsar-client-go does after a
+     * seek.
+     */
+    RESUMING
   }
 
   /**
@@ -67,6 +72,7 @@ final class NumberingModel {
   private int settled;
 
   private int everShown;
+  private boolean sentUnjudged;
   private int sends, unloads, changes, seeks;
   String failure;
 
@@ -74,6 +80,10 @@ final class NumberingModel {
     this.scope = scope;
     this.selector = selector;
     clients = Stream.generate(Client::new).limit(scope.clients.size()).toArray(Client[]::new);
+    if (scope.clients.get(0) == Acks.RESUMING) {
+      numbering.resumerSought(recipient(0));
+      stored = numbering.record;
+    }
   }
 
   /** The batch is one of those that the client holds. */
@@ -158,13 +168,20 @@ final class NumberingModel {
             POSITION, SIZE, bits(matches(c)), bits(left), bits(pending), scope.stable, true);
     stored = judged && (matches(c) != ALL || pending != ALL) ? numbering.record : stored;
     batch = judged ? batch : batch.ofAll();
+    sentUnjudged |= !judged && scope.clients.get(c) == Acks.RESUMING;
     Held held = new Held();
+    if (scope.clients.get(c) == Acks.RESUMING) {
+      clients[c].held.clear(); // a reconnect empties its queue
+    }
     held.view = numbering.choose(recipient(c), batch, numbering.record.equals(stored));
     numbering.sending(recipient(c), batch, held.view);
     if (judged) {
-      require((bitmap(held.view.shown()) & ~matches(c)) == 0, "an unwanted member is shown");
-      require(
-          (bitmap(held.view.shown()) & ~pending & ~everShown) == 0, "a dropped member is shown");
+      // A resumer's indexes are kept at that price, once its matches may have changed.
+      boolean mayPad =
+          scope.clients.get(c) == Acks.RESUMING && (changes > 0 || !scope.stable || sentUnjudged);
+      int extra = bitmap(held.view.shown()) & (!mayPad ? ALL : unloads > 0 ? 0 : ~everShown);
+      require((extra & ~matches(c)) == 0, "an unwanted member is shown");
+      require((extra & ~pending & ~everShown) == 0, "a dropped member is shown");
       settled |= ALL & ~selector;
       pending &= selector;
     }
@@ -188,14 +205,17 @@ final class NumberingModel {
     int rest =
         members
             & ~switch (acks) {
-              case WHOLE, BY_INDEX -> held.processed;
+              case WHOLE, RESUMING, BY_INDEX -> held.processed;
               case CUMULATIVE -> 2 * member - 1;
               case TRANSACTIONAL -> member;
             };
     if ((bitmap(held.view.shown()) & ~held.processed) == 0) {
       clients[c].held.remove(held);
     }
-    if (acks == Acks.WHOLE && rest != 0) {
+    if (acks == Acks.RESUMING) {
+      clients[c].skips = Integer.bitCount(members & (2 * member - 1));
+    }
+    if ((acks == Acks.WHOLE || acks == Acks.RESUMING) && rest != 0) {
       return;
     }
     BitSet set =

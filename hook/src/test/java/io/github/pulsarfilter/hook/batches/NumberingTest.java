@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +45,10 @@ class NumberingTest {
 
   static Stream<Scope> scopes() {
     List<Scope> scopes = new ArrayList<>();
-    for (Acks acks : Acks.values()) {
+    for (boolean stable : List.of(true, false)) {
+      scopes.add(new Scope(List.of(Acks.RESUMING), List.of(ALL), stable, 3, 1, 1, 0));
+    }
+    for (Acks acks : EnumSet.range(Acks.WHOLE, Acks.TRANSACTIONAL)) {
       scopes.add(new Scope(List.of(acks), List.of(ALL), true, 2, 1, 1, 0));
       scopes.add(new Scope(List.of(acks), List.of(ALL), true, 2, 0, 1, 1));
       scopes.add(new Scope(List.of(acks), List.of(ALL), false, 2, 1, 1, 0));
@@ -115,10 +119,14 @@ class NumberingTest {
             since,
             RepackRecord.Since.UNKNOWN,
             true,
-            new RepackRecord.Seek("ff", new Position(3, 4), 5, 6));
+            new RepackRecord.Seek("ff", new Position(3, 4), 5, 6),
+            null);
     assertEquals(record, RepackRecord.parse("0a1b 12:-1 0 -1:-1 1 ff 3:4 5 6"));
     assertEquals(record, RepackRecord.parse(record.toString()));
     assertEquals(record.withSeek(null), RepackRecord.parse(record.withSeek(null).toString()));
+    RepackRecord resumed = record.withResumer("a").withResumer("b");
+    assertEquals(resumed, RepackRecord.parse(resumed.toString()));
+    assertEquals(resumed.withSeek(null), RepackRecord.parse(resumed.withSeek(null).toString()));
     assertEquals(RepackRecord.EMPTY, RepackRecord.parse("edited by hand"));
   }
 }

@@ -2,6 +2,7 @@ package io.github.pulsarfilter.hook.dispatch;
 
 import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.model.Position;
+import java.util.function.LongSupplier;
 
 /** Lets the simulation see what the plugin has taken over from the broker. */
 public final class Insight {
@@ -11,5 +12,11 @@ public final class Insight {
     SubscriptionFilter filter = filters.filters.get(subscription);
     return filter != null
         && (filter.state.parked.contains(position) || filter.state.chunks.contains(position));
+  }
+
+  /** Returns -1 if it is not counted yet. */
+  public static long matchingBacklog(Filters filters, Subscription subscription) {
+    LongSupplier count = filters.metricsOf(subscription).matchingBacklog;
+    return count != null ? count.getAsLong() : -1;
   }
 }

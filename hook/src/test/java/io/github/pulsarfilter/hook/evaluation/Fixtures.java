@@ -29,7 +29,7 @@ final class Fixtures {
   }
 
   static Broker broker() {
-    return new Broker(SETTINGS, CLOCK, null, null, null, Set.of(), 1000, true, false);
+    return new Broker(SETTINGS, CLOCK, null, null, null, null, Set.of(), 1000, true, false);
   }
 
   static Tenant tenant(CacheBudget budget) {

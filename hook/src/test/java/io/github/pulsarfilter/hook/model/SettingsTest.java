@@ -57,11 +57,27 @@ class SettingsTest {
             "false",
             "filterdThinBatchesEnabled",
             "false",
+            "filterdBacklogEnabled",
+            "false",
+            "filterdBacklogReadRateMB",
+            "5",
             "filterdDialect",
             "starlight"));
     assertEquals(
         new Settings(
-            "[::1]:7650", NO_TLS, PLAIN, 250, true, Set.of(), false, false, 2 << 20, true, 0, ours),
+            "[::1]:7650",
+            NO_TLS,
+            PLAIN,
+            250,
+            true,
+            Set.of(),
+            false,
+            false,
+            2 << 20,
+            5 << 20,
+            true,
+            0,
+            ours),
         read(ours));
     assertEquals(List.of(), complaints);
   }
@@ -139,6 +155,7 @@ class SettingsTest {
             true,
             true,
             32 << 20,
+            200 << 20,
             false,
             1000,
             ours),

@@ -106,9 +106,13 @@ final class Actions {
                 + " has "
                 + selector
                 + (dryRun ? ", in a dry run" : "")
-                + (exact ? ", exact" : ""));
+                + (exact ? ", exact" : "")
+                + (selector.values() % 3 == 1 ? ", and drops early" : ""));
     Map<String, String> properties = selector.settings();
     properties.put(Keys.EXACT, "" + exact);
+    if (selector.values() % 3 == 1) {
+      properties.put(Keys.DROP_EARLY, "true");
+    }
     if (dryRun) {
       properties.put(Keys.DRY_RUN, "true");
     }
@@ -152,7 +156,9 @@ final class Actions {
                   consumer.paused = !mended && !inHand.isEmpty();
                   inHand.forEach(each -> finishLate(consumer, each));
                   world.clients.after(
-                      world.chance(5) ? 200 : 0, null, () -> consumer.flow(options.queueSize()));
+                      world.chance(5) ? 200 : 0,
+                      null,
+                      () -> consumer.flowFirst(options.queueSize()));
                 }
               });
         });
@@ -192,6 +198,16 @@ final class Actions {
           if (consumer.isConnected()) {
             subscription.dispatcher().remove(consumer);
           }
+        });
+  }
+
+  void disconnectFor(SimSubscription subscription, long millis) {
+    later(
+        0,
+        subscription.dispatcher().monitor,
+        () -> {
+          say(() -> "the consumers of " + subscription.name() + " are away for " + millis + " ms");
+          disconnectAll(subscription, millis);
         });
   }
 

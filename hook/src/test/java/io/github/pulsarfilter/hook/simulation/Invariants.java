@@ -2,6 +2,8 @@ package io.github.pulsarfilter.hook.simulation;
 
 import io.github.pulsarfilter.hook.dispatch.Insight;
 import io.github.pulsarfilter.hook.model.BatchView;
+import io.github.pulsarfilter.hook.model.Bits;
+import io.github.pulsarfilter.hook.model.EntryFrame;
 import io.github.pulsarfilter.hook.model.Keys;
 import io.github.pulsarfilter.hook.model.Settings.Feature;
 import io.github.pulsarfilter.hook.model.SubType;
@@ -10,6 +12,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** What must hold of one subscription. Each failure starts with the name of its invariant. */
 final class Invariants {
@@ -33,6 +36,7 @@ final class Invariants {
 
   private SimConsumer offeredTo;
   private int chunksDropped;
+  private boolean dropsEarly;
 
   Invariants(SimSubscription subscription, Map<Integer, Integer> settled) {
     this.settled = settled;
@@ -117,10 +121,62 @@ final class Invariants {
     processed(index, members);
     world.require(
         members == 0
-            || (entry.chunks() != null
+            || (dropsEarly && entry.isMarker())
+            || (entry.chunks() != null && !dropsEarly
                 ? missedAsFirstChunk.get(entry.first())
                 : (members & ~droppable(entry)) == 0),
         () -> "only misses are dropped: " + entry + " was acknowledged under " + selector());
+  }
+
+  /**
+   * With no consumer, the plugin acknowledges only on request, makes no hole and parts no message.
+   */
+  <T> T droppingEarly(Supplier<T> action) {
+    enteringMonitor();
+    boolean asked = Keys.dropsEarly(subscription.storedProperties());
+    BitSet acknowledged = subscription.cursor.acknowledged;
+    BitSet before = (BitSet) acknowledged.clone();
+    dropsEarly = true;
+    T result = action.get();
+    dropsEarly = false;
+    for (int index : Bits.without(acknowledged, before).stream().toArray()) {
+      StoredEntry entry = log.get(index);
+      world.require(
+          asked, () -> "only on request: " + entry + " was acknowledged with no consumer");
+      boolean whole =
+          entry.chunks() == null
+              || (entry.chunks().size() == StoredEntry.CHUNKS
+                  && entry.chunks().stream().allMatch(acknowledged::get));
+      world.require(
+          whole || world.now > EntryFrame.CHUNK_PATIENCE_NANOS,
+          () -> "no message is parted: " + entry + " was acknowledged alone");
+      missedAsFirstChunk.set(entry.first());
+    }
+    return result;
+  }
+
+  /** Returns how the count of the matching backlog is wrong, or null. */
+  String miscounted(long count, boolean isJudged) {
+    long least = 0;
+    long most = 0;
+    BitSet acknowledged = subscription.cursor.acknowledged;
+    for (int index = acknowledged.nextClearBit(0);
+        index < log.size();
+        index = acknowledged.nextClearBit(index + 1)) {
+      StoredEntry entry = log.get(index);
+      int kept = entry.isLaterChunk() ? 0 : selector().select(entry);
+      int pending = subscription.cursor.pending(index);
+      least += Integer.bitCount(kept & pending);
+      most +=
+          selector().kind() == Selector.Kind.PLAIN
+              ? Math.min(Integer.bitCount(kept), Integer.bitCount(pending))
+              : entry.values().length;
+    }
+    boolean right = isJudged ? least <= count && count <= most : count > 0 || least == 0;
+    return right
+        ? null
+        : "the backlog is true: %s counts %d, and has %d to %d"
+            .formatted(subscription.name(), count, least, most);
   }
 
   void processed(int index, int members) {

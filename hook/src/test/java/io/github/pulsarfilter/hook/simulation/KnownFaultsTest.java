@@ -69,7 +69,7 @@ class KnownFaultsTest {
             "the sweep makes any number of holes",
             "holes stay under the limit",
             new Edit(
-                "sweep/SweepFollower", "holes > cursor.maxHoles() / 2 - cursor.holes()", "false")),
+                "sweep/SweepFollower", "more <= cursor.maxHoles() / 2 - cursor.holes()", "true")),
         new Fault(
             "entries stay parked when the daemon restarts with their model",
             "every wanted message is delivered",
@@ -108,6 +108,21 @@ class KnownFaultsTest {
                 "batches/SentBatches",
                 "if (ack.isWhole() && !from.shares())",
                 "if (ack.isWhole())")),
+        new Fault(
+            "a record outlives its selector",
+            "only misses are dropped",
+            new Edit(
+                "backlog/Backlog",
+                "BacklogRules.areAlike(current.properties, properties)",
+                "true")),
+        new Fault(
+            "a rejected message's first chunks are dropped early without its last",
+            "no message is parted",
+            new Edit("backlog/Backlog", "span.kind() != Kind.PART", "true")),
+        new Fault(
+            "what is not judged yet counts as nothing",
+            "the backlog is true",
+            new Edit("backlog/Backlog", "tally.unknownEntries() * messagesPerEntry", "0")),
         new Fault(
             "a fault comes between blanking an entry and taking it over",
             "every entry has an owner",

@@ -51,6 +51,10 @@ final class Player {
       case PUBLISH_BACKLOG ->
           actions.publish(20 + random.nextInt(random.nextInt(4) == 0 ? 200 : 40), random);
       case PUBLISH_CHUNK -> actions.publishChunks(1 + random.nextInt(StoredEntry.CHUNKS), random);
+      case OUTAGE -> {
+        actions.disconnectFor(subscription, 400 + random.nextInt(800));
+        actions.later(70, null, () -> actions.publish(20 + random.nextInt(120), random));
+      }
       case JOIN -> actions.join(number, optionsFor(subscription.type(), random), 0, List.of());
       case SEEK ->
           actions.seek(

@@ -28,7 +28,8 @@ record Schedule(long seed, Setup setup, List<Event> events) {
     FAULT(4),
     RESTART_DAEMON(3),
     CHANGE_MODEL(2),
-    LEAP(2);
+    LEAP(2),
+    OUTAGE(0);
 
     final int weight;
 
@@ -41,12 +42,19 @@ record Schedule(long seed, Setup setup, List<Event> events) {
   record Event(Kind kind, long afterMillis, long seed) {}
 
   static Schedule of(long seed) {
+    return of(seed, seed % 4 != 0);
+  }
+
+  /**
+   * With records, consumers are also away for long enough to return to a backlog that is judged.
+   */
+  static Schedule of(long seed, boolean keepsRecords) {
     SplittableRandom random = new SplittableRandom(seed);
-    Setup setup = Setup.from(random);
+    Setup setup = Setup.from(random, keepsRecords);
     // Leaving some kinds out of a schedule lets the others meet more often.
     List<Kind> kinds = new ArrayList<>(List.of(Kind.PUBLISH));
     Stream.of(Kind.values())
-        .filter(kind -> random.nextInt(3) > 0)
+        .filter(kind -> kind.weight > 0 && random.nextInt(3) > 0)
         .forEach(kind -> kinds.addAll(Collections.nCopies(kind.weight, kind)));
     List<Kind> stressed =
         switch (setup.focus()) {
@@ -56,12 +64,17 @@ record Schedule(long seed, Setup setup, List<Event> events) {
           default -> List.of();
         };
     stressed.forEach(kind -> kinds.addAll(Collections.nCopies(15, kind)));
+    if (keepsRecords && random.nextBoolean()) {
+      kinds.addAll(Collections.nCopies(6, Kind.OUTAGE));
+    }
     List<Event> events = new ArrayList<>();
     for (Kind kind : List.of(Kind.CHANGE_SELECTOR, Kind.JOIN, Kind.JOIN)) {
       events.add(new Event(kind, 0, random.nextLong()));
     }
     for (int left = 5 + random.nextInt(35); left > 0; left--) {
       long gap = random.nextInt(random.nextInt(3) > 0 ? 3 : random.nextInt(6) > 0 ? 80 : 1500);
+      boolean afterOutage = events.get(events.size() - 1).kind == Kind.OUTAGE;
+      gap += afterOutage ? random.nextInt(1000) : 0;
       events.add(new Event(kinds.get(random.nextInt(kinds.size())), gap, random.nextLong()));
     }
     return new Schedule(seed, setup, events);

@@ -43,7 +43,7 @@ record Setup(
     LATE_ACKS
   }
 
-  static Setup from(SplittableRandom random) {
+  static Setup from(SplittableRandom random, boolean keepsRecords) {
     Focus focus = Focus.values()[Math.max(0, random.nextInt(-5, 4))];
     boolean queue = focus == Focus.MODELS || focus == Focus.RETIREMENT;
     List<SubType> types =
@@ -52,7 +52,7 @@ record Setup(
             .mapToObj(i -> i < 4 && !queue ? SubType.values()[i] : SubType.SHARED)
             .toList();
     Set<Feature> off = EnumSet.allOf(Feature.class);
-    off.removeIf(feature -> random.nextInt(12) > 0);
+    off.removeIf(feature -> feature == Feature.BACKLOG ? keepsRecords : random.nextInt(12) > 0);
     boolean fewHoles = !queue && random.nextInt(5) == 0;
     return new Setup(
         focus,

@@ -12,6 +12,7 @@ import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /** One connection of a consumer: the broker's side of it, and its client. */
 final class SimConsumer implements Consumer {
@@ -80,6 +81,18 @@ final class SimConsumer implements Consumer {
   void flow(int more) {
     permits += more;
     subscription.dispatcher().wake();
+  }
+
+  /** Does what the plugin's handler on the connection does. */
+  void flowFirst(int first) {
+    CompletableFuture<Void> release =
+        isConnected() ? subscription.filters.beforeFirstRead(subscription, first) : null;
+    if (release == null) {
+      flow(first);
+    } else {
+      world.clients.after(250, null, () -> release.complete(null));
+      release.thenRunAsync(() -> flow(first), world.clients);
+    }
   }
 
   void receive(StoredEntry entry, BatchView view, boolean byPlugin) {

@@ -2,6 +2,7 @@ package io.github.pulsarfilter.hook.simulation;
 
 import io.github.pulsarfilter.hook.broker.AckSets;
 import io.github.pulsarfilter.hook.broker.Cursor;
+import io.github.pulsarfilter.hook.broker.Cursor.Hole;
 import io.github.pulsarfilter.hook.broker.Cursor.Rejection;
 import io.github.pulsarfilter.hook.model.Position;
 import java.util.ArrayList;
@@ -128,6 +129,22 @@ final class SimCursor implements Cursor, AckSets {
   }
 
   @Override
+  public List<Hole> listHoles() {
+    List<Hole> holes = new ArrayList<>();
+    for (int at = acknowledged.nextSetBit(acknowledged.nextClearBit(0));
+        at >= 0;
+        at = acknowledged.nextSetBit(acknowledged.nextClearBit(at))) {
+      holes.add(new Hole(log.position(at - 1), log.position(acknowledged.nextClearBit(at) - 1)));
+    }
+    return holes;
+  }
+
+  @Override
+  public List<Position> partlyAcknowledged() {
+    return ackSets.keySet().stream().map(log::position).toList();
+  }
+
+  @Override
   public int maxHoles() {
     return setup.maxHoles();
   }
@@ -139,11 +156,18 @@ final class SimCursor implements Cursor, AckSets {
 
   @Override
   public List<Rejection> acknowledge(List<Rejection> rejections) {
-    List<Rejection> open =
-        rejections.stream().filter(each -> !acknowledged.get(log.index(each.position()))).toList();
-    subscription.dropAll(
-        open.stream().map(each -> log.index(each.position())).toList(),
-        index -> subscription.drop(index, -1));
+    List<Rejection> open = new ArrayList<>();
+    List<Integer> indexes = new ArrayList<>();
+    for (Rejection run : rejections) {
+      for (Position at = run.first(); at.isBefore(run.end()); at = at.plus(1)) {
+        world.require(log.has(at), () -> "only misses are dropped: " + run + " is not stored");
+        if (!acknowledged.get(log.index(at))) {
+          Rejection.append(open, run.part(at, at.plus(1)));
+          indexes.add(log.index(at));
+        }
+      }
+    }
+    subscription.dropAll(indexes, index -> subscription.drop(index, -1));
     return open;
   }
 

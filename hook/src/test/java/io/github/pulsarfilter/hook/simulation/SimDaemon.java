@@ -83,8 +83,16 @@ final class SimDaemon extends ManagedChannel {
     }
   }
 
+  /** For a backlog, one that is not stable may want every message. */
+  private static Selector selectorOf(AddRule rule) {
+    Selector stated = Selector.in(rule.getSettingsMap());
+    boolean isOpen =
+        stated.kind() == Selector.Kind.READS_CLOCK || stated.kind() == Selector.Kind.NEEDS_MODEL;
+    return isOpen && rule.getRole() == Role.ROLE_BACKLOG ? Selector.NONE : stated;
+  }
+
   private static RuleStatus.Builder statusOf(AddRule rule) {
-    Selector.Kind kind = Selector.in(rule.getSettingsMap()).kind();
+    Selector.Kind kind = selectorOf(rule).kind();
     RuleStatus.Builder status = RuleStatus.newBuilder().setId(rule.getId());
     if (kind == Selector.Kind.BROKEN) {
       return status.setError("selector is broken");
@@ -97,8 +105,10 @@ final class SimDaemon extends ManagedChannel {
     if (plain) {
       status.setStable(true).setReads(Reads.newBuilder().addProperties("v"));
     }
-    if (rule.getRole() == Role.ROLE_SUBSCRIPTION) {
-      return status.setAppliesTtl(true).setMissesAreFinal(plain);
+    if (rule.getRole() != Role.ROLE_CONSUMER) {
+      return status
+          .setAppliesTtl(true)
+          .setMissesAreFinal(plain && kind == Selector.in(rule.getSettingsMap()).kind());
     }
     boolean shared = rule.getSubscriptionType() == SubscriptionType.SUBSCRIPTION_TYPE_SHARED;
     boolean checks = Keys.checks(rule.getSettingsMap(), false);
@@ -167,8 +177,7 @@ final class SimDaemon extends ManagedChannel {
                 Welcome.newBuilder().addAllFeatures(request.getHello().getFeaturesList())));
       } else if (request.hasAddRule()) {
         rules.put(
-            request.getAddRule().getId(),
-            new Rule(Selector.in(request.getAddRule().getSettingsMap()), hasModel));
+            request.getAddRule().getId(), new Rule(selectorOf(request.getAddRule()), hasModel));
         reply(response.setRuleStatus(statusOf(request.getAddRule())));
       } else if (request.hasRemoveRule()) {
         rules.remove(request.getRemoveRule().getId());

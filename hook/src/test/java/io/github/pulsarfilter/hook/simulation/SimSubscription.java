@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** A subscription of one load of the topic. It calls the filter as a dispatcher would. */
 final class SimSubscription implements Subscription {
@@ -271,6 +272,21 @@ final class SimSubscription implements Subscription {
   @Override
   public boolean exists() {
     return topic.loaded;
+  }
+
+  /**
+   * Here a consumer and a seek need the dispatcher's monitor, so that stands for the
+   * subscription's.
+   */
+  @Override
+  public <T> T whileIdle(Supplier<T> action) {
+    if (!consumers.isEmpty() || dispatcher.monitor.holder != null) {
+      return null;
+    }
+    dispatcher.monitor.holder = world.current;
+    T result = invariants.droppingEarly(action);
+    dispatcher.monitor.holder = null;
+    return result;
   }
 
   @Override

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** The topic, from one load to the next unload. */
@@ -119,12 +120,43 @@ final class SimTopic implements Topic, Ledgers {
   }
 
   @Override
+  public long countFrom(Position first, Position last) {
+    return Math.min(log.index(last) + 1, log.index(first.plus(Integer.MAX_VALUE)))
+        - log.index(first);
+  }
+
+  @Override
   public List<Subscription> subscriptions() {
     return List.copyOf(subscriptions);
   }
 
   @Override
   public CompletableFuture<Range> read(Position first, int maxEntries, long maxBytes) {
+    return readLater(
+        () -> {
+          Range range = new Range(first, false);
+          int most =
+              world.chance(2) ? maxEntries : 1 + world.random.nextInt(Math.min(40, maxEntries));
+          while (range.entries.size() < most && log.has(range.end())) {
+            range.add(log.get(log.index(range.end())).data().retain(), maxBytes);
+          }
+          return range;
+        });
+  }
+
+  @Override
+  public CompletableFuture<Range> readEach(List<Position> positions) {
+    return readLater(
+        () -> {
+          Range range = new Range(positions);
+          positions.stream()
+              .limit(world.chance(8) ? 1 : positions.size())
+              .forEach(each -> range.add(log.get(log.index(each)).data().retain(), Long.MAX_VALUE));
+          return range;
+        });
+  }
+
+  private CompletableFuture<Range> readLater(Supplier<Range> range) {
     if (world.chance(20)) {
       return null;
     }
@@ -133,15 +165,9 @@ final class SimTopic implements Topic, Ledgers {
         () -> {
           if (!loaded || world.chance(50)) {
             read.completeExceptionally(new IOException("the ledger cannot be read"));
-            return;
+          } else {
+            read.complete(range.get());
           }
-          Range range = new Range(first, false);
-          int most =
-              world.chance(2) ? maxEntries : 1 + world.random.nextInt(Math.min(40, maxEntries));
-          while (range.entries.size() < most && log.has(range.end())) {
-            range.add(log.get(log.index(range.end())).data().retain(), maxBytes);
-          }
-          read.complete(range);
         });
     return read;
   }
@@ -150,7 +176,7 @@ final class SimTopic implements Topic, Ledgers {
   public void cache(Range range, IntPredicate indexes) {
     IntStream.range(0, range.entries.size())
         .filter(indexes)
-        .forEach(i -> log.cached.set(log.index(range.first) + i));
+        .forEach(i -> log.cached.set(log.index(range.positionAt(i))));
   }
 
   @Override

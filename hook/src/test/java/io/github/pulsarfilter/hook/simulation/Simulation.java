@@ -2,8 +2,10 @@ package io.github.pulsarfilter.hook.simulation;
 
 import io.github.pulsarfilter.hook.TestLog;
 import io.github.pulsarfilter.hook.broker.Broker;
+import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.daemon.DaemonLink;
 import io.github.pulsarfilter.hook.dispatch.Filters;
+import io.github.pulsarfilter.hook.dispatch.Insight;
 import io.github.pulsarfilter.hook.model.Keys;
 import io.github.pulsarfilter.hook.model.Settings;
 import io.github.pulsarfilter.hook.model.Settings.Feature;
@@ -27,6 +29,9 @@ final class Simulation {
   /** Longer than the plugin waits for a last chunk, or for a consumer's first acknowledgement. */
   private static final long REST_NANOS = 310_000 * World.MILLI;
 
+  /** Enough for a daemon that is away, and for some failed reads in a row. */
+  private static final long COUNT_NANOS = 30_000 * World.MILLI;
+
   final World world;
   final Setup setup;
   final Log log;
@@ -42,6 +47,7 @@ final class Simulation {
 
   private final Schedule schedule;
   private final SimDaemon daemon;
+  private final boolean keepsRecords;
 
   Simulation(Schedule schedule, boolean traced) {
     this.schedule = schedule;
@@ -59,12 +65,18 @@ final class Simulation {
             world,
             world,
             null,
+            () ->
+                actions.topic.subscriptions.stream()
+                    .filter(each -> Keys.statesSelector(each.storedProperties()))
+                    .<Subscription>map(each -> each)
+                    .toList(),
             (entry, view, known) -> new byte[1],
             EnumSet.allOf(Feature.class),
             Setup.RESCHEDULE_MILLIS,
             setup.keepsAckSets(),
             false);
     DaemonLink link = new DaemonLink(settings, world, null, () -> socket -> daemon);
+    keepsRecords = broker.obstacleTo(Feature.BACKLOG) == null;
     filters = new Filters(broker, link, new SubscriptionCollector(10));
     link.maintain();
     repeat(world.new SimThread(true), DaemonLink.MAINTAIN_MILLIS, link::maintain);
@@ -89,6 +101,9 @@ final class Simulation {
     TestLog.LISTENER.set(this::logged);
     new Player(schedule, this).playFrom(0);
     world.runUntil(Long.MAX_VALUE - 1, () -> actions.due == 0);
+    if (keepsRecords) {
+      actions.topic.subscriptions.forEach(this::awaitATrueCount);
+    }
     comeToRest();
     TestLog.LISTENER.remove();
     return world.failure;
@@ -103,8 +118,26 @@ final class Simulation {
                     .replaceFirst("filterd: (\\[persistent\\S* )?", ""));
     world.unexpected(fault);
     world.require(
-        !line.contains("reading ahead pauses") || line.contains("the ledger cannot be read"),
+        !line.matches(".*(reading ahead pauses|judging the backlog waits).*")
+            || line.matches(
+                ".*(the ledger cannot be read|judging the backlog waits.*the session ended).*"),
         () -> "no fault: " + line);
+  }
+
+  /** Even before it is judged, a backlog with a match never counts as empty. */
+  private void awaitATrueCount(SimSubscription subscription) {
+    long deadline = world.now + COUNT_NANOS;
+    while (world.failure == null && Keys.statesSelector(subscription.storedProperties())) {
+      long count = Insight.matchingBacklog(filters, subscription);
+      String unsafe = count < 0 ? null : subscription.invariants.miscounted(count, false);
+      String wrong = subscription.invariants.miscounted(count, true);
+      world.require(unsafe == null, () -> unsafe);
+      world.require(wrong == null || world.now < deadline, () -> wrong);
+      if (wrong == null) {
+        return;
+      }
+      world.runUntil(world.now + 100 * World.MILLI, () -> false);
+    }
   }
 
   /** Mends what may rightly stop delivery, as little as it can, and waits for the rest. */

@@ -24,11 +24,11 @@ class SimulationTest {
         schedules, (System.nanoTime() - started) / 1e9);
   }
 
-  /** These are past the usual run, and each has found a fault. */
+  /** These are past the usual run, and each has found a fault with records off. */
   @ParameterizedTest
   @ValueSource(longs = {211_037, 233_145, 268_452, 351_855, 668_858, 928_697, 983_746})
   void aRareScheduleKeepsEveryInvariant(long seed) {
-    assertNull(Simulator.firstFailure(seed, 1, ""));
+    assertNull(Simulator.failureOf(Schedule.of(seed, false)));
   }
 
   @Test

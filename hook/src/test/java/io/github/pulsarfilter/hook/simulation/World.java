@@ -88,6 +88,7 @@ final class World implements Clock, Scheduler {
 
   final SimThread upkeep = new SimThread(true);
   final SimThread sweep = new SimThread(true);
+  final SimThread backlogs = new SimThread(true);
   final SimThread ledger = new SimThread(true);
   final SimThread brokerPool = new SimThread(false);
   final SimThread clients = new SimThread(false);
@@ -154,7 +155,7 @@ final class World implements Clock, Scheduler {
   void mayDeschedule() {
     if (depth == 1
         && !holdsMonitor
-        && (current == upkeep || current == sweep)
+        && (current == upkeep || current == sweep || current == backlogs)
         && chance(now >= crowdedFrom ? 2 : 30)) {
       runUntil(now + random.nextLong(100 * MILLI), () -> false);
     }
@@ -263,5 +264,10 @@ final class World implements Clock, Scheduler {
   @Override
   public Executor sweepThread() {
     return sweep;
+  }
+
+  @Override
+  public Executor backlogThread() {
+    return backlogs;
   }
 }

@@ -23,6 +23,15 @@ class ParkedPositionsTest {
     return new Position(random.nextInt(3), random.nextInt(40) * 101);
   }
 
+  /** Has the next few entries screened, with no answer for any. */
+  private Position judgeAgain(long now, Position before) {
+    for (Position position : parking.beginScreening(now, before, 300)) {
+      assertTrue(parking.contains(position) && parking.endScreening(position));
+      parking.addToReplay(position);
+    }
+    return parking.takeToJudgeAgain(now, before);
+  }
+
   @Test
   void aPositionSetAgreesWithATree() {
     PositionSet set = new PositionSet();
@@ -64,7 +73,7 @@ class ParkedPositionsTest {
       } else if (step < 75) {
         left = parking.takeFor(consumers.get(step % 3));
       } else if (step < 99) {
-        left = parking.takeToJudgeAgain(now, position);
+        left = judgeAgain(now, position);
       } else {
         parking.makeAllStale();
       }
@@ -72,7 +81,7 @@ class ParkedPositionsTest {
     }
     parking.makeAllStale();
     while (!inside.isEmpty()) {
-      assertTrue(inside.remove(parking.takeToJudgeAgain(60_000, END)));
+      assertTrue(inside.remove(judgeAgain(60_000, END)));
     }
     assertTrue(parking.isEmpty());
     assertEquals(0, parking.bytes());
@@ -102,7 +111,7 @@ class ParkedPositionsTest {
     int replays = 0;
     for (long now = 0; now < 1000; now++) {
       parking.makeAllStale();
-      if (parking.takeToJudgeAgain(now, END) != null) {
+      if (judgeAgain(now, END) != null) {
         parking.addUnwanted(position, now, 0);
         replays++;
       }
