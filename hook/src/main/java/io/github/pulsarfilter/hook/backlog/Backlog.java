@@ -47,6 +47,10 @@ final class Backlog {
   private Position lastAtTurn = Position.START;
   private Position readAtTurn;
   private int failures;
+
+  /** What the last search that found nothing to judge rested on, or null. */
+  private List<Object> judgedAsOf;
+
   private int turnsToRest;
 
   Backlog(Subscription subscription, Ledgers ledgers, RecordBudget budget) {
@@ -119,7 +123,13 @@ final class Backlog {
   }
 
   private void findNext() {
-    next = version.writer.record.tally(unacknowledged(limit)).firstUnknown();
+    Cursor cursor = subscription.cursor();
+    List<Object> state =
+        List.of(version.writer, limit, cursor.markDeletePosition(), cursor.holes());
+    // With a consumer, a seek and new acknowledgements can lead back to the same.
+    boolean same = state.equals(judgedAsOf) && readAtTurn == null;
+    next = same ? null : version.writer.record.tally(unacknowledged(limit)).firstUnknown();
+    judgedAsOf = next == null && readAtTurn == null ? state : null;
     if (next != null && next.isBefore(version.writer.end)) { // after a seek
       close();
       next = null;
@@ -144,6 +154,7 @@ final class Backlog {
             || subscription.cursor().isAcknowledged(next))) {
       findNext();
     }
+    version.writer.record.compact();
   }
 
   /** It tries again in the next turn, and then ever later. */

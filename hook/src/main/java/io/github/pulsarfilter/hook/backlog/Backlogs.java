@@ -22,17 +22,12 @@ import io.github.pulsarfilter.hook.model.Settings.Feature;
 import io.github.pulsarfilter.hook.telemetry.Metrics;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionMetrics;
 import io.github.pulsarfilter.hook.telemetry.Threads;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
@@ -42,14 +37,11 @@ import java.util.function.Supplier;
  * dispatch waits behind it.
  */
 public final class Backlogs {
-  private static final long TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+  static final long TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
   /** With very many topics, turns are further apart, so that they take this part of a core. */
   private static final int SHARE_OF_THREAD = 10;
 
-  private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(10);
-  private static final int MAX_WINDOWS = 8;
-  private static final int MAX_WINDOWS_OF_TENANT = 4;
   private static final int MAX_RUNS_TO_DROP = 1 << 16;
 
   /** What the filters do for the backlogs. */
@@ -60,14 +52,14 @@ public final class Backlogs {
     List<Rejection> dropEarly(
         Subscription subscription, Map<String, String> judgedBy, List<Rejection> rejections);
 
-    /** Whether the topic is being read for its consumers, who come first. */
-    boolean isSweeping(Topic topic);
+    /** Whether its backlog is being read for its consumers, as fast as that goes. */
+    boolean isSweeping(Subscription subscription);
   }
 
   private final Broker broker;
   private final DaemonLink link;
   private final Host host;
-  private final Supplier<Tenant> newTenant;
+  private final RecorderQueue queue;
   private final Executor thread;
   private final Runnable queueTurn;
   private final RecordBudget budget;
@@ -75,23 +67,18 @@ public final class Backlogs {
   private final Map<Topic, Recorder> recorders = new ConcurrentHashMap<>();
   private volatile long nextTurnAt;
 
-  // These belong to its thread.
-  private final Map<String, Tenant> tenants = new HashMap<>();
-  private final Map<String, Integer> windowsOfTenant = new HashMap<>();
-  private final Set<Recorder> waiting = new LinkedHashSet<>();
-  private int windows;
-  private long readsPaidAt;
   private long lastTurnTook;
 
   public Backlogs(Broker broker, DaemonLink link, Host host, Supplier<Tenant> newTenant) {
     this.broker = broker;
     this.link = link;
     this.host = host;
-    this.newTenant = newTenant;
+
     this.thread = broker.scheduler().backlogThread();
+    this.queue = new RecorderQueue(broker, newTenant, thread);
     this.queueTurn = Scheduler.coalesced(thread, this::turn);
     this.budget = new RecordBudget(broker.settings().cacheBytes());
-    nextTurnAt = readsPaidAt = broker.clock().nanos();
+    nextTurnAt = broker.clock().nanos();
     Metrics.memory("backlog", budget::used);
   }
 
@@ -147,12 +134,12 @@ public final class Backlogs {
         .forEach(this::remove);
     selecting.stream().filter(each -> !backlogs.containsKey(each)).forEach(this::add);
     recorders.values().forEach(recorder -> Threads.logFaults(() -> turn(recorder, start)));
-    closeIdleTenants();
+    queue.closeTenantsBut(recorders.values());
     long took = broker.clock().nanos() - start;
     // One long turn may be a pause of the whole broker.
     nextTurnAt = start + Math.max(TURN_NANOS, SHARE_OF_THREAD * Math.min(took, lastTurnTook));
     lastTurnTook = took;
-    startWindows();
+    queue.startWindows();
   }
 
   private void add(Subscription subscription) {
@@ -183,23 +170,15 @@ public final class Backlogs {
     for (Backlog backlog : recorder.backlogs) {
       someAreNew |= backlog.follow();
     }
-    boolean mayRead = link.isAnswering() && !host.isSweeping(recorder.topic);
+    boolean mayRead = link.isAnswering();
     for (Backlog backlog : recorder.backlogs) {
       // Subscriptions are often made together, and one pass serves all that start together.
       boolean waits = someAreNew && backlog.version().writer().end.equals(Position.START);
-      backlog.look(mayRead && !waits, now);
+      backlog.look(mayRead && !waits && !host.isSweeping(backlog.subscription), now);
       dropEarly(backlog);
     }
-    if (recorder.hasWork() && !recorder.busy) {
-      waiting.add(recorder);
-    }
-    boolean isOver = recorder.backlogs.isEmpty();
-    if (recorder.evaluation != null
-        && (isOver || (!recorder.busy && now - recorder.usedAt > IDLE_NANOS))) {
-      recorder.evaluation.close();
-      recorder.evaluation = null;
-    }
-    if (isOver) {
+    queue.offer(recorder, now);
+    if (recorder.backlogs.isEmpty()) {
       recorders.remove(recorder.topic);
     }
   }
@@ -218,56 +197,5 @@ public final class Backlogs {
             host.metricsOf(subscription).counts(false));
       }
     }
-  }
-
-  private void closeIdleTenants() {
-    Set<Tenant> inUse = new HashSet<>();
-    for (Recorder recorder : recorders.values()) {
-      inUse.add(recorder.evaluation != null ? recorder.evaluation.tenant : null);
-    }
-    tenants.values().stream().filter(each -> !inUse.contains(each)).forEach(Tenant::close);
-    tenants.values().retainAll(inUse);
-  }
-
-  /** Topics take turns. What the limit on bytes holds back goes on in the next turn. */
-  private void startWindows() {
-    long now = broker.clock().nanos();
-    List<Recorder> starting = new ArrayList<>();
-    for (Iterator<Recorder> each = waiting.iterator();
-        each.hasNext() && windows < MAX_WINDOWS && readsPaidAt - now < TURN_NANOS; ) {
-      Recorder recorder = each.next();
-      if (!recorder.hasWork()) {
-        each.remove();
-      } else if (windowsOfTenant.getOrDefault(recorder.topic.tenant(), 0) < MAX_WINDOWS_OF_TENANT) {
-        each.remove();
-        starting.add(recorder);
-        windows++;
-        windowsOfTenant.merge(recorder.topic.tenant(), 1, Integer::sum);
-      }
-    }
-    starting.forEach(recorder -> startWindow(recorder, now));
-  }
-
-  private void startWindow(Recorder recorder, long now) {
-    if (recorder.evaluation == null) {
-      Tenant tenant = tenants.computeIfAbsent(recorder.topic.tenant(), unused -> newTenant.get());
-      recorder.evaluation = new TopicEvaluation(recorder.topic, tenant, broker, new Semaphore(0));
-    }
-    recorder.busy = true;
-    recorder.usedAt = now;
-    recorder.judgeWindow().thenAccept(bytes -> thread.execute(() -> endWindow(recorder, bytes)));
-  }
-
-  private void endWindow(Recorder recorder, long bytes) {
-    windows--;
-    windowsOfTenant.compute(recorder.topic.tenant(), (name, count) -> count > 1 ? count - 1 : null);
-    long now = broker.clock().nanos();
-    readsPaidAt =
-        now
-            + Math.max(0, readsPaidAt - now)
-            + TimeUnit.SECONDS.toNanos(bytes) / broker.settings().backlogBytesPerSecond();
-    recorder.busy = false;
-    waiting.add(recorder);
-    startWindows();
   }
 }

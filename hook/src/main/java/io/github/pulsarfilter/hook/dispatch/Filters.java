@@ -148,9 +148,9 @@ public final class Filters implements ReadAhead, Backlogs.Host {
   }
 
   @Override
-  public boolean isSweeping(Topic topic) {
-    LoadedTopic loaded = topics.get(topic);
-    return loaded != null && loaded.sweep != null && loaded.sweep.isBusy();
+  public boolean isSweeping(Subscription subscription) {
+    SubscriptionFilter filter = filters.get(subscription);
+    return filter != null && filter.state.follower.waitsForSweep();
   }
 
   /** A consumer that is not known may be any of the subscription's. */

@@ -139,7 +139,7 @@ final class Reporter {
       left(call, judged, rules, disposition);
     } else if (disposition instanceof Drop
         && call.isDispatch()
-        && state.follower.hasDropped(call.position())) {
+        && state.dropsAhead.hasDropped(call.position())) {
       call.dispatcher().count(Verdict.REJECT, -call.messages()); // the sweep has counted it
     } else {
       rules.count(

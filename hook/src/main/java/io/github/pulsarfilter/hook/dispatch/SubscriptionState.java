@@ -18,6 +18,7 @@ import io.github.pulsarfilter.hook.hold.Repeats;
 import io.github.pulsarfilter.hook.permits.Permits;
 import io.github.pulsarfilter.hook.steering.ParkedEntries;
 import io.github.pulsarfilter.hook.steering.Screening;
+import io.github.pulsarfilter.hook.sweep.DropsAhead;
 import io.github.pulsarfilter.hook.sweep.Sweep;
 import io.github.pulsarfilter.hook.sweep.SweepFollower;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionLog;
@@ -37,6 +38,7 @@ final class SubscriptionState {
   final ParkedEntries parked;
   final ExactBatches exact;
 
+  final DropsAhead dropsAhead;
   final SweepFollower follower;
 
   /** The answer for the entry that is being handed over, which calls the filter again; or null. */
@@ -82,14 +84,13 @@ final class SubscriptionState {
     holes = new Holes(subscription, chunks::awaitingTheRest);
     parked = new ParkedEntries(subscription, broker, screening, owner);
     exact = new ExactBatches(subscription, broker, sent, acknowledger, log);
+    dropsAhead = new DropsAhead(subscription, acknowledger, monitored.metrics(), broker.clock());
     follower =
         new SweepFollower(
             subscription,
             sweep,
             permits,
-            acknowledger,
-            monitored.metrics(),
-            broker.clock(),
+            dropsAhead,
             properties -> backlogs.finalRecord(subscription, properties),
             settler);
   }

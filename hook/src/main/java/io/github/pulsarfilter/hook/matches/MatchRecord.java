@@ -152,6 +152,7 @@ public final class MatchRecord {
         }
       }
     }
+    compact();
     return new Tally(messages, unknown, firstUnknown);
   }
 
@@ -161,11 +162,15 @@ public final class MatchRecord {
     return block != null && block.known == BLOCK_ENTRIES ? block.keptMessages : -1;
   }
 
-  /** Forgets the blocks that end before a position, and keeps the rest in their small form. */
-  public synchronized void trimBefore(Position position) {
+  /** Lets go of the values of the block that was used last, which the budget does not count. */
+  public synchronized void compact() {
     closeBlock();
-    charge(values != null ? -Long.BYTES * BLOCK_ENTRIES : 0);
     values = null;
+  }
+
+  /** Forgets the blocks that end before a position. */
+  public synchronized void trimBefore(Position position) {
+    compact();
     Map<Position, Block> passed = blocks.headMap(position.plus(-offsetOf(position)));
     passed.values().forEach(block -> charge(-BLOCK_BYTES - block.runs.length));
     passed.clear();
@@ -206,7 +211,6 @@ public final class MatchRecord {
     closeBlock();
     if (values == null) {
       values = new long[BLOCK_ENTRIES];
-      charge(Long.BYTES * BLOCK_ENTRIES);
     }
     CodedInputStream runs = CodedInputStream.newInstance(block.runs);
     int at = 0;

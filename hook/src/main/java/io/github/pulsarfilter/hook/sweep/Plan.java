@@ -35,6 +35,7 @@ record Plan(MatchRecord record, Position first, Position end, List<Position> kep
     Misses misses = new Misses();
     long most = Math.max(1, Math.min(MAX_KEPT, room));
     long bytes = 0;
+    long skipped = 0;
     Position end = first;
     Position at = first;
     for (int spans = 0; at != null && spans < MAX_SPANS; spans++) {
@@ -42,19 +43,22 @@ record Plan(MatchRecord record, Position first, Position end, List<Position> kep
       if (span.kind() == Kind.MISS) {
         misses.add(span);
         end = span.end();
+      } else if (cursor.isAcknowledged(
+          at)) { // as the misses between what a consumer has left behind
+        skipped++;
+        end = at.plus(1);
       } else if (span.kind() == Kind.UNKNOWN || kept.size() >= most || bytes >= Window.MAX_BYTES) {
         break;
       } else {
-        if (!cursor.isAcknowledged(at)) {
-          kept.add(at);
-          bytes += span.bytes();
-        }
+        kept.add(at);
+        bytes += span.bytes();
         end = at.plus(1);
       }
       at = ledgers.firstFrom(end, last);
     }
     boolean pays =
-        misses.entries() + misses.bytes() / SMALL_ENTRY_BYTES >= MISSES_FOR_A_MATCH * kept.size();
+        skipped + misses.entries() + misses.bytes() / SMALL_ENTRY_BYTES
+            >= MISSES_FOR_A_MATCH * kept.size();
     return pays && first.isBefore(end) ? new Plan(record, first, end, kept, misses) : null;
   }
 }

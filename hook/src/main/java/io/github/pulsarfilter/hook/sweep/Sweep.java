@@ -38,7 +38,6 @@ public final class Sweep {
   static final int WINDOWS_AHEAD = 4;
 
   private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(10);
-  private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
   final Ledgers ledgers;
   final Runnable wake;
@@ -50,7 +49,6 @@ public final class Sweep {
   private final Semaphore brokerWindows;
 
   private volatile long failedAt;
-  private volatile long readAt;
 
   /** The topic has other subscriptions, which may be about to start. */
   private volatile boolean hasSeveral;
@@ -71,7 +69,7 @@ public final class Sweep {
     Executor executor = broker.scheduler().sweepThread();
     this.thread = task -> executor.execute(() -> runOrFail(task));
     this.wake = Scheduler.coalesced(thread, this::step);
-    failedAt = readAt = announcedAt = clock.nanos() - RETRY_NANOS;
+    failedAt = announcedAt = clock.nanos() - RETRY_NANOS;
     topic.isAwaited =
         window ->
             runs.stream().anyMatch(run -> hasSeveral || run.offered.plus(1).isBefore(window.end()));
@@ -79,10 +77,6 @@ public final class Sweep {
 
   boolean isUsable() {
     return clock.nanos() - failedAt >= RETRY_NANOS;
-  }
-
-  public boolean isBusy() {
-    return clock.nanos() - readAt < BUSY_NANOS;
   }
 
   private void runOrFail(Runnable task) {
@@ -160,7 +154,7 @@ public final class Sweep {
     }
     if (read != null) {
       reading = true;
-      readAt = clock.nanos();
+
       run.lastRead = ++reads;
       read.whenComplete((range, failure) -> thread.execute(() -> send(run, plan, range, failure)));
     }
@@ -206,7 +200,7 @@ public final class Sweep {
         long missed = Arrays.stream(answers).filter(Answer::isMissedByAll).count();
         boolean all =
             range.chosen != null
-                || missed < SweepFollower.SHARE_WORTH_SKIPPING * answers.length
+                || missed < DropsAhead.SHARE_WORTH_SKIPPING * answers.length
                 || runs.stream().anyMatch(run -> run.readsEverything);
         ledgers.cache(range, i -> all || !answers[i].isMissedByAll());
       }

@@ -1,35 +1,23 @@
 package io.github.pulsarfilter.hook.sweep;
 
-import io.github.pulsarfilter.hook.broker.Acknowledger;
-import io.github.pulsarfilter.hook.broker.Clock;
 import io.github.pulsarfilter.hook.broker.Cursor;
-import io.github.pulsarfilter.hook.broker.Cursor.Rejection;
 import io.github.pulsarfilter.hook.broker.FilterCall;
 import io.github.pulsarfilter.hook.broker.Scheduler;
 import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.evaluation.Evaluation.Judged;
 import io.github.pulsarfilter.hook.evaluation.SubscriptionRules;
 import io.github.pulsarfilter.hook.evaluation.TopicAnswers.Cost;
-import io.github.pulsarfilter.hook.evaluation.Window;
 import io.github.pulsarfilter.hook.matches.MatchRecord;
-import io.github.pulsarfilter.hook.model.Answer;
-import io.github.pulsarfilter.hook.model.ConsumerRules;
-import io.github.pulsarfilter.hook.model.ConsumerRules.Outcome;
-import io.github.pulsarfilter.hook.model.Counts;
 import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.permits.Permits;
 import io.github.pulsarfilter.hook.permits.Permits.PauseReason;
-import io.github.pulsarfilter.hook.telemetry.Metrics;
-import io.github.pulsarfilter.hook.telemetry.SubscriptionMetrics;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 
 /**
  * One subscription's progress through a sweep. It settles each judged window: final drops are
@@ -42,9 +30,6 @@ public final class SweepFollower {
 
   /** The backlog from which skipping reads pays even when the answers are known. */
   private static final int BACKLOG_TO_SAVE_READS = 256;
-
-  /** With a smaller share of drops, skipping them breaks the dispatcher's reads into tiny ones. */
-  static final double SHARE_WORTH_SKIPPING = 0.9;
 
   /** No pause lasts longer, so neither redeliveries nor a slow sweep's entries are held up. */
   private static final int MAX_PAUSE_TICKS = 4;
@@ -60,18 +45,16 @@ public final class SweepFollower {
   private final Subscription subscription;
   private final Sweep sweep; // null if the topic cannot be swept
   private final Permits permits;
-  private final Acknowledger acknowledger;
-  private final SubscriptionMetrics metrics;
-  private final Clock clock;
+
+  private final DropsAhead drops;
   private final Runnable queueSettling;
   private final Function<Map<String, String>, MatchRecord> records;
 
   private final Deque<Position> ready = new ArrayDeque<>();
   private Run run;
-  private boolean following;
-  private boolean waitsForConsumers;
+  private volatile boolean following;
+  private volatile boolean waitsForConsumers;
   private Position furthestOffered = Position.START;
-  private Position droppedBefore = Position.START;
   private Position seenInCache;
   private Position pausedAt; // or null
 
@@ -92,18 +75,15 @@ public final class SweepFollower {
       Subscription subscription,
       Sweep sweep,
       Permits permits,
-      Acknowledger acknowledger,
-      SubscriptionMetrics metrics,
-      Clock clock,
+      DropsAhead drops,
       Function<Map<String, String>, MatchRecord> records,
       Executor owner) {
     this.records = records;
     this.subscription = subscription;
     this.sweep = sweep;
     this.permits = permits;
-    this.acknowledger = acknowledger;
-    this.metrics = metrics;
-    this.clock = clock;
+
+    this.drops = drops;
     this.queueSettling = Scheduler.coalesced(owner, this::settle);
   }
 
@@ -111,9 +91,9 @@ public final class SweepFollower {
     return !following;
   }
 
-  /** An entry can be swept while the dispatcher's read of it is under way. */
-  public boolean hasDropped(Position position) {
-    return position.isBefore(droppedBefore) && subscription.cursor().isAcknowledged(position);
+  /** Whether the sweep, and not a consumer, sets its pace. Any thread may ask. */
+  public boolean waitsForSweep() {
+    return following && !waitsForConsumers;
   }
 
   /** Starts before the dispatcher does, for a first consumer whose permits wait for the release. */
@@ -243,8 +223,7 @@ public final class SweepFollower {
             || (stretch.window() != null && !stretch.window().isAnsweredFor(run.rules))) {
           return;
         }
-        List<Position> kept =
-            stretch.plan() != null ? dropAhead(stretch.plan()) : dropAhead(stretch.window());
+        List<Position> kept = drops.drop(run, stretch);
         if (kept == null) {
           sweep.wake.run();
           return;
@@ -252,64 +231,6 @@ public final class SweepFollower {
         makeReady(kept, stretch.end());
       }
     }
-  }
-
-  private boolean hasRoomForHoles(int more) {
-    Cursor cursor = subscription.cursor();
-    return more <= cursor.maxHoles() / 2 - cursor.holes();
-  }
-
-  /** Acknowledges a plan's misses and returns its other entries, or null if it must be swept. */
-  private List<Position> dropAhead(Plan plan) {
-    List<Rejection> drops =
-        plan.misses().from(run.unsettled.max(subscription.cursor().readPosition()));
-    run.readsEverything |= !hasRoomForHoles(drops.size());
-    if (run.readsEverything || plan.record().isClosed()) {
-      return null;
-    }
-    droppedBefore = plan.end();
-    plan.misses().count(acknowledger.acknowledge(run.rules.snapshot, drops), metrics.counts(false));
-    return plan.kept().stream().filter(each -> !each.isBefore(run.unsettled)).toList();
-  }
-
-  /** Acknowledges a window's final drops, where that pays, and returns its other entries. */
-  private List<Position> dropAhead(Window window) {
-    List<Position> kept = new ArrayList<>();
-    List<Rejection> drops = new ArrayList<>();
-    Answer[] answers = window.answers.join();
-    ConsumerRules finalDrops = run.rules.finalDrops();
-    Position readPosition = subscription.cursor().readPosition();
-    long now = clock.millis();
-    int from = window.indexOf(run.unsettled.max(window.first));
-    int droppable = 0;
-    for (int i = from; i < window.count; i++) {
-      Position position = window.first.plus(i);
-      boolean drop =
-          finalDrops != null
-              && !window.chunks.get(i)
-              && finalDrops.outcome(answers[i], now, null) == Outcome.NOTHING;
-      droppable += drop ? 1 : 0;
-      if (drop && !position.isBefore(readPosition)) {
-        Rejection.append(drops, new Rejection(position, 1, answers[i].size));
-      } else {
-        kept.add(position);
-      }
-    }
-    run.readsEverything =
-        droppable < SHARE_WORTH_SKIPPING * (window.count - from) || !hasRoomForHoles(drops.size());
-    if (run.readsEverything) {
-      return IntStream.range(from, window.count).mapToObj(window::positionAt).toList();
-    }
-    droppedBefore = window.end();
-    Counts counts = metrics.counts(false);
-    for (Rejection dropped : acknowledger.acknowledge(run.rules.snapshot, drops)) {
-      Metrics.SWEEP_DROPPED.inc(dropped.entries());
-      int first = window.indexOf(dropped.first());
-      for (int i = first; i < first + dropped.entries(); i++) {
-        finalDrops.count(answers[i], now, null, window.lengths[i], counts);
-      }
-    }
-    return kept;
   }
 
   private void makeReady(List<Position> kept, Position end) {

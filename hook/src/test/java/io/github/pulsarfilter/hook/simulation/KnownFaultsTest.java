@@ -68,8 +68,7 @@ class KnownFaultsTest {
         new Fault(
             "the sweep makes any number of holes",
             "holes stay under the limit",
-            new Edit(
-                "sweep/SweepFollower", "more <= cursor.maxHoles() / 2 - cursor.holes()", "true")),
+            new Edit("sweep/DropsAhead", "more <= cursor.maxHoles() / 2 - cursor.holes()", "true")),
         new Fault(
             "entries stay parked when the daemon restarts with their model",
             "every wanted message is delivered",
