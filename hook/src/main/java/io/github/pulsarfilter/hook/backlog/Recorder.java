@@ -15,6 +15,7 @@ import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.telemetry.Metrics;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionLog;
 import io.github.pulsarfilter.hook.telemetry.Threads;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -32,6 +33,9 @@ import org.slf4j.LoggerFactory;
  */
 final class Recorder {
   private static final Logger LOG = LoggerFactory.getLogger(Recorder.class);
+
+  /** Where at most one entry in so many matches, a returning consumer has each read alone. */
+  private static final int SPARSE = 10;
 
   /** A window's answers, and what else a record needs of its entries. */
   private record Judged(BacklogRules rules, Window window, EntryFrame[] frames) {}
@@ -138,16 +142,26 @@ final class Recorder {
     return read == null
         ? CompletableFuture.completedFuture(null)
         : read.thenComposeAsync(
-            range -> {
-              try (range) {
-                EntryFrame[] frames =
-                    range.entries.stream().map(EntryFrame::of).toArray(EntryFrame[]::new);
-                Window window = rules.judge(range, frames);
-                Metrics.RECORDED.inc(window.count);
-                return window.answers.thenApply(unused -> new Judged(rules, window, frames));
-              }
-            },
+            range ->
+                CompletableFuture.completedFuture(range)
+                    .thenCompose(unused -> judge(rules, range))
+                    .whenComplete((judged, failure) -> range.close()),
             thread);
+  }
+
+  private CompletableFuture<Judged> judge(BacklogRules rules, Range range) {
+    EntryFrame[] frames = range.entries.stream().map(EntryFrame::of).toArray(EntryFrame[]::new);
+    Window window = rules.judge(range, frames);
+    Metrics.RECORDED.inc(window.count);
+    return window.answers.thenApplyAsync(
+        answers -> {
+          if (Arrays.stream(answers).filter(each -> !each.isMissedByAll()).count() * SPARSE
+              <= answers.length) {
+            ledgers.expect(range, i -> !answers[i].isMissedByAll());
+          }
+          return new Judged(rules, window, frames);
+        },
+        thread);
   }
 
   private void write(Backlog backlog, Position start, Judged judged, ConsumerRules rules) {

@@ -35,6 +35,11 @@ public interface Ledgers {
    */
   void cache(Range range, IntPredicate indexes);
 
+  /**
+   * Says that {@link #readEach} will be asked for the entries at some indexes, perhaps much later.
+   */
+  void expect(Range range, IntPredicate indexes);
+
   /** Returns an entry if the broker has it in its cache, or null. It never waits. Release it. */
   ByteBuf cached(Position position);
 

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import org.apache.bookkeeper.client.api.ReadHandle;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
 import org.apache.pulsar.broker.ServiceConfiguration;
@@ -132,7 +133,8 @@ final class PulsarLedgers implements Ledgers {
   }
 
   private CompletableFuture<ByteBuf> readOne(Position position) {
-    ByteBuf cached = cached(position);
+    ByteBuf kept = KeptEntries.take(position);
+    ByteBuf cached = kept != null ? kept : cached(position);
     return cached != null
         ? CompletableFuture.completedFuture(cached)
         : handle(position.ledger())
@@ -200,6 +202,13 @@ final class PulsarLedgers implements Ledgers {
       }
       EntryCaches.emptyIfClosed(ledgers);
     }
+  }
+
+  @Override
+  public void expect(Range range, IntPredicate indexes) {
+    IntStream.range(0, range.entries.size())
+        .filter(indexes)
+        .forEach(i -> KeptEntries.put(range.positionAt(i), range.entries.get(i)));
   }
 
   @Override

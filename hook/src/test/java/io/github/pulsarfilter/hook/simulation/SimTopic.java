@@ -180,6 +180,11 @@ final class SimTopic implements Topic, Ledgers {
   }
 
   @Override
+  public void expect(Range range, IntPredicate indexes) {
+    // Here a read costs the same either way.
+  }
+
+  @Override
   public ByteBuf cached(Position position) {
     return log.has(position) && log.cached.get(log.index(position))
         ? log.get(log.index(position)).data().retain()
