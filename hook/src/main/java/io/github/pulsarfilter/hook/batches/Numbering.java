@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook.batches;
 
+import io.github.pulsarfilter.hook.batches.RepackRecord.Resumers;
 import io.github.pulsarfilter.hook.model.Ack;
 import io.github.pulsarfilter.hook.model.AckType;
 import io.github.pulsarfilter.hook.model.BatchView;
@@ -56,8 +57,7 @@ final class Numbering {
     this.repackedThrough = repackedThrough;
     this.furthestRepacked = repackedThrough;
     boolean sentSince =
-        record.resumers() != null
-            && !record.resumers().selectors().equals(RepackRecord.Resumers.NOT_YET);
+        record.resumers() != null && !record.resumers().selectors().equals(Resumers.NOT_YET);
     this.resumedThrough = sentSince ? repackedThrough : Position.START;
   }
 
@@ -91,11 +91,9 @@ final class Numbering {
     assumeSent(furthestForgotten);
   }
 
-  /**
-   * Call when a consumer seeks that will then resume by index. See {@link RepackRecord.Resumers}.
-   */
+  /** Call when a consumer seeks that will then resume by index. See {@link Resumers}. */
   void resumerSought(Recipient by) {
-    record = record.withResumer(by.name());
+    record = record.withResumers(Resumers.with(record.resumers(), by.name()));
     resumedThrough = Position.START;
     resumersSeeks++;
   }
@@ -204,22 +202,29 @@ final class Numbering {
    * </ol>
    */
   private BatchView keepingIndexes(Recipient to, Selection batch, BatchView view) {
-    RepackRecord.Resumers resumers = record.resumers();
-    if (resumers == null || !resumers.consumers().contains(RepackRecord.digest(to.name()))) {
+    if (!resumes(to)) {
       return view;
     }
     SentBatch earlier = find(batch.position(), to);
-    boolean isAsAtTheSeek =
-        batch.stable() && resumers.selectors().equals(record.selectors().digest());
+    String sinceSeek = record.resumers().selectors();
+    boolean hadTheseMatches =
+        batch.stable()
+            && !sinceSeek.equals(Resumers.UNTOLD)
+            && (sinceSeek.equals(record.selectors().digest()) || isAsBefore(batch));
     BitSet held =
         earlier != null && earlier.afterSeeks == resumersSeeks
             ? earlier.latest.members()
-            : resumedThrough.isBefore(batch.position()) || isAsBefore(batch) || isAsAtTheSeek
+            : resumedThrough.isBefore(batch.position()) || hadTheseMatches
                 ? view.members()
                 : Bits.below(batch.size());
     return Bits.covers(view.members(), held)
         ? view
         : showing(batch, Bits.either(view.members(), held));
+  }
+
+  private boolean resumes(Recipient to) {
+    return record.resumers() != null
+        && record.resumers().consumers().contains(RepackRecord.digest(to.name()));
   }
 
   boolean hasSoughtInto(Position position, Recipient recipient) {
@@ -262,7 +267,10 @@ final class Numbering {
     batches.put(position, first);
     own.sent(view, batch.left());
     own.afterSeeks = resumersSeeks;
-    if (view.renumbers() || !batch.left().isEmpty()) {
+    if (resumes(to) && !batch.stable()) {
+      record = record.withResumers(new Resumers(record.resumers().consumers(), Resumers.UNTOLD));
+    }
+    if (view.renumbers() || !batch.left().isEmpty() || resumes(to)) {
       furthestRepacked = furthestRepacked.max(position);
     }
   }

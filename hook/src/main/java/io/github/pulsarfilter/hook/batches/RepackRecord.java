@@ -54,10 +54,15 @@ record RepackRecord(
    * acknowledges, what is up to the id that it had last.
    *
    * @param consumers the digests of the latest, one after another
-   * @param selectors the digest of those that followed the last such seek, or {@link #NOT_YET}
+   * @param selectors the digest of those that followed the last such seek, or one of the constants
    */
   record Resumers(String consumers, String selectors) {
+    /** Nothing has been sent since. */
     static final String NOT_YET = "0";
+
+    /** Some batch has been sent since whose form no digest tells. */
+    static final String UNTOLD = "1";
+
     private static final int MAX_CHARACTERS = 8 * 12;
 
     static Resumers with(Resumers earlier, String name) {
@@ -112,8 +117,8 @@ record RepackRecord(
     return new RepackRecord(selectors, language, acksParts, last, resumers);
   }
 
-  RepackRecord withResumer(String name) {
-    return new RepackRecord(selectors, language, acksParts, seek, Resumers.with(resumers, name));
+  RepackRecord withResumers(Resumers latest) {
+    return new RepackRecord(selectors, language, acksParts, seek, latest);
   }
 
   @Override

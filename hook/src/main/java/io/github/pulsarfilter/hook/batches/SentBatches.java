@@ -136,6 +136,9 @@ public final class SentBatches implements ConsumerCommands.Translator {
   synchronized Redeliveries sending(Consumer consumer, Selection batch, BatchView view) {
     Connected to = connected(consumer);
     numbering.sending(to.recipient, batch, view);
+    if (numbering.record.resumers() != null) {
+      storeChanges(); // a whole batch waits for no record, and the next broker must know of it too
+    }
     SentBatch sent = numbering.find(batch.position(), to.recipient);
     if (view.hidden() > 0
         && to.recipient.kind() == Recipient.Kind.PLAIN

@@ -175,6 +175,7 @@ final class NumberingModel {
     }
     held.view = numbering.choose(recipient(c), batch, numbering.record.equals(stored));
     numbering.sending(recipient(c), batch, held.view);
+    stored = numbering.record.resumers() != null ? numbering.record : stored;
     if (judged) {
       // A resumer's indexes are kept at that price, once its matches may have changed.
       boolean mayPad =

@@ -124,7 +124,8 @@ class NumberingTest {
     assertEquals(record, RepackRecord.parse("0a1b 12:-1 0 -1:-1 1 ff 3:4 5 6"));
     assertEquals(record, RepackRecord.parse(record.toString()));
     assertEquals(record.withSeek(null), RepackRecord.parse(record.withSeek(null).toString()));
-    RepackRecord resumed = record.withResumer("a").withResumer("b");
+    RepackRecord resumed =
+        record.withResumers(RepackRecord.Resumers.with(RepackRecord.Resumers.with(null, "a"), "b"));
     assertEquals(resumed, RepackRecord.parse(resumed.toString()));
     assertEquals(resumed.withSeek(null), RepackRecord.parse(resumed.withSeek(null).toString()));
     assertEquals(RepackRecord.EMPTY, RepackRecord.parse("edited by hand"));
