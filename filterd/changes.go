@@ -16,7 +16,11 @@ const briefRule = 4 << 10
 
 // addRule fails only if the hook breaks the protocol. A bad rule is an ordinary reply.
 func (s *session) addRule(request *pb.AddRule, oversized bool, done func()) error {
-	booked := s.rules.book(request.GetId(), request.GetTopic(), ruleUsage(request.GetTopic(), request.GetSettings()))
+	allowance := s.ruleQuota
+	if request.GetRole() == pb.Role_ROLE_BACKLOG { // so that no consumer waits for the room that these take
+		allowance = s.backlogQuota
+	}
+	booked := s.rules.book(request.GetId(), request.GetTopic(), ruleUsage(request.GetTopic(), request.GetSettings()), allowance)
 	if booked == nil {
 		done()
 		return status.Errorf(codes.InvalidArgument, "rule id %d is reserved or in use", request.GetId())

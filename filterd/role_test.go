@@ -27,3 +27,13 @@ func TestABacklogsRuleMatchesAllThatItsSubscriptionMayYetWant(t *testing.T) {
 		expectEqual(t, matches[0], &pb.Match{Rule: 1, Selected: []uint64{0b10}})
 	}
 }
+
+func TestBacklogsRulesTakeNoRoomFromConsumers(t *testing.T) {
+	_, connection := startService(t, func(l *limits) { l.tenantRules = usage{1, 1000} })
+	h := open(t, connection)
+	for i, role := range []pb.Role{pb.Role_ROLE_BACKLOG, pb.Role_ROLE_SUBSCRIPTION, pb.Role_ROLE_BACKLOG, pb.Role_ROLE_CONSUMER} {
+		if status := h.call(addRule(uint64(i+1), role, "a = 1")).GetRuleStatus(); status.GetRetryable() != (i >= 2) {
+			t.Errorf("rule %d has the status %v", i+1, status)
+		}
+	}
+}

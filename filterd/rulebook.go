@@ -8,8 +8,6 @@ import (
 
 // ruleBook says which rule ids a session has in use, and for which topics.
 type ruleBook struct {
-	quota *quota
-
 	mutex   sync.Mutex
 	ids     map[uint64]*booking
 	topics  map[string]*topic
@@ -21,11 +19,12 @@ type booking struct {
 	id      uint64
 	topic   *topic
 	size    usage
+	quota   *quota
 	charged bool // to the quota. Only the change whose turn it is uses this
 }
 
-func newRuleBook(rules *quota) *ruleBook {
-	return &ruleBook{quota: rules, ids: map[uint64]*booking{}, topics: map[string]*topic{}, watched: map[uint64]*subscription.Rule{}}
+func newRuleBook() *ruleBook {
+	return &ruleBook{ids: map[uint64]*booking{}, topics: map[string]*topic{}, watched: map[uint64]*subscription.Rule{}}
 }
 
 // topic gives an empty one, which is not kept, for a topic with no rules.
@@ -39,7 +38,7 @@ func (b *ruleBook) topic(name string) *topic {
 }
 
 // book gives nil if the id is reserved or in use.
-func (b *ruleBook) book(id uint64, topicName string, size usage) *booking {
+func (b *ruleBook) book(id uint64, topicName string, size usage, of *quota) *booking {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if id == 0 || b.ids[id] != nil {
@@ -51,7 +50,7 @@ func (b *ruleBook) book(id uint64, topicName string, size usage) *booking {
 		b.topics[topicName] = t
 	}
 	t.booked++
-	b.ids[id] = &booking{id: id, topic: t, size: size}
+	b.ids[id] = &booking{id: id, topic: t, size: size, quota: of}
 	return b.ids[id]
 }
 
@@ -76,7 +75,7 @@ func (b *ruleBook) forget(rule *booking) {
 }
 
 func (b *ruleBook) charge(rule *booking) *refusal {
-	refused := b.quota.take(rule.topic.tenant, rule.size)
+	refused := rule.quota.take(rule.topic.tenant, rule.size)
 	rule.charged = refused == nil
 	return refused
 }
@@ -84,7 +83,7 @@ func (b *ruleBook) charge(rule *booking) *refusal {
 func (b *ruleBook) refund(rule *booking) {
 	if rule.charged {
 		rule.charged = false
-		b.quota.give(rule.topic.tenant, rule.size)
+		rule.quota.give(rule.topic.tenant, rule.size)
 	}
 }
 

@@ -54,7 +54,7 @@ func (s *service) session(_ any, stream grpc.ServerStream) error {
 	s.log.Info("session opened")
 	ss := &session{
 		service: s, stream: stream, ended: make(chan error, 1), sending: make(chan struct{}, 1),
-		rules: newRuleBook(s.ruleQuota), backlog: newBacklog(&s.totalBacklog),
+		rules: newRuleBook(), backlog: newBacklog(&s.totalBacklog),
 		schemas: &schemaBook{quota: s.schemaQuota, earlier: s.earlierSchemas, ids: map[uint64]*bookedSchema{}},
 	}
 	ss.ctx, ss.fail = context.WithCancelCause(stream.Context())

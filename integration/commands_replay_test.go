@@ -76,13 +76,15 @@ func TestReplayOfPartitionsWithAConsumerConnectedAndAfterAFailure(t *testing.T) 
 	partitions := s.partitioned(3)
 	const name = "a b/é"
 	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionName: name, Type: pulsar.Shared, SubscriptionProperties: selecting(slip)})
-	for i, p := range partitions[:2] { // the third is idle
+	for i, p := range partitions[:2] { // the third is idle, and loses its history
 		p.sent = 10 * i
 		p.send(p.producer(pulsar.ProducerOptions{}), eu, eu)
 		p.publish(us, eu)
 		p.drained(name)
 		p.awaitHistory(1)
 	}
+	partitions[2].awaitHistory(1)
+	partitions[2].call(http.MethodDelete, "/properties?key=filterd.selectors", nil)
 	s.says(s.filterd(0, "sub", "replay", s.topic, name, "--dry-run"), "selector 1 still stands", "(no record)", "to judge again 6 entries")
 	s.filterd(0, "sub", "set", s.topic, name, inEU, "--force")
 
@@ -145,11 +147,12 @@ func TestReplayWithNoRecordOffersTheOldestMessage(t *testing.T) {
 	s.publish(eu, us)
 	s.drained("sub")
 	consumer.Close()
-	s.awaitHistory(1)
+	s.setProperties("sub", props{}) // a selector that stands is recorded again as soon as the topic is loaded
+	s.awaitHistory(2)
 	s.call(http.MethodDelete, "/properties?key=filterd.selectors", nil)
 	s.unload()
-	s.setSelector("sub", inEU)
 	s.says(s.filterd(2, "sub", "replay", s.topic, "sub"), "no record", "--to oldest", "2 entries", "Nothing was changed")
+	s.setSelector("sub", inEU)
 	s.filterd(0, "sub", "replay", s.topic, "sub", "--to", "oldest")
 	consumer = s.subscribe(pulsar.ConsumerOptions{})
 	s.expect(consumer, 0)

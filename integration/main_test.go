@@ -44,6 +44,8 @@ var start = sync.OnceValue(func() (err error) {
 			"enableShadowTopics":                           "true", // off by default in Pulsar 5
 			// A busy test machine must not look like a late daemon.
 			"filterdTimeoutMillis": "3000",
+			// The tests leave their subscriptions behind.
+			"filterdMetricsMaxSubscriptions": "5000",
 		},
 		JavaFlags: []string{"-Dio.netty.leakDetection.level=advanced"},
 	})

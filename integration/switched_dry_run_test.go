@@ -10,7 +10,8 @@ import (
 
 func TestOnABrokerInADryRunWithFewLabels(t *testing.T) {
 	s := newSceneOnAnyBroker(t)
-	s.restartBroker(props{"filterdDryRun": "ture", "filterdMetricsMaxSubscriptions": "3"})
+	// With backlogs judged, the idle subscriptions of earlier tests would take the labels.
+	s.restartBroker(props{"filterdBacklogEnabled": "false", "filterdDryRun": "ture", "filterdMetricsMaxSubscriptions": "3"})
 	if s.counter("filterd_hook_info", "") != 1 {
 		t.Error("before its first entry, the plugin does not show that it is loaded")
 	}
