@@ -160,7 +160,7 @@ func (r *Replay) advise(stillStands bool) {
 	note(r.Entries > 0, "Messages that consumers have already received since then come again.")
 	note(r.Entries > 0 && !stillStands && r.Standing.Active && !r.Standing.DryRun,
 		"The selector that stands judges them all. If that is the wrong one, correct it and then replay.")
-	note(!r.HasRecord(), "There is no record of where a selector began: none has judged a message, or the plugin kept no history then. "+
+	note(!r.HasRecord(), "There is no record of where a selector began: none has been stored, or the plugin kept no history then. "+
 		"--to oldest goes back to the oldest stored message.")
 	note(r.To > 1, "If an earlier selector was wrong too, give its number with --to.")
 	note(r.To == 1 && some(func(p PartitionReplay) bool { return p.older > 0 }),
