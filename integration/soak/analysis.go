@@ -17,7 +17,7 @@ const analysedEntries = "analysed_entries"
 // startAnalysing has the broker analyse backlogs again and again: each queue's, and one of each other type.
 // An analysis calls the filter from another thread, with the dispatcher's own context.
 func (r *run) startAnalysing(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
+	running, cancel := context.WithCancel(ctx) // an analysis that is under way may finish, or a slow one would never count
 	var analysts sync.WaitGroup
 	taken := map[pulsar.SubscriptionType]bool{}
 	for _, i := range r.random.Perm(len(r.subscriptions)) {
@@ -27,10 +27,10 @@ func (r *run) startAnalysing(ctx context.Context) error {
 		}
 		taken[s.kind] = taken[s.kind] || !s.disjoint
 		analysts.Go(func() {
-			for path := admin.TopicPath(s.topic.fullName) + "/subscription/" + s.storedName() + "/analyzeBacklog"; ctx.Err() == nil; {
+			for path := admin.TopicPath(s.topic.fullName) + "/subscription/" + s.storedName() + "/analyzeBacklog"; running.Err() == nil; {
 				var analysis struct{ Entries int64 }
 				if r.admin.Call(ctx, http.MethodPost, path, nil, &analysis) != nil { // another fault may have struck
-					pause(ctx, 100*time.Millisecond)
+					pause(running, 100*time.Millisecond)
 				}
 				r.analysed.Add(analysis.Entries)
 			}

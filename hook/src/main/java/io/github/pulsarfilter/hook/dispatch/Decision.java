@@ -64,7 +64,13 @@ final class Decision {
     if (frame == null || call.subscription().topic().discards(frame, call.position())) {
       // The broker discards these itself, but for one that only we cannot read. Were N held and
       // N+1 delivered, a cumulative acknowledgement would delete N.
-      return held != null ? new Pause(held) : DELIVER;
+      boolean makesHole =
+          frame != null
+              && call.mayHold()
+              && call.snapshot().hasSelector()
+              && !call.snapshot().dryRun();
+      Undecided cause = held == null && makesHole ? state.holes.obstacleTo(call.position()) : held;
+      return cause != null ? new Pause(cause) : DELIVER;
     }
     if (call.mayBlank()) {
       boolean isWithNone = state.handingOver != null || state.parked.hasReleased(call.position());

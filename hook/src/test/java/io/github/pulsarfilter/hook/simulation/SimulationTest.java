@@ -32,6 +32,11 @@ class SimulationTest {
   }
 
   @Test
+  void markersAfterRejectionsStayUnderTheLimitOfHoles() {
+    assertNull(Simulator.failureOf(Schedule.of(41_919)));
+  }
+
+  @Test
   void aSeedAlwaysTakesTheSameSteps() {
     for (long seed = 0; seed < 200; seed++) {
       Simulation first = new Simulation(Schedule.of(seed), true);
