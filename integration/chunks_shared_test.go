@@ -62,7 +62,12 @@ func TestClientGetsChunksThatTheBrokerHasNoConsumerFor(t *testing.T) {
 	}
 	s.storeEntries(chunks[1:]...)
 	s.statsWhen("jms-queue", func(stats subscriptionStats) bool { return stats.Unacknowledged > 1 })
-	s.expectAfterNacks("jms-queue", bodies, narrow, join(100), join(100))
+	// Each time that the narrow one is given the first chunk again, the wait doubles. Among many that is rare.
+	consumers := []*client.Consumer{narrow}
+	for range 10 {
+		consumers = append(consumers, join(100))
+	}
+	s.expectAfterNacks("jms-queue", bodies, consumers...)
 }
 
 // The broker forgets a uuid's consumer at any last chunk, here that of the earlier message.
