@@ -271,9 +271,8 @@ public final class SentBatches implements ConsumerCommands.Translator {
     if (plain && resumes) {
       numbering.resumerSought(from);
       if (subscription.isFiltered(consumer)) {
-        recording.store(
-            numbering
-                .record); // even before a batch is repacked, as the next broker may be the first
+        // Even before a batch is repacked, since the next broker may be the first to repack.
+        recording.store(numbering.record);
       }
     }
     if (plain && index >= 0) {

@@ -248,8 +248,8 @@ final class SubscriptionFilter {
       return new FilterCall(
           Origin.ANALYSIS, null, entry, frame, snapshot(), dispatcher, broker.settings());
     }
-    if (origin != Origin.DISPATCH
-        || state.handingOver == null) { // a hand-over is part of the call before it
+    // A hand-over is part of the call before it.
+    if (origin != Origin.DISPATCH || state.handingOver == null) {
       state.follow(snapshot());
     }
     return new FilterCall(origin, consumer, entry, frame, snapshot, dispatcher, broker.settings());

@@ -92,7 +92,7 @@ public record PulsarSubscription(org.apache.pulsar.broker.service.Subscription i
   @Override
   public boolean hasConsumers(List<Consumer> consumers) {
     if (!(consumers instanceof Consumers known)) {
-      return consumers.equals(consumers());
+      return consumers.isEmpty() ? inner.getConsumers().isEmpty() : consumers.equals(consumers());
     }
     int count = 0;
     for (Object connected : inner.getConsumers()) {

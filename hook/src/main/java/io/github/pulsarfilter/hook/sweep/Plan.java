@@ -43,8 +43,8 @@ record Plan(MatchRecord record, Position first, Position end, List<Position> kep
       if (span.kind() == Kind.MISS) {
         misses.add(span);
         end = span.end();
-      } else if (cursor.isAcknowledged(
-          at)) { // as the misses between what a consumer has left behind
+      } else if (cursor.isAcknowledged(at)) {
+        // As are the misses between what a consumer has left behind.
         skipped++;
         end = at.plus(1);
       } else if (span.kind() == Kind.UNKNOWN || kept.size() >= most || bytes >= Window.MAX_BYTES) {
