@@ -41,7 +41,6 @@ var start = sync.OnceValue(func() (err error) {
 			"activeConsumerFailoverDelayTimeMillis":        "0",
 			"dispatchThrottlingForFilteredEntriesEnabled":  "true",
 			"exposeTopicLevelMetricsInPrometheus":          "false",
-			"enableShadowTopics":                           "true", // off by default in Pulsar 5
 			// A busy test machine must not look like a late daemon.
 			"filterdTimeoutMillis": "3000",
 			// The tests leave their subscriptions behind.
@@ -155,3 +154,6 @@ func (s *scene) until(condition func() error) {
 	s.Helper()
 	s.check(harness.Until(s.ctx, condition))
 }
+
+// in gives the scene to a subtest.
+func (s *scene) in(t *testing.T) *scene { return &scene{T: t, ctx: s.ctx, topic: s.topic} }

@@ -19,6 +19,7 @@ var openedPackages = []string{
 type Variant struct {
 	Wrapper        []string // a command that ends by running its further arguments in its own place
 	ClassPathFirst []string // what takes the place of Pulsar's own classes
+	JavaFlags      []string // these come last, and so win
 
 	release string // of Pulsar, in place of the one in FILTERD_PULSAR
 }
@@ -58,6 +59,6 @@ func (v Variant) launch(root, folder, logName string, javaFlags, classAndArgs []
 		java = append(java, "--add-opens", name+"=ALL-UNNAMED")
 	}
 	classPath := strings.Join(slices.Concat(v.ClassPathFirst, jars), string(filepath.ListSeparator))
-	command := slices.Concat(v.Wrapper, java, javaFlags, []string{"-cp", classPath}, classAndArgs)
+	command := slices.Concat(v.Wrapper, java, javaFlags, v.JavaFlags, []string{"-cp", classPath}, classAndArgs)
 	return launch(folder, logName, command[0], command[1:]...)
 }
