@@ -18,7 +18,7 @@ const briefRule = 4 << 10
 func (s *session) addRule(request *pb.AddRule, oversized bool, done func()) error {
 	allowance := s.ruleQuota
 	if request.GetRole() == pb.Role_ROLE_BACKLOG { // so that no consumer waits for the room that these take
-		allowance = s.backlogQuota
+		allowance, s.schemaAllowance = s.backlogQuota, s.backlogSchemaQuota
 	}
 	booked := s.rules.book(request.GetId(), request.GetTopic(), ruleUsage(request.GetTopic(), request.GetSettings()), allowance)
 	if booked == nil {

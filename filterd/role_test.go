@@ -37,3 +37,14 @@ func TestBacklogsRulesTakeNoRoomFromConsumers(t *testing.T) {
 		}
 	}
 }
+
+func TestBacklogsSchemasTakeNoRoomFromConsumers(t *testing.T) {
+	_, connection := startService(t, func(l *limits) { l.tenantSchemas.count = 1 })
+	for i, role := range []pb.Role{pb.Role_ROLE_BACKLOG, pb.Role_ROLE_SUBSCRIPTION, pb.Role_ROLE_BACKLOG, pb.Role_ROLE_CONSUMER} {
+		h := openWithSchemas(t, connection)
+		h.call(addRule(1, role, "temp > 30"))
+		if refusal := h.call(addSchema(1, orders, tempSchema)).GetSchemaStatus().GetError(); (refusal != "") != (i >= 2) {
+			t.Errorf("stream %d has the refusal %q", i+1, refusal)
+		}
+	}
+}

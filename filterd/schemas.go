@@ -20,7 +20,6 @@ const lookupsFeature = "lookups"
 
 // schemaBook holds a session's schemas by their ids.
 type schemaBook struct {
-	quota   *quota
 	earlier *earlierSchemas
 
 	mutex sync.RWMutex
@@ -29,6 +28,7 @@ type schemaBook struct {
 
 // bookedSchema is a schema from its AddSchema until it is refused or removed.
 type bookedSchema struct {
+	quota   *quota
 	tenant  string
 	size    usage
 	earlier []*earlierSchema
@@ -49,7 +49,7 @@ func (b *schemaBook) isFree(id uint64) bool {
 }
 
 func (b *schemaBook) book(id uint64, schema *bookedSchema, earlier []*pb.Schema) error {
-	if refused := b.quota.take(schema.tenant, schema.size); refused != nil {
+	if refused := schema.quota.take(schema.tenant, schema.size); refused != nil {
 		return errors.New(refused.reason)
 	}
 	schema.earlier = b.earlier.hold(schema.tenant, earlier)
@@ -77,7 +77,7 @@ func (b *schemaBook) remove(id uint64) {
 func (b *schemaBook) free(id uint64) {
 	if schema := b.ids[id]; schema != nil {
 		delete(b.ids, id)
-		b.quota.give(schema.tenant, schema.size)
+		schema.quota.give(schema.tenant, schema.size)
 		b.earlier.release(schema.earlier)
 	}
 }
@@ -105,7 +105,7 @@ func (s *session) addSchema(request *pb.AddSchema, done func()) error {
 		done()
 		return status.Errorf(codes.InvalidArgument, "schema id %d is reserved or in use", id)
 	}
-	booked := &bookedSchema{tenant: jms.Tenant(request.GetTopic()), size: schemaUsage(request.GetSchema())}
+	booked := &bookedSchema{quota: s.schemaAllowance, tenant: jms.Tenant(request.GetTopic()), size: schemaUsage(request.GetSchema())}
 	err := s.schemas.book(id, booked, request.GetSchema().GetEarlier())
 	go func() {
 		defer done()

@@ -69,8 +69,9 @@ type service struct {
 	memories             sharedMemories
 	scheduler            *scheduler
 	ruleQuota, callQuota *quota
-	backlogQuota         *quota
 	schemaQuota          *quota
+	backlogQuota         *quota
+	backlogSchemaQuota   *quota
 	earlierSchemas       *earlierSchemas
 	streams, calls       atomic.Int64
 	totalBacklog         atomic.Int64
@@ -79,12 +80,13 @@ type service struct {
 func newService(log *slog.Logger, l limits) *service {
 	s := &service{
 		log: log, limits: l, judgeEntry: (*subscription.Judge).Entry,
-		judges:       sync.Pool{New: func() any { return new(subscription.Judge) }},
-		scheduler:    newScheduler(l.cores),
-		ruleQuota:    newQuota("rules", l.tenantRules, l.totalRules),
-		backlogQuota: newQuota("rules of backlogs", l.tenantRules, l.totalRules),
-		schemaQuota:  newQuota("schemas", l.tenantSchemas, l.totalSchemas),
-		callQuota:    newQuota("calls at once", usage{count: l.tenantCalls}, usage{count: l.totalCalls}),
+		judges:             sync.Pool{New: func() any { return new(subscription.Judge) }},
+		scheduler:          newScheduler(l.cores),
+		ruleQuota:          newQuota("rules", l.tenantRules, l.totalRules),
+		backlogQuota:       newQuota("rules of backlogs", l.tenantRules, l.totalRules),
+		schemaQuota:        newQuota("schemas", l.tenantSchemas, l.totalSchemas),
+		backlogSchemaQuota: newQuota("schemas of backlogs", l.tenantSchemas, l.totalSchemas),
+		callQuota:          newQuota("calls at once", usage{count: l.tenantCalls}, usage{count: l.totalCalls}),
 	}
 	s.metrics = newMetrics(s)
 	s.earlierSchemas = &earlierSchemas{

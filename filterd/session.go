@@ -37,11 +37,12 @@ type session struct {
 	watching sync.Once     // for models that change
 
 	// The goroutine that reads the stream sets these.
-	greeted      bool
-	sendsSchemas bool
-	takesMembers bool
-	policy       subscription.Policy
-	prepared     chan struct{} // see change
+	greeted         bool
+	sendsSchemas    bool
+	takesMembers    bool
+	policy          subscription.Policy
+	schemaAllowance *quota
+	prepared        chan struct{} // see change
 }
 
 // session implements the bulk protocol.
@@ -54,8 +55,8 @@ func (s *service) session(_ any, stream grpc.ServerStream) error {
 	s.log.Info("session opened")
 	ss := &session{
 		service: s, stream: stream, ended: make(chan error, 1), sending: make(chan struct{}, 1),
-		rules: newRuleBook(), backlog: newBacklog(&s.totalBacklog),
-		schemas: &schemaBook{quota: s.schemaQuota, earlier: s.earlierSchemas, ids: map[uint64]*bookedSchema{}},
+		rules: newRuleBook(), backlog: newBacklog(&s.totalBacklog), schemaAllowance: s.schemaQuota,
+		schemas: &schemaBook{earlier: s.earlierSchemas, ids: map[uint64]*bookedSchema{}},
 	}
 	ss.ctx, ss.fail = context.WithCancelCause(stream.Context())
 	err := ss.run()

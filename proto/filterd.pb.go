@@ -42,7 +42,7 @@ const (
 	Role_ROLE_CONSUMER Role = 2
 	// A subscription's properties, for judging its backlog ahead of any consumer. The rule is stable: it
 	// takes a condition on the clock, a model or JMSDestination to favour the message. If the selector has
-	// one, misses_are_final is false.
+	// one, misses_are_final is false. Such rules, and their stream's later schemas, have limits of their own.
 	Role_ROLE_BACKLOG Role = 3
 )
 

@@ -104,11 +104,6 @@ public final class Backlogs {
     }
   }
 
-  /** Call when any broker adds to a schema or deletes it. */
-  public void schemaChanged(String name) {
-    recorders.values().forEach(recorder -> recorder.schemaChanged(name));
-  }
-
   /** Runs on the scheduler's thread. */
   public void tick() {
     if (broker.obstacleTo(Feature.BACKLOG) != null) {
@@ -166,11 +161,12 @@ public final class Backlogs {
   }
 
   private void turn(Recorder recorder, long now) {
+    boolean mayRead = recorder.followSchema() && link.isAnswering();
     boolean someAreNew = false;
     for (Backlog backlog : recorder.backlogs) {
       someAreNew |= backlog.follow();
     }
-    boolean mayRead = link.isAnswering();
+
     for (Backlog backlog : recorder.backlogs) {
       // Subscriptions are often made together, and one pass serves all that start together.
       boolean waits = someAreNew && backlog.version().writer().end.equals(Position.START);

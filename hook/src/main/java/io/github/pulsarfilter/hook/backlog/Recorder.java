@@ -52,7 +52,7 @@ final class Recorder {
 
   private final Broker broker;
   private final Executor thread;
-  private String schemaName; // it belongs to the thread that reports changes
+  private Object schemaState;
   private long windows;
   private boolean hasWarned;
 
@@ -67,15 +67,20 @@ final class Recorder {
     return backlogs.stream().anyMatch(each -> each.next != null);
   }
 
-  void schemaChanged(String name) {
-    schemaName = schemaName != null ? schemaName : broker.schemas().nameOf(topic.schemaOwner());
-    TopicEvaluation current = evaluation;
-    if (current != null) {
-      current.schemaChanged(name); // first, so that no new record is judged by the old schema
+  /** Ends the records if the topic's schema has changed. Returns false while that is not known. */
+  boolean followSchema() {
+    Object state = broker.schemas().stateOf(topic.schemaOwner());
+    if (state == null) {
+      return false;
     }
-    if (schemaName.equals(name)) {
+    if (schemaState != null && !state.equals(schemaState)) {
+      if (evaluation != null) {
+        evaluation.schemaChanged(broker.schemas().nameOf(topic.schemaOwner()));
+      }
       backlogs.forEach(Backlog::close);
     }
+    schemaState = state;
+    return true;
   }
 
   /** Gives the bytes that it has read, on the backlogs' thread. It does not fail. */
@@ -101,8 +106,10 @@ final class Recorder {
         .handleAsync(
             (judged, failure) -> {
               windows++;
+              // A deleted schema's numbers are given out again, maybe to entries of this window.
+              boolean stands = judged != null && followSchema();
               for (int i = 0; i < near.size(); i++) {
-                if (judged == null) {
+                if (!stands) {
                   near.get(i).fail();
                 } else if (near.get(i).version().writer() == versions.get(i).writer()) {
                   write(near.get(i), starts.get(i), judged, judged.rules.of(i));

@@ -36,6 +36,12 @@ public interface SchemaRegistry {
   /** Returns null unless the broker knows without asking that the topic has had no schema. */
   Fetched noneAtOnce(String topic);
 
+  /**
+   * Returns a value that changes with the topic's schema, and is never behind a message that this
+   * broker has stored; or null while the broker looks it up.
+   */
+  Object stateOf(String topic);
+
   /** Whether a fetch would fail again, as when a schema's ledger is lost or the broker differs. */
   boolean isLasting(Throwable cause);
 }

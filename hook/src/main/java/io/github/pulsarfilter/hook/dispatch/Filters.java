@@ -221,7 +221,6 @@ public final class Filters implements ReadAhead, Backlogs.Host {
   /** Call when any broker adds to a schema or deletes it. It does not block. */
   public void schemaChanged(String name) {
     topics.values().forEach(topic -> topic.evaluation.schemaChanged(name));
-    backlogs.schemaChanged(name);
   }
 
   /** Runs every {@link #TICK_MILLIS}, on the scheduler's thread. */

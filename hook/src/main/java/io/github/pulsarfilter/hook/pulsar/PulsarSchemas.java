@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -86,6 +87,16 @@ public final class PulsarSchemas implements SchemaRegistry {
             && stamp.isEmpty()
             && !traces.hasHadSchema(topic, name).exceptionally(failure -> true).getNow(true);
     return none ? new Fetched(null, stamp, List.of()) : null;
+  }
+
+  @Override
+  public Object stateOf(String topic) {
+    return index == null
+        ? Optional.empty()
+        : index
+            .stamp(nameOf(topic))
+            .handle((stamp, failure) -> stamp != null ? stamp.state() : null)
+            .getNow(null);
   }
 
   private CompletableFuture<Fetched> numbered(String name, long version) {

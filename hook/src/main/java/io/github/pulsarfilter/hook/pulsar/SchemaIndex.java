@@ -48,6 +48,10 @@ final class SchemaIndex<T> {
       this.stat = stat;
     }
 
+    Optional<Stat> state() {
+      return Optional.ofNullable(stat);
+    }
+
     boolean isEmpty() {
       return stat == null;
     }

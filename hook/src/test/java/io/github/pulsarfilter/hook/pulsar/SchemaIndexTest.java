@@ -1,6 +1,7 @@
 package io.github.pulsarfilter.hook.pulsar;
 
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.charset.StandardCharsets;
@@ -35,7 +36,7 @@ class SchemaIndexTest {
         assertTrue(before.getAsBoolean());
         change.run();
         assertFalse(before.getAsBoolean());
-        index.stamp("a/b/c").join();
+        assertNotEquals(before.state(), index.stamp("a/b/c").join().state());
         assertFalse(before.getAsBoolean());
       }
     }

@@ -64,7 +64,7 @@ final class Simulation {
             settings,
             world,
             world,
-            null,
+            new NoSchemas(),
             () ->
                 actions.topic.subscriptions.stream()
                     .filter(each -> Keys.statesSelector(each.storedProperties()))
