@@ -6,6 +6,7 @@ import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.daemon.BundledDaemon;
 import io.github.pulsarfilter.hook.daemon.Channels;
 import io.github.pulsarfilter.hook.daemon.DaemonLink;
+import io.github.pulsarfilter.hook.declarations.Declarations;
 import io.github.pulsarfilter.hook.dispatch.Filters;
 import io.github.pulsarfilter.hook.model.Settings;
 import io.github.pulsarfilter.hook.model.Settings.Feature;
@@ -15,6 +16,7 @@ import io.github.pulsarfilter.hook.pulsar.Connections;
 import io.github.pulsarfilter.hook.pulsar.Contexts;
 import io.github.pulsarfilter.hook.pulsar.PulsarBroker;
 import io.github.pulsarfilter.hook.pulsar.PulsarConsumer;
+import io.github.pulsarfilter.hook.pulsar.PulsarDeclarations;
 import io.github.pulsarfilter.hook.pulsar.PulsarEntry;
 import io.github.pulsarfilter.hook.pulsar.PulsarScheduler;
 import io.github.pulsarfilter.hook.pulsar.PulsarSchemas;
@@ -22,6 +24,7 @@ import io.github.pulsarfilter.hook.pulsar.PulsarSubscription;
 import io.github.pulsarfilter.hook.telemetry.Metrics;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionCollector;
 import io.github.pulsarfilter.hook.telemetry.Threads;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.apache.bookkeeper.mledger.Entry;
@@ -129,16 +132,34 @@ public final class JmsEntryFilter implements EntryFilter {
             : null;
     DaemonLink link =
         new DaemonLink(settings, broker.clock(), bundled, () -> new Channels(settings));
+    PulsarScheduler declaring = new PulsarScheduler("declarations", isStopping);
+    Declarations declarations =
+        broker.obstacleTo(Feature.DECLARATIONS) == null
+            ? new Declarations(new PulsarDeclarations(pulsar), declaring)
+            : null;
     Filters started =
         new Filters(
             broker,
             link,
-            Metrics.register(new SubscriptionCollector(settings.labelledSubscriptions())));
+            Metrics.register(new SubscriptionCollector(settings.labelledSubscriptions())),
+            each -> declarations == null || declarations.agreesWith(each));
     schemas.watch(started::schemaChanged);
     if (broker.supported().contains(Feature.EXACT_BATCHES)) {
-      Connections.intercept(pulsar, started.translators, started);
+      Connections.intercept(
+          pulsar,
+          started.translators,
+          started,
+          (subscription, consumer) -> {
+            Status.tellHealth(subscription, consumer);
+            return declarations != null
+                ? declarations.apply(subscription)
+                : CompletableFuture.completedFuture(null);
+          });
     }
-    Threads.logFaults(() -> Status.started(broker, link));
+    Threads.logFaults(() -> Status.started(broker, link, started));
+    if (declarations != null) {
+      declaring.every(Declarations.TICK_MILLIS, declarations::tick);
+    }
     new PulsarScheduler("link", isStopping).every(DaemonLink.MAINTAIN_MILLIS, link::maintain);
     scheduler.every(Filters.TICK_MILLIS, started::tick);
     filters = started;

@@ -2,7 +2,10 @@ package io.github.pulsarfilter.hook;
 
 import io.github.pulsarfilter.hook.broker.Broker;
 import io.github.pulsarfilter.hook.broker.Consumer;
+import io.github.pulsarfilter.hook.broker.Subscription;
+import io.github.pulsarfilter.hook.broker.Topic;
 import io.github.pulsarfilter.hook.daemon.DaemonLink;
+import io.github.pulsarfilter.hook.dispatch.Filters;
 import io.github.pulsarfilter.hook.model.Keys;
 import io.github.pulsarfilter.hook.model.Settings;
 import io.github.pulsarfilter.hook.model.Settings.Feature;
@@ -22,6 +25,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.management.JMException;
@@ -48,6 +52,11 @@ final class Status {
       return query();
     }
 
+    /** A line for each filtered subscription of the topics that are loaded. */
+    default String getHealth() {
+      return health(topic -> true);
+    }
+
     /** The names of the counts that Starlight's filters have added to. */
     default List<String> getStarlightCounts() {
       return Collections.list(CollectorRegistry.defaultRegistry.metricFamilySamples()).stream()
@@ -62,6 +71,7 @@ final class Status {
 
   private static final Map<String, Object> FACTS = new ConcurrentHashMap<>();
   private static volatile DaemonLink link;
+  private static volatile Filters filters;
 
   private Status() {}
 
@@ -109,7 +119,8 @@ final class Status {
     return set;
   }
 
-  static void started(Broker broker, DaemonLink daemon) {
+  static void started(Broker broker, DaemonLink daemon, Filters started) {
+    filters = started;
     Settings settings = broker.settings();
     Gauge features =
         Metrics.gauge(
@@ -151,6 +162,21 @@ final class Status {
     }
   }
 
+  /** A role that may consume a topic learns of that topic alone, once it has sent its permits. */
+  static void tellHealth(Subscription subscription, Consumer consumer) {
+    if ("".equals(consumer.metadata().get(Keys.HEALTH))) {
+      // The line break tells an answer of no lines from no answer.
+      consumer.metadata().replace(Keys.HEALTH, health(subscription.topic()::equals) + "\n");
+    }
+  }
+
+  private static String health(Predicate<Topic> asked) {
+    Filters started = filters;
+    return started == null
+        ? ""
+        : started.health(asked).stream().map(Status::queryOf).collect(Collectors.joining("\n"));
+  }
+
   private static String query() {
     DaemonLink daemon = link;
     Map<String, Object> facts = new TreeMap<>(FACTS);
@@ -158,6 +184,10 @@ final class Status {
       facts.put("daemonUp", daemon.isAnswering());
       facts.put("daemonFault", daemon.lastFault());
     }
+    return queryOf(facts);
+  }
+
+  private static String queryOf(Map<String, Object> facts) {
     return facts.entrySet().stream()
         .map(
             fact ->

@@ -43,7 +43,16 @@ class ArchitectureTest {
           List.of("telemetry"),
           List.of("daemon", "matches", "permits", "pulsar"),
           List.of("evaluation"),
-          List.of("backlog", "batches", "chunks", "history", "hold", "steering", "sweep"),
+          List.of(
+              "backlog",
+              "batches",
+              "chunks",
+              "declarations",
+              "history",
+              "hold",
+              "readers",
+              "steering",
+              "sweep"),
           List.of("dispatch"));
 
   @Test

@@ -12,6 +12,7 @@ import io.github.pulsarfilter.hook.matches.RecordBudget;
 import io.github.pulsarfilter.hook.matches.Span;
 import io.github.pulsarfilter.hook.matches.Span.Kind;
 import io.github.pulsarfilter.hook.model.Position;
+import io.github.pulsarfilter.hook.telemetry.Health;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -31,6 +32,7 @@ final class Backlog {
   record Version(Map<String, String> properties, RecordWriter writer) {}
 
   final Subscription subscription;
+  final Health health;
   private final Ledgers ledgers;
   private final RecordBudget budget;
   private volatile Version version;
@@ -53,7 +55,8 @@ final class Backlog {
 
   private int turnsToRest;
 
-  Backlog(Subscription subscription, Ledgers ledgers, RecordBudget budget) {
+  Backlog(Subscription subscription, Ledgers ledgers, RecordBudget budget, Health health) {
+    this.health = health;
     this.subscription = subscription;
     this.ledgers = ledgers;
     this.budget = budget;

@@ -140,7 +140,8 @@ public final class Backlogs {
   private void add(Subscription subscription) {
     Ledgers ledgers = subscription.topic().ledgers();
     if (ledgers != null) {
-      Backlog backlog = new Backlog(subscription, ledgers, budget);
+      Backlog backlog =
+          new Backlog(subscription, ledgers, budget, host.metricsOf(subscription).health);
       recorders
           .computeIfAbsent(
               subscription.topic(), topic -> new Recorder(topic, ledgers, broker, thread))
@@ -166,7 +167,6 @@ public final class Backlogs {
     for (Backlog backlog : recorder.backlogs) {
       someAreNew |= backlog.follow();
     }
-
     for (Backlog backlog : recorder.backlogs) {
       // Subscriptions are often made together, and one pass serves all that start together.
       boolean waits = someAreNew && backlog.version().writer().end.equals(Position.START);

@@ -145,15 +145,8 @@ final class Recorder {
 
   /** Gives null if the broker has no room for the read. */
   private CompletableFuture<Judged> readAndJudge(BacklogRules rules, Position first, int entries) {
-    CompletableFuture<Range> read = ledgers.read(first, entries, Window.MAX_BYTES);
-    return read == null
-        ? CompletableFuture.completedFuture(null)
-        : read.thenComposeAsync(
-            range ->
-                CompletableFuture.completedFuture(range)
-                    .thenCompose(unused -> judge(rules, range))
-                    .whenComplete((judged, failure) -> range.close()),
-            thread);
+    return Range.use(
+        ledgers.read(first, entries, Window.MAX_BYTES), thread, range -> judge(rules, range));
   }
 
   private CompletableFuture<Judged> judge(BacklogRules rules, Range range) {
@@ -181,6 +174,8 @@ final class Recorder {
     Answer[] answers = window.answers.join();
     long now = broker.clock().nanos();
     long messages = 0;
+    long kept = 0;
+    long judgedMessages = 0;
     int from = window.indexOf(start);
     int at = from;
     for (; rules != null && at < window.count && window.isFinal(at, rules); at++) {
@@ -191,11 +186,16 @@ final class Recorder {
         break;
       }
       messages += Math.max(1, answers[at].size);
+      if (answer != null && answer.isJudged()) {
+        kept += rules.kept(answer);
+        judgedMessages += answer.size;
+      }
     }
     if (at == from) {
       backlog.fail();
       return;
     }
+    backlog.health.recorded(kept, judgedMessages - kept);
     writer.record.missesAreFinal = rules.subscription.getMissesAreFinal();
     backlog.messagesPerEntry = (messages + at - from - 1) / (at - from);
     backlog.advance();

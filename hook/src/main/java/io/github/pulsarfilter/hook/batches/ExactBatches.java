@@ -23,6 +23,7 @@ import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.model.Redeliveries;
 import io.github.pulsarfilter.hook.model.Settings;
 import io.github.pulsarfilter.hook.model.Settings.Feature;
+import io.github.pulsarfilter.hook.telemetry.Health;
 import io.github.pulsarfilter.hook.telemetry.Metrics;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionLog;
 import java.util.Arrays;
@@ -57,6 +58,7 @@ public final class ExactBatches {
   private final SentBatches sent; // null if nothing is translated
   private final Acknowledger acknowledger;
   private final SubscriptionLog log;
+  private final Health health;
   private final boolean isNamedByAReader;
 
   /** Only those whose connections are in our reach. */
@@ -72,7 +74,9 @@ public final class ExactBatches {
       Broker broker,
       SentBatches sent,
       Acknowledger acknowledger,
-      SubscriptionLog log) {
+      SubscriptionLog log,
+      Health health) {
+    this.health = health;
     this.subscription = subscription;
     this.broker = broker;
     this.sent = sent;
@@ -220,8 +224,13 @@ public final class ExactBatches {
       return true;
     }
     boolean opened = judged != null && judged.answer().isJudged();
-    if (wanted && opened && (to == null || !to.checks()) && obstacleTo(to) != null) {
+    boolean getsMisses = opened && (to == null || !to.checks());
+    if (getsMisses && wanted && obstacleTo(to) != null) {
       sayWhole(obstacleTo(to));
+    } else if (getsMisses && !wanted && goesInPart(call, judged)) {
+      health.sentWhole(
+          Health.CHOSEN,
+          "batches go whole with filterd.exact=false, and by default in the starlight dialect");
     }
     if (to == null) {
       return true;
@@ -384,5 +393,6 @@ public final class ExactBatches {
 
   private void sayWhole(String reason) {
     log.once("exact " + reason, "batches are sent whole, not exact: " + reason);
+    health.sentWhole("obstacle", "batches go whole, since " + reason);
   }
 }

@@ -286,7 +286,6 @@ public final class SentBatches implements ConsumerCommands.Translator {
     return from.hasStoredIds() || !isGuarded();
   }
 
-  @Override
   public synchronized boolean isFilteredReader(Consumer consumer) {
     return connected(consumer).recipient.kind() == Recipient.Kind.READER
         && subscription.isFiltered(consumer);

@@ -32,7 +32,7 @@ public record Broker(
       return "the broker has internals that the plugin does not know";
     }
     return switch (feature) {
-      case HOLD, STEERING, EXACT_BATCHES -> null;
+      case HOLD, STEERING, EXACT_BATCHES, DECLARATIONS -> null;
       case SWEEP -> settings.cacheBytes() > 0 ? null : "the broker has filterdCacheSizeMB=0";
       case BACKLOG -> obstacleTo(Feature.SWEEP);
       case THIN_BATCHES, REPACKED_BATCHES -> obstacleTo(Feature.EXACT_BATCHES);

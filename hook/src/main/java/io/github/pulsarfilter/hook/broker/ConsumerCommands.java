@@ -23,8 +23,6 @@ public interface ConsumerCommands {
      *     last
      */
     boolean seek(Consumer consumer, Position position, int index, int size, boolean resumes);
-
-    boolean isFilteredReader(Consumer consumer);
   }
 
   /**

@@ -14,6 +14,9 @@ public interface Ledgers {
   /** Returns the first entry from this position on, or null if there is none up to the last. */
   Position firstFrom(Position position, Position last);
 
+  /** Returns the last stored entry up to a position that has been written, or null. */
+  Position lastUpTo(Position position);
+
   /**
    * Counts the entries from one that {@link #firstFrom} gave to its ledger's end, or to the last.
    */

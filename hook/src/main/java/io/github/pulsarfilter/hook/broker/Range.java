@@ -4,6 +4,9 @@ import io.github.pulsarfilter.hook.model.Position;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
 
 /**
  * Entries that stay in memory until it is closed: consecutive ones of one ledger, or chosen ones.
@@ -34,6 +37,19 @@ public final class Range implements AutoCloseable {
     this.first = chosen.get(0);
     this.cached = false;
     this.chosen = chosen;
+  }
+
+  /** Works on what is read, and then closes it. Gives null if there is no read. */
+  public static <T> CompletableFuture<T> use(
+      CompletableFuture<Range> read, Executor thread, Function<Range, CompletableFuture<T>> work) {
+    return read == null
+        ? CompletableFuture.completedFuture(null)
+        : read.thenComposeAsync(
+            range ->
+                CompletableFuture.completedFuture(range)
+                    .thenCompose(work)
+                    .whenComplete((result, failure) -> range.close()),
+            thread);
   }
 
   public Position positionAt(int index) {

@@ -1,17 +1,13 @@
 package io.github.pulsarfilter.hook.broker;
 
-import io.github.pulsarfilter.hook.model.Position;
+import io.github.pulsarfilter.hook.model.MessageId;
 import java.util.concurrent.CompletableFuture;
 
 /** Reads for a consumer before its dispatcher does. */
 public interface ReadAhead {
-  /**
-   * A Reader reads until it has had the message that the broker names as the last. This gives the
-   * last index up to that one that it is shown, or that one if there is none or that is not
-   * certain.
-   */
-  CompletableFuture<Integer> lastMatch(
-      Subscription subscription, Consumer reader, Position position, int index);
+  /** Gives what to name to a consumer as the last message, in place of the last that is stored. */
+  CompletableFuture<MessageId> lastMessageFor(
+      Subscription subscription, Consumer consumer, MessageId stored);
 
   /**
    * Call with a consumer's first permits, before the broker has them. They are to wait briefly for

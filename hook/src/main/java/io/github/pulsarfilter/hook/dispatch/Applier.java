@@ -137,6 +137,9 @@ final class Applier implements Acknowledger {
         state.backlogs.offered(call, judged);
       }
     }
+    if (verdict == Verdict.ACCEPT) {
+      state.lastMatches.sending(call, judged);
+    }
     boolean batch = verdict == Verdict.ACCEPT && call.sendsBatch();
     return batch && !state.exact.send(call, judged, metrics.counts(false))
         ? Verdict.REJECT

@@ -8,8 +8,6 @@ import io.github.pulsarfilter.hook.broker.Consumer;
 import io.github.pulsarfilter.hook.broker.Cursor;
 import io.github.pulsarfilter.hook.broker.Cursor.Rejection;
 import io.github.pulsarfilter.hook.broker.Entry;
-import io.github.pulsarfilter.hook.broker.Ledgers;
-import io.github.pulsarfilter.hook.broker.Range;
 import io.github.pulsarfilter.hook.broker.ReadAhead;
 import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.broker.Topic;
@@ -18,7 +16,7 @@ import io.github.pulsarfilter.hook.evaluation.CacheBudget;
 import io.github.pulsarfilter.hook.evaluation.Tenant;
 import io.github.pulsarfilter.hook.evaluation.TopicEvaluation;
 import io.github.pulsarfilter.hook.model.Keys;
-import io.github.pulsarfilter.hook.model.Position;
+import io.github.pulsarfilter.hook.model.MessageId;
 import io.github.pulsarfilter.hook.model.Verdict;
 import io.github.pulsarfilter.hook.sweep.Sweep;
 import io.github.pulsarfilter.hook.telemetry.Metrics;
@@ -33,6 +31,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.function.Predicate;
 
 /**
  * The filters of a broker's subscriptions, and what they share by topic and by tenant. A filter
@@ -41,9 +40,9 @@ import java.util.concurrent.Semaphore;
  */
 public final class Filters implements ReadAhead, Backlogs.Host {
   public static final long TICK_MILLIS = 50;
-  private static final String COMPACTION = "__compaction";
+
   private static final int MAX_SWEEP_WINDOWS = 24;
-  private static final int MAX_READ_BYTES = 1 << 20;
+
   private static final int MAX_TAIL_BYTES = 8 << 20;
 
   /** With a shorter backlog, a returning consumer has nothing to gain by waiting. */
@@ -60,6 +59,7 @@ public final class Filters implements ReadAhead, Backlogs.Host {
   private final CacheBudget awaited;
   private final Monitoring monitoring;
   private final Backlogs backlogs;
+  private final Predicate<Subscription> isAsDeclared;
   public final Translators translators;
   private final Semaphore sweepWindows = new Semaphore(MAX_SWEEP_WINDOWS);
   private final Semaphore tailBytes = new Semaphore(MAX_TAIL_BYTES);
@@ -69,12 +69,18 @@ public final class Filters implements ReadAhead, Backlogs.Host {
   private final Map<Topic, LoadedTopic> topics = new ConcurrentHashMap<>();
   private final Map<String, LoadedTenant> tenants = new HashMap<>();
 
-  public Filters(Broker broker, DaemonLink link, SubscriptionCollector collector) {
+  /** The last argument says whether a subscription's properties are as they are declared. */
+  public Filters(
+      Broker broker,
+      DaemonLink link,
+      SubscriptionCollector collector,
+      Predicate<Subscription> isAsDeclared) {
+    this.isAsDeclared = isAsDeclared;
     this.broker = broker;
     this.link = link;
     this.budget = new CacheBudget(broker.settings().cacheBytes(), broker.clock()::nanos);
     this.awaited = new CacheBudget(broker.settings().cacheBytes() / 2, broker.clock()::nanos);
-    this.monitoring = new Monitoring(broker, collector);
+    this.monitoring = new Monitoring(broker, link, collector);
     this.translators = new Translators(broker);
     this.backlogs = new Backlogs(broker, link, this, this::newTenant);
     Metrics.memory("cache", budget::used);
@@ -102,25 +108,12 @@ public final class Filters implements ReadAhead, Backlogs.Host {
   }
 
   @Override
-  public CompletableFuture<Integer> lastMatch(
-      Subscription subscription, Consumer reader, Position position, int index) {
-    SubscriptionFilter filter = open(subscription);
-    LoadedTopic topic = topics.get(subscription.topic());
-    Ledgers ledgers = topic != null ? topic.evaluation.ledgers : null;
-    CompletableFuture<Range> read =
-        ledgers != null && position.equals(ledgers.firstFrom(position, ledgers.last()))
-            ? ledgers.read(position, 1, MAX_READ_BYTES)
-            : null;
-    if (read == null) {
-      return CompletableFuture.completedFuture(index);
-    }
-    return read.thenApplyAsync(
-        range -> {
-          try (range) {
-            return filter.lastMatch(reader, new ReadEntry(position, range.entries.get(0)), index);
-          }
-        },
-        topic.sweep.thread);
+  public CompletableFuture<MessageId> lastMessageFor(
+      Subscription subscription, Consumer consumer, MessageId stored) {
+    SentBatches sent = subscription.isFiltered(consumer) ? translators.of(subscription) : null;
+    return sent != null && sent.isFilteredReader(consumer)
+        ? open(subscription).lastMatch(consumer, stored)
+        : CompletableFuture.completedFuture(stored);
   }
 
   @Override
@@ -144,7 +137,15 @@ public final class Filters implements ReadAhead, Backlogs.Host {
   public List<Rejection> dropEarly(
       Subscription subscription, Map<String, String> judgedBy, List<Rejection> rejections) {
     monitoring.of(subscription).selectorLog().update();
-    return Applier.dropEarly(subscription, judgedBy, rejections);
+    // A topic can be loaded with a selector that was widened while no broker had it.
+    return isAsDeclared.test(subscription)
+        ? Applier.dropEarly(subscription, judgedBy, rejections)
+        : List.of();
+  }
+
+  /** Gives the facts of each filtered subscription's state, on the topics that are asked for. */
+  public List<Map<String, Object>> health(Predicate<Topic> asked) {
+    return monitoring.health(asked);
   }
 
   @Override
@@ -164,7 +165,7 @@ public final class Filters implements ReadAhead, Backlogs.Host {
     return (asks
             || subscription.isSelecting(subscription.properties())
             || translators.needsWatching(subscription))
-        && !COMPACTION.equals(subscription.name());
+        && !Keys.COMPACTION.equals(subscription.name());
   }
 
   private synchronized SubscriptionFilter open(Subscription subscription) {

@@ -3,6 +3,7 @@ package io.github.pulsarfilter.hook.dispatch;
 import io.github.pulsarfilter.hook.broker.Broker;
 import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.broker.Topic;
+import io.github.pulsarfilter.hook.daemon.DaemonLink;
 import io.github.pulsarfilter.hook.history.SelectorLog;
 import io.github.pulsarfilter.hook.history.SelectorLog.Choice;
 import io.github.pulsarfilter.hook.history.StoredHistory;
@@ -11,8 +12,11 @@ import io.github.pulsarfilter.hook.telemetry.SubscriptionCollector;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionMetrics;
 import io.github.pulsarfilter.hook.telemetry.Threads;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 
 /**
  * What operators see of each filtered subscription. It outlasts the consumers, and goes when the
@@ -26,13 +30,15 @@ final class Monitoring {
 
   private final Broker broker;
   private final SubscriptionCollector collector;
+  private final HealthReports reports;
   private final Map<Subscription, Monitored> subscriptions = new ConcurrentHashMap<>();
 
   // These belong to the scheduler's thread.
   private final Map<Topic, StoredHistory> histories = new HashMap<>();
   private int ticks;
 
-  Monitoring(Broker broker, SubscriptionCollector collector) {
+  Monitoring(Broker broker, DaemonLink link, SubscriptionCollector collector) {
+    this.reports = new HealthReports(broker.settings(), link);
     this.broker = broker;
     this.collector = collector;
   }
@@ -42,10 +48,25 @@ final class Monitoring {
   }
 
   private Monitored open(Subscription subscription) {
+    var metrics = new SubscriptionMetrics(collector, subscription, broker.clock());
+    metrics.report = () -> reports.of(subscription, metrics.health);
     var log =
         new SelectorLog(
-            subscription, broker.settings(), (from, choice) -> store(subscription, from, choice));
-    return new Monitored(subscription, log, new SubscriptionMetrics(collector, subscription));
+            subscription,
+            broker.settings(),
+            (from, choice) -> {
+              metrics.health.startAfresh();
+              store(subscription, from, choice);
+            });
+    return new Monitored(subscription, log, metrics);
+  }
+
+  List<Map<String, Object>> health(Predicate<Topic> asked) {
+    return subscriptions.values().stream()
+        .filter(each -> asked.test(each.subscription.topic()))
+        .map(each -> reports.factsOf(each.subscription, each.metrics))
+        .filter(Objects::nonNull)
+        .toList();
   }
 
   private void store(Subscription subscription, Position from, Choice choice) {
@@ -82,6 +103,7 @@ final class Monitoring {
     Subscription subscription = monitored.subscription;
     if (subscription.exists()) {
       monitored.metrics.takeFreeLabels();
+      monitored.metrics.health.sample();
       return;
     }
     subscriptions.remove(subscription);

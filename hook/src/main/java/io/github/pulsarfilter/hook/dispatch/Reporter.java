@@ -9,6 +9,7 @@ import io.github.pulsarfilter.hook.dispatch.Disposition.Pause;
 import io.github.pulsarfilter.hook.dispatch.Disposition.Unjudged;
 import io.github.pulsarfilter.hook.evaluation.Evaluation;
 import io.github.pulsarfilter.hook.evaluation.Evaluation.Judged;
+import io.github.pulsarfilter.hook.evaluation.SubscriptionRules;
 import io.github.pulsarfilter.hook.model.Answer;
 import io.github.pulsarfilter.hook.model.ConsumerRules;
 import io.github.pulsarfilter.hook.model.ConsumerRules.Outcome;
@@ -63,6 +64,17 @@ final class Reporter {
     }
   }
 
+  /** Shows what goes on while no entry is offered. */
+  void tick() {
+    Undecided held = state.hold.cause();
+    boolean isHeld = held != null && held.reason().isFailure();
+    metrics.showHeld(isHeld);
+    if (isHeld) {
+      metrics.health.held(held);
+    }
+    metrics.health.parked(state.parked.hasUnwanted(), state.parked.isJudgingAgain());
+  }
+
   /** Takes the holes that parked entries keep open, as a part of those that Pulsar persists. */
   void holes(double ratio) {
     metrics.holesRatio = ratio;
@@ -79,6 +91,7 @@ final class Reporter {
     if (cause.reason().isFailure()) {
       countFailure(cause, evaluated, counts);
       log.trouble(cause, "delivery is paused, and resumes by itself");
+      metrics.health.held(cause);
     } else if (evaluated && cause.reason() == Reason.ANSWER_PENDING) {
       Metrics.PAUSES.inc();
     } else if (cause.reason() == Reason.HOLES) {
@@ -94,7 +107,11 @@ final class Reporter {
     countFailure(cause, evaluated, counts);
     if (unjudged.verdict() == Verdict.RESCHEDULE) {
       log.trouble(cause, "entries are rescheduled");
-    } else if (call.snapshot().dryRun()
+      metrics.health.held(cause);
+      return;
+    }
+    metrics.health.deliveredUnjudged(cause);
+    if (call.snapshot().dryRun()
         && cause.reason() != Reason.DAEMON_AWAY
         && cause.reason() != Reason.DAEMON_LATE) {
       // It concerns one message or consumer, so the next verdict is no sign that it has passed.
@@ -126,9 +143,12 @@ final class Reporter {
 
   private void judged(FilterCall call, Judged judged, Disposition disposition, Counts counts) {
     log.endTrouble();
+    metrics.health.judged();
     Undecided blocked = judged.obstacleFor(call.consumer());
     if (blocked != null) {
       Metrics.undecided(blocked.reason());
+      SubscriptionRules judgedBy = judged.rules();
+      metrics.health.blocked(blocked, judgedBy::stand);
       log.once("blocked", "a consumer gets nothing, and the others go on: " + blocked.message());
     }
     ConsumerRules rules = judged.rules().of(blocked == null ? call.consumer() : null);
@@ -151,6 +171,7 @@ final class Reporter {
     }
     if (verdict == Verdict.ACCEPT && !answer.unreadable.isEmpty()) {
       Metrics.undecided(Reason.UNREADABLE);
+      metrics.health.doubted(Reason.UNREADABLE, answer.unreadable);
       log.once(
           "unreadable",
           "entries that cannot be read are delivered, first at "
@@ -159,6 +180,7 @@ final class Reporter {
               + answer.unreadable);
     } else if (verdict == Verdict.ACCEPT && rules.doubts(answer)) {
       Metrics.undecided(Reason.BAD_VALUE);
+      metrics.health.doubted(Reason.BAD_VALUE, answer.doubt);
       log.once(
           "doubt",
           "messages that cannot be decided are delivered, first at "

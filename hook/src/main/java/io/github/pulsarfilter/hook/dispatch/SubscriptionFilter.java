@@ -19,11 +19,12 @@ import io.github.pulsarfilter.hook.evaluation.Evaluation.Judged;
 import io.github.pulsarfilter.hook.evaluation.Evaluation.Unanswered;
 import io.github.pulsarfilter.hook.evaluation.Evaluator;
 import io.github.pulsarfilter.hook.evaluation.TopicEvaluation;
-import io.github.pulsarfilter.hook.model.ConsumerRules;
 import io.github.pulsarfilter.hook.model.EntryFrame;
+import io.github.pulsarfilter.hook.model.MessageId;
 import io.github.pulsarfilter.hook.model.Undecided;
 import io.github.pulsarfilter.hook.model.Undecided.Reason;
 import io.github.pulsarfilter.hook.model.Verdict;
+import io.github.pulsarfilter.hook.readers.LastMatches;
 import io.github.pulsarfilter.hook.steering.Screening;
 import io.github.pulsarfilter.hook.sweep.Sweep;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionLog;
@@ -84,6 +85,9 @@ final class SubscriptionFilter {
     owner = task -> broker.scheduler().betweenReads(subscription, () -> run(task));
     evaluator = new Evaluator(topic, log);
     Screening screening = new Screening(topic, evaluator, sweep != null ? sweep.thread : null);
+    LastMatches lastMatches =
+        new LastMatches(
+            broker, topic, evaluator, sweep != null ? sweep.thread : broker.scheduler());
     applier =
         new Applier(
             subscription,
@@ -95,6 +99,7 @@ final class SubscriptionFilter {
                     backlogs,
                     sweep,
                     screening,
+                    lastMatches,
                     sent,
                     log,
                     acknowledger,
@@ -144,35 +149,14 @@ final class SubscriptionFilter {
     }
   }
 
-  /**
-   * See {@link ReadAhead}. Like a backlog analysis, it waits for the daemon and changes no state.
-   */
-  int lastMatch(Consumer reader, Entry entry, int index) {
-    FilterCall call;
+  CompletableFuture<MessageId> lastMatch(Consumer reader, MessageId stored) {
+    SubscriptionSnapshot current;
     synchronized (this) {
-      call =
-          new FilterCall(
-              Origin.ANALYSIS,
-              reader,
-              entry,
-              EntryFrame.of(entry.data()),
-              snapshot(),
-              subscription.dispatcher(),
-              broker.settings());
+      current = snapshot();
     }
-    if (call.frame() != null
-        && !call.snapshot().dryRun()
-        && evaluator.evaluate(call, null) instanceof Judged judged
-        && judged.answer().isJudged()
-        && judged.obstacleFor(reader) == null) {
-      ConsumerRules rules = judged.rules().of(reader);
-      int last = rules.matches(judged.answer(), judged.nowMillis()).previousSetBit(index);
-      // A member may yet expire, but none may come to match.
-      return last >= 0 && rules.subscription.getStable() && rules.consumer.getStable()
-          ? last
-          : index;
-    }
-    return index;
+    return current.dryRun()
+        ? CompletableFuture.completedFuture(stored)
+        : state.lastMatches.find(current, reader, stored);
   }
 
   /** See {@link ReadAhead#beforeFirstRead}. */
@@ -314,8 +298,7 @@ final class SubscriptionFilter {
     state.follow(snapshot());
     state.tick(link.isAnswering());
     applier.acknowledgeDueChunks();
-    Undecided held = state.hold.cause();
-    monitored.metrics().showHeld(held != null && held.reason().isFailure());
+    reporter.tick();
     parkedBytes = state.parked.bytes();
     if (++ticks % TICKS_PER_COUNT_OF_HOLES == 0 || !state.parked.hasParked()) {
       reporter.holes(state.parked.hasParked() ? state.holes.ratio() : 0);

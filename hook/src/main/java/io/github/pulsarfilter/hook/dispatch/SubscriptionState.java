@@ -16,6 +16,7 @@ import io.github.pulsarfilter.hook.hold.Hold;
 import io.github.pulsarfilter.hook.hold.Holes;
 import io.github.pulsarfilter.hook.hold.Repeats;
 import io.github.pulsarfilter.hook.permits.Permits;
+import io.github.pulsarfilter.hook.readers.LastMatches;
 import io.github.pulsarfilter.hook.steering.ParkedEntries;
 import io.github.pulsarfilter.hook.steering.Screening;
 import io.github.pulsarfilter.hook.sweep.DropsAhead;
@@ -37,7 +38,7 @@ final class SubscriptionState {
   final ChunkVerdicts chunks;
   final ParkedEntries parked;
   final ExactBatches exact;
-
+  final LastMatches lastMatches;
   final DropsAhead dropsAhead;
   final SweepFollower follower;
 
@@ -63,6 +64,7 @@ final class SubscriptionState {
       Backlogs backlogs,
       Sweep sweep,
       Screening screening,
+      LastMatches lastMatches,
       SentBatches sent,
       SubscriptionLog log,
       Acknowledger acknowledger,
@@ -77,13 +79,15 @@ final class SubscriptionState {
     this.broker = broker;
     this.backlogs = backlogs;
     this.sent = sent;
+    this.lastMatches = lastMatches;
     hold = new Hold(subscription, permits, broker.clock(), owner);
 
     repeats = new Repeats(broker);
     chunks = new ChunkVerdicts(subscription, broker.clock());
     holes = new Holes(subscription, chunks::awaitingTheRest);
     parked = new ParkedEntries(subscription, broker, screening, owner);
-    exact = new ExactBatches(subscription, broker, sent, acknowledger, log);
+    exact =
+        new ExactBatches(subscription, broker, sent, acknowledger, log, monitored.metrics().health);
     dropsAhead = new DropsAhead(subscription, acknowledger, monitored.metrics(), broker.clock());
     follower =
         new SweepFollower(

@@ -16,7 +16,11 @@ record RuleKey(Role role, SubscriptionType type, Map<String, String> settings) {
     // These change no answer.
     settings
         .keySet()
-        .removeIf(key -> Keys.DRY_RUN.equalsIgnoreCase(key) || Keys.DROP_EARLY.equals(key));
+        .removeIf(
+            key ->
+                Keys.DRY_RUN.equalsIgnoreCase(key)
+                    || Keys.DROP_EARLY.equals(key)
+                    || Keys.DECLARED.equals(key));
     // Only where it can matter, so that all consumers usually share the subscription's rule.
     if (consumer != null && settings.getOrDefault(Keys.SELECTOR, "").contains("JMSDestination")) {
       settings.compute(

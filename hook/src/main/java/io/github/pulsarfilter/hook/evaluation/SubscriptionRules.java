@@ -178,7 +178,12 @@ public final class SubscriptionRules {
   }
 
   boolean serveSomeConsumer() {
-    return snapshot.consumers().stream().anyMatch(each -> obstacleTo(of(each), null) == null);
+    return snapshot.consumers().stream().anyMatch(each -> !isRefusedFor(each));
+  }
+
+  /** Whether the daemon has refused a selector that a consumer needs. */
+  public boolean isRefusedFor(Consumer consumer) {
+    return obstacleTo(of(consumer), null) != null;
   }
 
   /** Returns the rules whose rejections may be acknowledged ahead of the cursor, or null. */

@@ -199,7 +199,7 @@ public final class TopicAnswers {
   }
 
   /** The same, and keeps the answers from every cache. */
-  Window judgeAlone(Range range, EntryFrame[] frames) {
+  public Window judgeAlone(Range range, EntryFrame[] frames) {
     return send(range.first, range.chosen, null, range.entries, i -> frames[i], rules.ruleSet());
   }
 

@@ -118,7 +118,7 @@ public final class Window {
   public boolean isFinal(int index, ConsumerRules rules) {
     Answer answer = answers.join()[index];
     return (index == 0 || !answer.crowdedOut)
-        && (lackedSchemas == null || !answer.selectionBy(rules.subscription.getId()).lacksSchema());
+        && (lackedSchemas == null || !rules.lackSchemaIn(answer));
   }
 
   public Position positionAt(int index) {

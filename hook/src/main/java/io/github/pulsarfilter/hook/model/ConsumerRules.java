@@ -87,6 +87,11 @@ public final class ConsumerRules {
         || answer.selectionBy(consumer.getId()).doubts();
   }
 
+  public boolean lackSchemaIn(Answer answer) {
+    return answer.selectionBy(subscription.getId()).lacksSchema()
+        || answer.selectionBy(consumer.getId()).lacksSchema();
+  }
+
   /** Returns why a model that these rules need cannot be used, or nothing. */
   public String modelLackedIn(Answer answer) {
     String why = answer.selectionBy(subscription.getId()).lacksModel();

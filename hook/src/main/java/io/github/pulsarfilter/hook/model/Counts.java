@@ -27,11 +27,18 @@ public final class Counts {
   private final AtomicLongArray counts = new AtomicLongArray(Count.values().length);
   private volatile boolean used;
 
+  /** Gets all that is added here too, unless it is null. */
+  public volatile Counts total;
+
   public void add(Count count, long amount) {
     if (amount != 0) {
       counts.addAndGet(count.ordinal(), amount);
       if (!used) {
         used = true;
+      }
+      Counts also = total;
+      if (also != null) {
+        also.add(count, amount);
       }
     }
   }

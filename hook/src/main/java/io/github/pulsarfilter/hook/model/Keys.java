@@ -3,6 +3,7 @@ package io.github.pulsarfilter.hook.model;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The few keys that the plugin must understand by itself, since they matter with no daemon. */
@@ -15,6 +16,18 @@ public final class Keys {
   public static final String STATUS = "filterd.status";
   public static final String EXACT = "filterd.exact";
   public static final String DROP_EARLY = "filterd.dropEarly";
+  public static final String DECLARED = "filterd.declared";
+  public static final String HEALTH = "filterd.health";
+  public static final String READS_UNTIL = "filterd.readsUntil";
+
+  /** The subscription of Pulsar's compactor, and how those of our commands' Readers begin. */
+  public static final String COMPACTION = "__compaction";
+
+  public static final String COMMANDS_CURSOR = "filterd-";
+
+  private static final String FILTERING = "jms.filtering";
+  private static final Set<String> DECLARABLE =
+      Set.of(FILTERING, SELECTOR, DIALECT, PLAIN_NAMES, EXACT, DROP_EARLY, DECLARED);
 
   private Keys() {}
 
@@ -23,7 +36,7 @@ public final class Keys {
   }
 
   public static boolean asksForFiltering(Map<String, String> settings) {
-    return "true".equals(settings.get("jms.filtering"));
+    return "true".equals(settings.get(FILTERING));
   }
 
   /** Whether a consumer has a selector or noLocal, and not only TTL to apply. */
@@ -68,6 +81,11 @@ public final class Keys {
   public static boolean isMiscased(String key) {
     return Stream.of(DIALECT, PLAIN_NAMES, EXACT, DROP_EARLY)
         .anyMatch(ours -> ours.equalsIgnoreCase(key) && !ours.equals(key));
+  }
+
+  /** Whether a declaration sets or removes this key. */
+  public static boolean isDeclarable(String key) {
+    return DECLARABLE.contains(key) || DRY_RUN.equalsIgnoreCase(key);
   }
 
   /** Copies the keys that are the daemon's business. */

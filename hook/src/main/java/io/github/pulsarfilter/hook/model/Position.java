@@ -5,6 +5,15 @@ public record Position(long ledger, long entry) implements Comparable<Position> 
   /** Precedes every entry. */
   public static final Position START = new Position(-1, -1);
 
+  /** Reads what {@link #toString} writes. Returns null for any other text, and for null. */
+  public static Position parse(String text) {
+    if (text == null || !text.matches("\\d{1,18}:\\d{1,18}")) {
+      return null;
+    }
+    String[] parts = text.split(":");
+    return new Position(Long.parseLong(parts[0]), Long.parseLong(parts[1]));
+  }
+
   /** Returns a later position in the same ledger, whether or not it holds an entry. */
   public Position plus(long entries) {
     return new Position(ledger, entry + entries);

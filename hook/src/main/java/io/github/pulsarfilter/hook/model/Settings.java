@@ -41,7 +41,8 @@ public record Settings(
     EXACT_BATCHES("filterdExactBatchesEnabled"),
     THIN_BATCHES("filterdThinBatchesEnabled"),
     REPACKED_BATCHES("filterdRepackedBatchesEnabled"),
-    BACKLOG("filterdBacklogEnabled");
+    BACKLOG("filterdBacklogEnabled"),
+    DECLARATIONS("filterdDeclarationsEnabled");
 
     public final String key;
 

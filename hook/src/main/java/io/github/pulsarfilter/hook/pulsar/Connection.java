@@ -1,11 +1,13 @@
 package io.github.pulsarfilter.hook.pulsar;
 
+import io.github.pulsarfilter.hook.broker.Admission;
 import io.github.pulsarfilter.hook.broker.ConsumerCommands;
 import io.github.pulsarfilter.hook.broker.ConsumerCommands.Translator;
 import io.github.pulsarfilter.hook.broker.ReadAhead;
 import io.github.pulsarfilter.hook.model.Ack;
 import io.github.pulsarfilter.hook.model.AckType;
 import io.github.pulsarfilter.hook.model.Position;
+import io.github.pulsarfilter.hook.telemetry.SubscriptionLog;
 import io.github.pulsarfilter.hook.telemetry.Threads;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -51,23 +53,29 @@ final class Connection extends ChannelInboundHandlerAdapter {
   private final ServerCnx cnx;
   private final ConsumerCommands commands;
   private final ReadAhead ahead;
+  private final Admission admission;
   private final BaseCommand parsed = new BaseCommand();
   final FlowAccounts flows;
   private boolean hasSender;
   private LastMessageIds lastIds; // null until a filtered Reader asks
 
-  private Connection(ServerCnx cnx, ConsumerCommands commands, ReadAhead ahead) {
+  private Connection(
+      ServerCnx cnx, ConsumerCommands commands, ReadAhead ahead, Admission admission) {
     this.cnx = cnx;
     this.commands = commands;
     this.ahead = ahead;
+    this.admission = admission;
     this.flows = new FlowAccounts(cnx);
   }
 
   /** Runs on the channel's thread. */
-  static void install(Channel channel, ConsumerCommands commands, ReadAhead ahead) {
+  static void install(
+      Channel channel, ConsumerCommands commands, ReadAhead ahead, Admission admission) {
     if (channel.pipeline().get(NAME) == null
         && channel.pipeline().get(BROKERS_OWN) instanceof ServerCnx cnx) {
-      channel.pipeline().addBefore(BROKERS_OWN, NAME, new Connection(cnx, commands, ahead));
+      channel
+          .pipeline()
+          .addBefore(BROKERS_OWN, NAME, new Connection(cnx, commands, ahead, admission));
     }
   }
 
@@ -266,13 +274,19 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
   private BaseCommand lastMessageId(CommandGetLastMessageId request) {
     Consumer consumer = consumer(request.getConsumerId());
-    Translator translator = translatorFor(consumer, false);
-    if (translator != null && translator.isFilteredReader(new PulsarConsumer(consumer))) {
+    if (consumer == null || !new PulsarConsumer(consumer).hasStartId()) {
+      return parsed;
+    }
+    PulsarSubscription subscription = new PulsarSubscription(consumer.getSubscription());
+    PulsarConsumer reader = new PulsarConsumer(consumer);
+    CompletableFuture<Void> admitted =
+        admission.admit(subscription, reader); // it may have sent no permits yet
+    if (!admitted.isDone() || subscription.isFiltered(reader)) {
       if (lastIds == null) {
         lastIds = new LastMessageIds(ahead);
         cnx.ctx().pipeline().addBefore(NAME, null, lastIds);
       }
-      lastIds.asked(request.getRequestId(), new PulsarConsumer(consumer));
+      lastIds.asked(request.getRequestId(), reader, admitted);
     }
     return parsed;
   }
@@ -282,9 +296,14 @@ final class Connection extends ChannelInboundHandlerAdapter {
     if (consumer == null || flow.getMessagePermits() <= 0) {
       return parsed;
     }
-    boolean isFirst = flows.find(consumer) == null;
+    FlowAccount account = flows.of(consumer);
     int permits = flows.flow(consumer, flow.getMessagePermits());
-    if (isFirst && withholds(consumer, permits)) {
+    if (account.ready == null) {
+      account.ready = prepareFor(consumer, permits);
+    }
+    if (!isReady(account.ready)) {
+      account.ready.whenCompleteAsync(
+          (unused, failure) -> flowLate(consumer, permits, failure), cnx::execute);
       return null;
     }
     if (permits == 0 || permits == flow.getMessagePermits()) {
@@ -295,22 +314,35 @@ final class Connection extends ChannelInboundHandlerAdapter {
     return command;
   }
 
-  /** Returns whether the broker is to get these permits a little later. */
-  private boolean withholds(Consumer consumer, int permits) {
-    CompletableFuture<Void> release =
-        ahead.beforeFirstRead(new PulsarSubscription(consumer.getSubscription()), permits);
-    if (release != null) {
-      release
-          .completeOnTimeout(null, MAX_WITHHELD_MILLIS, TimeUnit.MILLISECONDS)
-          .thenRunAsync(
-              () -> {
-                if (consumer(consumer.consumerId()) == consumer) {
-                  consumer.flowPermits(permits);
-                }
-              },
-              cnx::execute);
+  private static boolean isReady(CompletableFuture<Void> step) {
+    return step.isDone() && !step.isCompletedExceptionally();
+  }
+
+  /** Returns what a new consumer's permits wait for. */
+  private CompletableFuture<Void> prepareFor(Consumer consumer, int permits) {
+    PulsarSubscription subscription = new PulsarSubscription(consumer.getSubscription());
+    CompletableFuture<Void> admitted = admission.admit(subscription, new PulsarConsumer(consumer));
+    CompletableFuture<Void> firstRead =
+        isReady(admitted) ? ahead.beforeFirstRead(subscription, permits) : null;
+    return firstRead != null
+        ? firstRead.completeOnTimeout(null, MAX_WITHHELD_MILLIS, TimeUnit.MILLISECONDS)
+        : admitted;
+  }
+
+  private void flowLate(Consumer consumer, int permits, Throwable failure) {
+    if (consumer(consumer.consumerId()) != consumer) {
+      return;
     }
-    return release != null;
+    if (failure != null) {
+      new SubscriptionLog(new PulsarSubscription(consumer.getSubscription()))
+          .once(
+              "admission",
+              "a consumer is disconnected, since it could get unfiltered messages: "
+                  + failure.getMessage());
+      consumer.disconnect();
+    } else if (permits > 0) {
+      consumer.flowPermits(permits);
+    }
   }
 
   /**

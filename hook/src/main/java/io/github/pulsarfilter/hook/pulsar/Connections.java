@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook.pulsar;
 
+import io.github.pulsarfilter.hook.broker.Admission;
 import io.github.pulsarfilter.hook.broker.ConsumerCommands;
 import io.github.pulsarfilter.hook.broker.ReadAhead;
 import io.netty.channel.Channel;
@@ -63,9 +64,10 @@ public final class Connections {
   }
 
   /** It waits for nothing: each thread does its part before it answers a later subscription. */
-  public static void intercept(PulsarService broker, ConsumerCommands commands, ReadAhead ahead) {
+  public static void intercept(
+      PulsarService broker, ConsumerCommands commands, ReadAhead ahead, Admission admission) {
     java.util.function.Consumer<Channel> install =
-        channel -> Connection.install(channel, commands, ahead);
+        channel -> Connection.install(channel, commands, ahead, admission);
     BrokerService service = broker.getBrokerService();
     Runnable present =
         () ->

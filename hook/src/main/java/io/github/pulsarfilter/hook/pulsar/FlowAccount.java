@@ -1,9 +1,13 @@
 package io.github.pulsarfilter.hook.pulsar;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.function.IntSupplier;
 
 /** Keeps one consumer's permits at what its client can take. */
 final class FlowAccount {
+  /** What its permits wait for, or null before the first. It belongs to the connection's thread. */
+  CompletableFuture<Void> ready;
+
   private final boolean mayReturnForHidden;
   private int queueSize;
   private boolean returnsForHidden;

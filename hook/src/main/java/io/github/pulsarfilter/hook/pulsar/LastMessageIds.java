@@ -1,6 +1,7 @@
 package io.github.pulsarfilter.hook.pulsar;
 
 import io.github.pulsarfilter.hook.broker.ReadAhead;
+import io.github.pulsarfilter.hook.model.MessageId;
 import io.github.pulsarfilter.hook.model.Position;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
@@ -13,25 +14,24 @@ import org.apache.pulsar.common.api.proto.BaseCommand;
 import org.apache.pulsar.common.api.proto.MessageIdData;
 import org.apache.pulsar.common.protocol.Commands;
 
-/**
- * Lowers the batch index in the broker's answer to a filtered Reader, which would else wait for a
- * member that it is not shown.
- */
+/** Has the broker's answer to a filtered Reader name the last message that it is to get. */
 final class LastMessageIds extends ChannelOutboundHandlerAdapter {
   private static final int TYPE_AT = 2 * Integer.BYTES + 1;
 
   /** A request that the broker refuses is never answered so. */
   private static final int MAX_REQUESTS = 1000;
 
+  private record Request(PulsarConsumer reader, CompletableFuture<Void> admitted) {}
+
   private final ReadAhead ahead;
-  private final Map<Long, PulsarConsumer> requests = new LinkedHashMap<>();
+  private final Map<Long, Request> requests = new LinkedHashMap<>();
 
   LastMessageIds(ReadAhead ahead) {
     this.ahead = ahead;
   }
 
-  void asked(long request, PulsarConsumer reader) {
-    requests.put(request, reader);
+  void asked(long request, PulsarConsumer reader, CompletableFuture<Void> admitted) {
+    requests.put(request, new Request(reader, admitted));
     if (requests.size() > MAX_REQUESTS) {
       requests.remove(requests.keySet().iterator().next());
     }
@@ -50,24 +50,27 @@ final class LastMessageIds extends ChannelOutboundHandlerAdapter {
     ByteBuf bytes = frame.duplicate().skipBytes(Integer.BYTES);
     BaseCommand parsed = new BaseCommand();
     parsed.parseFrom(bytes, bytes.readInt());
-    PulsarConsumer reader = requests.remove(parsed.getGetLastMessageIdResponse().getRequestId());
-    if (reader == null
-        || parsed.getGetLastMessageIdResponse().getLastMessageId().getBatchIndex() <= 0) {
+    Request request = requests.remove(parsed.getGetLastMessageIdResponse().getRequestId());
+    if (request == null
+        || parsed.getGetLastMessageIdResponse().getLastMessageId().getEntryId() < 0) {
       context.write(message, promise);
       return;
     }
     BaseCommand answer = new BaseCommand().copyFrom(parsed);
     frame.release();
     MessageIdData last = answer.setGetLastMessageIdResponse().setLastMessageId();
-    CompletableFuture.completedFuture(new Position(last.getLedgerId(), last.getEntryId()))
-        .thenCompose(
-            position ->
-                ahead.lastMatch(
-                    new PulsarSubscription(reader.inner().getSubscription()),
-                    reader,
-                    position,
-                    last.getBatchIndex()))
-        .thenAccept(last::setBatchIndex)
+    MessageId stored =
+        new MessageId(new Position(last.getLedgerId(), last.getEntryId()), last.getBatchIndex());
+    PulsarSubscription subscription =
+        new PulsarSubscription(request.reader.inner().getSubscription());
+    request
+        .admitted
+        .thenCompose(unused -> ahead.lastMessageFor(subscription, request.reader, stored))
+        .thenAccept(
+            id ->
+                last.setLedgerId(id.position().ledger())
+                    .setEntryId(id.position().entry())
+                    .setBatchIndex(id.index()))
         .whenComplete(
             (lowered, unreadable) ->
                 context.writeAndFlush(Commands.serializeWithSize(answer), promise));

@@ -73,6 +73,8 @@ final class Probes {
               Connections.Internals.class)
           && DISPATCHER
           && PROPERTIES;
+  static final boolean DECLARATIONS =
+      passes("applying declarations", PulsarLedgers.class, PulsarDeclarations.class) && EXACT;
   static final boolean FINDING = passes("repacking batches", Connections.Finding.class);
   // Its lack is no surprise.
   static final boolean ENABLING_ACK_SETS = EXACT && isFound(PulsarAckSets.Enabling.class);

@@ -43,6 +43,7 @@ public final class PulsarBroker {
               case HOLD -> Probes.HOLD;
               case SWEEP -> Probes.SWEEP && conf.getBrokerEntryPayloadProcessors().isEmpty();
               case BACKLOG -> Probes.BACKLOG;
+              case DECLARATIONS -> Probes.DECLARATIONS && inTime;
               case STEERING -> Probes.STEERING && !classic;
               case EXACT_BATCHES, THIN_BATCHES -> Probes.EXACT;
               case REPACKED_BATCHES -> Probes.EXACT && inTime;

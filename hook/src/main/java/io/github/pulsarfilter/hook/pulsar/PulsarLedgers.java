@@ -84,6 +84,21 @@ final class PulsarLedgers implements Ledgers {
   }
 
   @Override
+  public Position lastUpTo(Position position) {
+    if (position.entry() >= 0 && ledgers.getLedgersInfo().containsKey(position.ledger())) {
+      return position;
+    }
+    for (Map.Entry<Long, ?> ledger :
+        ledgers.getLedgersInfo().headMap(position.ledger(), false).descendingMap().entrySet()) {
+      long entries = PulsarCursor.LedgerSizes.ENTRIES.<Long>call(ledger.getValue());
+      if (entries > 0) {
+        return new Position(ledger.getKey(), entries - 1);
+      }
+    }
+    return null;
+  }
+
+  @Override
   public long countFrom(Position first, Position last) {
     Object ledger =
         first.ledger() < last.ledger() ? ledgers.getLedgersInfo().get(first.ledger()) : null;

@@ -59,6 +59,9 @@ public final class ParkedEntries {
   /** Those that have gone back to the dispatcher, and have not been offered yet. */
   private final PositionSet released = new PositionSet();
 
+  /** Those that no consumer selects, by the rules that stand. */
+  private final PositionSet unwanted = new PositionSet();
+
   /** The owner runs tasks under the subscription's lock. */
   public ParkedEntries(
       Subscription subscription, Broker broker, Screening screening, Executor owner) {
@@ -71,7 +74,7 @@ public final class ParkedEntries {
   }
 
   public long bytes() {
-    return parked.bytes() + mixed.bytes() + chunks.bytes();
+    return parked.bytes() + mixed.bytes() + chunks.bytes() + unwanted.bytes();
   }
 
   public boolean isIdle() {
@@ -90,6 +93,14 @@ public final class ParkedEntries {
   /** Whether entries are set aside, each of which keeps a hole open. */
   public boolean hasParked() {
     return !parked.isEmpty();
+  }
+
+  public boolean hasUnwanted() {
+    return hasParked() && !unwanted.isEmpty();
+  }
+
+  public boolean isJudgingAgain() {
+    return hasParked() && (parked.hasStale() || !released.isEmpty());
   }
 
   /** A message's chunks leave together, so one that the broker comes to by itself stays. */
@@ -160,6 +171,7 @@ public final class ParkedEntries {
     mixed.offered(call);
     parked.remove(call.position());
     released.remove(call.position());
+    unwanted.remove(call.position());
   }
 
   /** Notes a mixed batch that is going to the consumer that was offered it. */
@@ -199,6 +211,8 @@ public final class ParkedEntries {
     if (!eligible.isEmpty()) {
       parked.addFor(position, eligible);
       pollSoon(1);
+    } else {
+      unwanted.add(position);
     }
     if (!judgedBy.areCacheable()) { // a consumer that has room may want it later
       parked.addUnwanted(position, now, soonest);
@@ -211,6 +225,7 @@ public final class ParkedEntries {
   public void judgeAgain() {
     judgedBy = null;
     parked.makeAllStale();
+    unwanted.removeUpTo(new Position(Long.MAX_VALUE, 0));
   }
 
   public void tick(boolean daemonIsAnswering) {
@@ -224,6 +239,7 @@ public final class ParkedEntries {
     Cursor cursor = subscription.cursor();
     parked.removeUpTo(cursor.markDeletePosition());
     released.removeUpTo(cursor.markDeletePosition());
+    unwanted.removeUpTo(cursor.markDeletePosition());
     mixed.moveOn();
     chunks.parkOverdue(broker.clock().millis());
     // What is left of a message that a seek or the topic's TTL has cut goes to a consumer to

@@ -85,15 +85,8 @@ public final class Screening {
                 Math.min(entries, Window.maxEntries(rules.answers.rules.count())),
                 Window.MAX_BYTES)
             : null;
-    return read == null
-        ? CompletableFuture.completedFuture(null)
-        : read.thenComposeAsync(
-            range ->
-                CompletableFuture.completedFuture(range)
-                    .thenApply(rules.answers::judge)
-                    .thenCompose(window -> whenCached(new Screened(rules, window), range))
-                    .whenComplete((screened, failure) -> range.close()),
-            thread);
+    return Range.use(
+        read, thread, range -> whenCached(new Screened(rules, rules.answers.judge(range)), range));
   }
 
   private CompletableFuture<Screened> whenCached(Screened screened, Range range) {

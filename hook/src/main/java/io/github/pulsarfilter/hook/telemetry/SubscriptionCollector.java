@@ -11,9 +11,11 @@ import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The metrics that name a subscription. Past a limit, subscriptions share one pair of labels. */
@@ -132,6 +134,11 @@ public final class SubscriptionCollector extends Collector {
             "While a queue has parked entries, its cursor's holes as a part of those that Pulsar"
                 + " persists.",
             SUBJECT);
+    var states =
+        new GaugeMetricFamily(
+            "filterd_hook_subscription_state",
+            "Subscriptions in the state that filterd status shows.",
+            with(SUBJECT, "state"));
     for (Row row : snapshot()) {
       Threads.logFaults(
           () ->
@@ -140,6 +147,14 @@ public final class SubscriptionCollector extends Collector {
                   .filter(count -> count >= 0)
                   .reduce(Long::sum)
                   .ifPresent(sum -> matching.addMetric(row.labels, sum)));
+      Threads.logFaults(
+          () ->
+              row.members.stream()
+                  .map(each -> each.report.get())
+                  .filter(Objects::nonNull)
+                  .collect(
+                      Collectors.groupingBy(each -> each.finding().state(), Collectors.counting()))
+                  .forEach((state, count) -> states.addMetric(with(row.labels, state), count)));
       holes.addMetric(
           row.labels, row.members.stream().mapToDouble(each -> each.holesRatio).max().orElse(0));
       thinned.addMetric(row.labels, row.real.get(Count.THINNED_BYTES));
@@ -153,7 +168,7 @@ public final class SubscriptionCollector extends Collector {
         saved.addMetric(labels, counts.get(Count.BYTES));
       }
     }
-    return List.of(verdicts, selected, dropped, saved, thinned, held, matching, holes);
+    return List.of(verdicts, selected, dropped, saved, thinned, held, matching, holes, states);
   }
 
   private synchronized List<Row> snapshot() {
@@ -166,8 +181,8 @@ public final class SubscriptionCollector extends Collector {
     return new CounterMetricFamily("filterd_hook_" + name, help, labels);
   }
 
-  private static List<String> with(List<String> labels, Count count) {
-    return with(labels, Metrics.label(count));
+  private static List<String> with(List<String> labels, Enum<?> constant) {
+    return with(labels, Metrics.label(constant));
   }
 
   private static List<String> with(List<String> labels, String another) {

@@ -52,6 +52,7 @@ record Setup(
             .mapToObj(i -> i < 4 && !queue ? SubType.values()[i] : SubType.SHARED)
             .toList();
     Set<Feature> off = EnumSet.allOf(Feature.class);
+    off.remove(Feature.DECLARATIONS); // they only set properties, as an operator does
     off.removeIf(feature -> feature == Feature.BACKLOG ? keepsRecords : random.nextInt(12) > 0);
     boolean fewHoles = !queue && random.nextInt(5) == 0;
     return new Setup(

@@ -120,6 +120,12 @@ final class SimTopic implements Topic, Ledgers {
   }
 
   @Override
+  public Position lastUpTo(Position position) {
+    int index = log.index(position.plus(1)) - 1;
+    return index >= 0 ? log.position(index) : null;
+  }
+
+  @Override
   public long countFrom(Position first, Position last) {
     return Math.min(log.index(last) + 1, log.index(first.plus(Integer.MAX_VALUE)))
         - log.index(first);

@@ -77,7 +77,7 @@ final class Simulation {
             false);
     DaemonLink link = new DaemonLink(settings, world, null, () -> socket -> daemon);
     keepsRecords = broker.obstacleTo(Feature.BACKLOG) == null;
-    filters = new Filters(broker, link, new SubscriptionCollector(10));
+    filters = new Filters(broker, link, new SubscriptionCollector(10), each -> true);
     link.maintain();
     repeat(world.new SimThread(true), DaemonLink.MAINTAIN_MILLIS, link::maintain);
     repeat(world.upkeep, Filters.TICK_MILLIS, filters::tick);
