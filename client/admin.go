@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/access"
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 )
 
@@ -86,6 +87,9 @@ func (c *Connection) administer(ctx context.Context, purpose string, call func()
 func (c *Connection) diagnose(err error) (patience time.Duration, remedy string) {
 	if isUntrusted(err) {
 		return 0, "; " + certificateRemedy
+	}
+	if errors.Is(err, access.ErrLogin) {
+		return c.config.StartupTimeout, "; check Config.OAuth2"
 	}
 	refusal, refused := errors.AsType[*admin.StatusError](err)
 	switch {

@@ -43,7 +43,7 @@ type Connection struct {
 	refusals    refusals
 }
 
-// Connect checks the configuration. The broker is first reached by a producer or a consumer.
+// Connect checks the configuration, and logs in if that has OAuth 2. The broker is first reached by a producer or a consumer.
 func Connect(config Config) (*Connection, error) {
 	config, err := config.completed()
 	if err != nil {
@@ -56,7 +56,7 @@ func Connect(config Config) (*Connection, error) {
 	if config.ClientID != "" {
 		c.id = config.ClientID + "_" + c.id
 	}
-	credentials := access.Settings{Token: config.Token, TokenFile: config.TokenFile, TLS: access.TLS(config.TLS)}
+	credentials := access.Settings{Token: config.Token, TokenFile: config.TokenFile, OAuth2: access.OAuth2(config.OAuth2), TLS: access.TLS(config.TLS)}
 	options, err := credentials.ClientOptions(config.ServiceURL)
 	if err != nil {
 		return nil, fmt.Errorf("client: %w", err)
@@ -76,6 +76,9 @@ func Connect(config Config) (*Connection, error) {
 	}
 	if c.pulsar, err = intact.NewClient(options); err != nil {
 		c.models.Close()
+		if errors.Is(err, access.ErrLogin) {
+			return nil, fmt.Errorf("client: Config.OAuth2: %w", err)
+		}
 		return nil, fmt.Errorf("client: Config.ServiceURL: %w", err)
 	}
 	c.keeper.Library, c.keeper.Log, c.keeper.Period = c.pulsar, config.Logger, config.DiscoveryPeriod

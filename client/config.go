@@ -33,6 +33,9 @@ type Config struct {
 	// Token, or the content of TokenFile at each use, authenticates both addresses.
 	Token, TokenFile string
 
+	// OAuth2 logs in with client credentials, in place of a token. Starlight: authPlugin and authParams.
+	OAuth2 OAuth2
+
 	// TLS applies to whichever of the addresses has it.
 	TLS TLS
 
@@ -136,6 +139,15 @@ type Config struct {
 	Logger *slog.Logger
 
 	caveats []string // where a properties file asks for more than this client gives
+}
+
+// OAuth2 holds client credentials. A token is fetched when it is first needed, and again shortly before it expires.
+type OAuth2 struct {
+	KeyFile   string // a path, or a file: or data: URL, of JSON with client_id and client_secret
+	IssuerURL string // if empty, the key file's issuer_url
+	Audience  string
+	Scope     string // separated by blanks
+	TrustFile string // PEM file with the issuer's authority, if the system does not trust that
 }
 
 // TLS names PEM files. The zero value trusts the system's authorities, and checks the broker's name.

@@ -137,8 +137,13 @@ func (r *keyReader) readAuthentication(c *Config) {
 		if c.TLS.CertFile == "" || c.TLS.KeyFile == "" {
 			r.fail("authParams", "must be tlsCertFile:PATH,tlsKeyFile:PATH for AuthenticationTls")
 		}
+	case "oauth2.AuthenticationOAuth2":
+		credentials, err := access.OAuth2Of(params)
+		if c.OAuth2 = OAuth2(credentials); err != nil {
+			r.fail("authParams", "must hold %w", err)
+		}
 	default:
-		r.fail(key, "can only be Pulsar's AuthenticationToken or AuthenticationTls; with OAuth 2, keep the access token in a file, and give authParams=file:PATH")
+		r.fail(key, "can only be Pulsar's AuthenticationToken, AuthenticationOAuth2 or AuthenticationTls")
 	}
 	r.refuse("give the parameters in authParams", "authParamMap.")
 	r.refuse("only a proxy may speak for another role", "originalPrincipal")

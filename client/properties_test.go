@@ -201,7 +201,8 @@ func TestBadPropertiesAreNamedAndSecretsAreNot(t *testing.T) {
 		tokenPlugin:                     "authParams must be token:TOKEN or file:PATH",
 		tlsPlugin + "authParams=SECRET": "authParams must be tlsCertFile:PATH,tlsKeyFile:PATH",
 
-		"authPlugin=org.apache.pulsar.client.impl.auth.oauth2.AuthenticationOAuth2\nauthParams=SECRET": "line 1: authPlugin can only be",
+		"authPlugin=org.apache.pulsar.client.impl.auth.oauth2.AuthenticationOAuth2\nauthParams=SECRET": "line 2: authParams must hold client credentials",
+		"authPlugin=org.apache.pulsar.client.impl.auth.AuthenticationSasl\nauthParams=SECRET":          "line 1: authPlugin can only be",
 		"useKeyStoreTls=true\ntlsTrustStorePath=t.jks\ntlsTrustStorePassword=SECRET":                   "line 2: tlsTrustStorePath is not supported: export",
 		"useKeyStoreTls=true\ntlsKeyStorePath=k.jks":                                                   "tlsKeyStorePath is not supported",
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/access"
 	"github.com/pulsar-filter/pulsar-filter/internal/wait"
 )
 
@@ -112,6 +113,9 @@ func (l libraryLog) Handle(ctx context.Context, record slog.Record) error {
 func refusalIn(message string, cause error) error {
 	if isUntrusted(cause) {
 		return fmt.Errorf("%w; %s", cause, certificateRemedy)
+	}
+	if errors.Is(cause, access.ErrLogin) {
+		return fmt.Errorf("%w; check Config.OAuth2", cause)
 	}
 	if reason, isAnswer := strings.CutPrefix(message, "Failed to establish connection with broker: "); isAnswer && strings.Contains(reason, "authenticate") {
 		return fmt.Errorf("the broker answers %s; %s", reason, tokenRemedy)

@@ -70,7 +70,7 @@ func newSubscriptionRule(scope Scope, properties map[string]string, ofBacklog bo
 	if err != nil {
 		return nil, err
 	}
-	r := &Rule{scope: scope, ofBacklog: ofBacklog, terms: Terms{AppliesTTL: scope.Policy.appliesTTL(dialect)}}
+	r := &Rule{scope: scope, ofBacklog: ofBacklog, terms: Terms{AppliesTTL: scope.Policy.appliesTTL(dialect) && properties[jms.KeyKeepExpired] != "true"}}
 	return r.compile(dialect, activeSelector(scope, properties), properties)
 }
 

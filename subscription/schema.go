@@ -1,6 +1,8 @@
 package subscription
 
 import (
+	"cmp"
+	"encoding/base64"
 	"errors"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/payload"
@@ -64,3 +66,32 @@ var ErrSchemaPending = errors.New("the schema is not there yet")
 // ErrSchemaDeleted says, of [UnnamedVersion], that the topic had a schema and has none now. A JSON object
 // and a JMS producer's plain names are then read as without one, and other fields are undecided.
 var ErrSchemaDeleted = errors.New("the topic's schema has been deleted")
+
+// PayloadAsJSON gives a message's payload as JSON, in which selectors find the same fields. It reads by the message's
+// schema. With none it fails for all but a JSON object.
+func PayloadAsJSON(m Message) ([]byte, error) {
+	format, content := new(payload.Format), payload.Message{Body: m.Payload, NullBody: m.NullValue, Key: []byte(m.Key), NullKey: m.Key == ""}
+	if m.Encrypted {
+		return nil, errors.New("the payload is encrypted")
+	}
+	var schema *Schema
+	var lack error
+	if m.Schemas != nil && len(m.SchemaVersion) > 0 {
+		if schema, lack = m.Schemas.Schema(m.SchemaVersion); schema != nil {
+			format = schema.format
+		}
+	}
+	// Java puts every such key in Base64, and a client does not show whether one is.
+	if key, err := base64.StdEncoding.DecodeString(m.Key); err == nil && format.ReadsKey() {
+		decoded := content
+		decoded.Key = key
+		if text, err := format.AsJSON(decoded); err == nil {
+			return text, nil
+		}
+	}
+	text, err := format.AsJSON(content)
+	if err != nil {
+		return nil, cmp.Or(lack, err)
+	}
+	return text, nil
+}

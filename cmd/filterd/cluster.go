@@ -32,8 +32,8 @@ var connectionFlags = []struct {
 	{"url", clientconf.ServiceURL, false, "the broker's pulsar:// or pulsar+ssl:// `URL` (default: looked up at the web address)"},
 	{"token", clientconf.Token, false, "a `JWT`; other users of this machine can see it, so prefer --token-file"},
 	{"token-file", clientconf.TokenFile, false, "`FILE` with a JWT"},
-	{"auth-plugin", clientconf.AuthPlugin, false, "the Java `CLASS` for token or TLS authentication"},
-	{"auth-params", clientconf.AuthParams, false, "its `PARAMS`: token:JWT, file:PATH, or tlsCertFile:PATH,tlsKeyFile:PATH"},
+	{"auth-plugin", clientconf.AuthPlugin, false, "the Java `CLASS` for token, OAuth 2 or TLS authentication"},
+	{"auth-params", clientconf.AuthParams, false, "its `PARAMS`: token:JWT, file:PATH, JSON with issuerUrl, audience and privateKey, or tlsCertFile:PATH,tlsKeyFile:PATH"},
 	{"tls-trust-cert-path", clientconf.TrustCerts, false, "PEM `FILE` with the authorities to trust"},
 	{"tls-cert-file", clientconf.CertFile, false, "PEM `FILE` with this client's certificate"},
 	{"tls-key-file", clientconf.KeyFile, false, "PEM `FILE` with that certificate's key"},
@@ -41,10 +41,7 @@ var connectionFlags = []struct {
 	{"tls-enable-hostname-verification", clientconf.VerifyHostname, true, "check the host name in the broker's certificate (default true)"},
 }
 
-// addClusterFlags gives a command, and those under it, the flags of all that talk to a cluster.
-func addClusterFlags(command *cobra.Command) *cobra.Command {
-	flags := command.PersistentFlags()
-	flags.Bool("json", false, "write the result as JSON")
+func addConnectionFlags(flags *pflag.FlagSet) {
 	for _, flag := range connectionFlags {
 		if flag.isSwitch {
 			flags.Bool(flag.name, false, flag.usage)
@@ -52,16 +49,25 @@ func addClusterFlags(command *cobra.Command) *cobra.Command {
 			flags.String(flag.name, "", flag.usage)
 		}
 	}
+}
+
+func addJSONFlag(flags *pflag.FlagSet) { flags.Bool("json", false, "write the result as JSON") }
+
+// addClusterFlags gives a command, and those under it, the flags of all that talk to a cluster.
+func addClusterFlags(command *cobra.Command) *cobra.Command {
+	addJSONFlag(command.PersistentFlags())
+	addConnectionFlags(command.PersistentFlags())
 	return command
 }
 
 // allowClusterFlagsFirst lets them stand before the command's name, as pulsar-admin has them.
-// To find that name, the root must know which take no value.
+// Every command takes those of the connection, so that one alias serves all, and shows them only if it uses them.
 func allowClusterFlagsFirst(root *cobra.Command) {
-	addClusterFlags(new(cobra.Command)).PersistentFlags().VisitAll(func(flag *pflag.Flag) {
-		flag.Hidden = true
-		root.Flags().AddFlag(flag)
-	})
+	addJSONFlag(root.Flags())
+	addConnectionFlags(root.PersistentFlags())
+	for _, flags := range []*pflag.FlagSet{root.Flags(), root.PersistentFlags()} {
+		flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	}
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		if name == "admin-service-url" {
 			name = "admin-url"
@@ -91,8 +97,8 @@ func connect(command *cobra.Command) (*operator.Cluster, error) {
 	return operator.Connect(settings)
 }
 
-// onCluster does a command's work and writes its report. It exits 1 if the cluster fails, or if isGood says no.
-func onCluster[R operator.Report](command *cobra.Command, work func(context.Context, *operator.Cluster) (R, error), isGood func(R) bool) error {
+// withCluster does a command's work until it is interrupted. It exits 1 if the cluster fails.
+func withCluster(command *cobra.Command, work func(context.Context, *operator.Cluster) error) error {
 	cluster, err := connect(command)
 	if err != nil {
 		return err
@@ -100,16 +106,24 @@ func onCluster[R operator.Report](command *cobra.Command, work func(context.Cont
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	report, err := work(ctx, cluster)
-	if operator.IsBadInput(err) {
+	if err = work(ctx, cluster); err == nil || operator.IsBadInput(err) || errors.As(err, new(exitError)) {
 		return err
-	} else if err != nil {
-		return clusterFailure(err)
 	}
-	if err := writeReport(command, report); err != nil || isGood != nil && !isGood(report) {
-		return exitError{exitFailure, err}
-	}
-	return nil
+	return clusterFailure(err)
+}
+
+// onCluster also writes a report, and exits 1 if isGood says no.
+func onCluster[R operator.Report](command *cobra.Command, work func(context.Context, *operator.Cluster) (R, error), isGood func(R) bool) error {
+	return withCluster(command, func(ctx context.Context, cluster *operator.Cluster) error {
+		report, err := work(ctx, cluster)
+		if err != nil {
+			return err
+		}
+		if err := writeReport(command, report); err != nil || isGood != nil && !isGood(report) {
+			return exitError{exitFailure, err}
+		}
+		return nil
+	})
 }
 
 func clusterFailure(err error) error {

@@ -20,7 +20,7 @@ import (
 )
 
 func evalCommand() *cobra.Command {
-	var g grep
+	var g evaluator
 	var models modelFlags
 	var plainNames func() *string
 	policy := subscription.Policy{IgnoreTTL: true}
@@ -64,7 +64,7 @@ It exits 0 if a line was selected, 1 if none was, and 2 if the selector, a file 
 	return command
 }
 
-type grep struct {
+type evaluator struct {
 	filter           *subscription.Filter
 	explains, asJSON bool
 	out              *bufio.Writer // it keeps the first error for Flush
@@ -82,7 +82,7 @@ type evaluation struct {
 }
 
 // run goes on past a bad line or file, as grep does.
-func (g *grep) run(paths []string, stdin io.Reader) error {
+func (g *evaluator) run(paths []string, stdin io.Reader) error {
 	if len(paths) == 0 {
 		paths = []string{"-"}
 	}
@@ -103,7 +103,7 @@ func (g *grep) run(paths []string, stdin io.Reader) error {
 	return nil
 }
 
-func (g *grep) file(path string, stdin io.Reader) error {
+func (g *evaluator) file(path string, stdin io.Reader) error {
 	file, name, err := openInput(path, stdin)
 	if err != nil {
 		return err
@@ -125,7 +125,7 @@ func (g *grep) file(path string, stdin io.Reader) error {
 	}
 }
 
-func (g *grep) line(line []byte, name string, number int) {
+func (g *evaluator) line(line []byte, name string, number int) {
 	line = bytes.TrimPrefix(line, []byte("\uFEFF")) // files joined by cat keep theirs
 	if len(bytes.TrimSpace(line)) == 0 {
 		return
@@ -149,7 +149,7 @@ func (g *grep) line(line []byte, name string, number int) {
 	g.print(e, line)
 }
 
-func (g *grep) print(e evaluation, line []byte) {
+func (g *evaluator) print(e evaluation, line []byte) {
 	verdict := "not selected"
 	if e.Selected {
 		verdict = "selected"

@@ -27,6 +27,7 @@ type fakeBroker struct {
 	status      string // the plugin's, or empty if it is not loaded
 	firstStatus string // if set, its status the first time
 	starlights  []string
+	health      string // the plugin's reports
 	peers       []string
 	refusals    map[string][]int // statuses to give first, by "METHOD PATH-SUFFIX"
 	writes      int
@@ -108,7 +109,7 @@ func (b *fakeBroker) reply(r *http.Request) any {
 func (b *fakeBroker) mbeans() []any {
 	beans := []any{map[string]any{"dimensions": props{"MBean": "other:type=Thing"}, "metrics": map[string]int{"Status": 1}}}
 	if status := cmp.Or(b.firstStatus, b.status); status != "" {
-		beans = append(beans, map[string]any{"dimensions": props{"MBean": "filterd:type=Plugin"}, "metrics": map[string]any{"Status": status, "StarlightCounts": b.starlights}})
+		beans = append(beans, map[string]any{"dimensions": props{"MBean": "filterd:type=Plugin"}, "metrics": map[string]any{"Status": status, "StarlightCounts": b.starlights, "Health": b.health}})
 	}
 	b.firstStatus = ""
 	return beans
@@ -123,7 +124,7 @@ func (b *fakeBroker) replyOfPartition(r *http.Request, path string, subscription
 		for name, properties := range subscriptions {
 			stats[name] = map[string]any{"subscriptionProperties": properties, "isDurable": true, "msgBacklog": 2, "type": "Shared", "consumers": consumers}
 		}
-		return map[string]any{"subscriptions": stats}
+		return map[string]any{"subscriptions": stats, "ownerBroker": b.Listener.Addr().String()}
 	}
 	name, _ := url.QueryUnescape(strings.TrimSuffix(strings.TrimPrefix(path, "subscription/"), "/properties"))
 	if subscriptions[name] == nil {

@@ -50,6 +50,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		args = append([]string{strings.ToValidUTF8(args[0][:maxQuoted], "")}, args[1:]...) // no command is that long
 	}
 	root.AddCommand(serveCommand(), checkCommand(), evalCommand(), inspectCommand())
+	root.AddCommand(applyCommand(), exportCommand(), statusCommand(), grepCommand())
 	root.AddCommand(subCommand(), tryCommand(), whyCommand(), auditCommand(), doctorCommand())
 	root.AddCommand(modelCommand(), routeCommand())
 	allowClusterFlagsFirst(root)

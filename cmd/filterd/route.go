@@ -18,6 +18,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/monitor"
 	"github.com/pulsar-filter/pulsar-filter/internal/route"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
+	"github.com/pulsar-filter/pulsar-filter/internal/yamlfile"
 )
 
 type routeOptions struct {
@@ -101,7 +102,7 @@ func (o *routeOptions) run(command *cobra.Command, path string) (err error) {
 
 // showFaults writes a file's faults as a compiler does, so that editors can follow them.
 func showFaults(command *cobra.Command, err error) error {
-	faults, inFile := errors.AsType[*spec.Faults](err)
+	faults, inFile := errors.AsType[*yamlfile.Faults](err)
 	if !inFile {
 		return err
 	}
@@ -163,7 +164,7 @@ func (o *routeOptions) serve(ctx context.Context, command *cobra.Command, file *
 	}
 	if err := service.Apply(ctx, file); err != nil && ctx.Err() == nil {
 		defer service.Close()
-		if errors.As(err, new(*spec.Faults)) {
+		if errors.As(err, new(*yamlfile.Faults)) {
 			return showFaults(command, err)
 		}
 		return clusterFailure(err)

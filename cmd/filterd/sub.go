@@ -99,9 +99,7 @@ func storing(command *cobra.Command, least int, store func(context.Context, *ope
 			if refusal, isRefused := errors.AsType[operator.Refusal](err); isRefused && wantsJSON(command) {
 				err = errors.Join(err, writeJSON(command, map[string]any{"refused": true, "vetting": refusal.Vetting}))
 			}
-			for _, caution := range stored.Cautions {
-				fmt.Fprintln(command.ErrOrStderr(), "warning:", escaped(caution))
-			}
+			warn(command, stored.Cautions)
 			return stored, err
 		})
 	})

@@ -3,10 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -95,39 +91,4 @@ func compileEarly(source string, stated *string) error {
 		}
 	}
 	return err
-}
-
-// meter shows progress: on a terminal in one line that it rewrites, and in a log now and then.
-type meter struct {
-	out        io.Writer
-	isTerminal bool
-	next       time.Time
-}
-
-func newMeter(out io.Writer) *meter {
-	m := &meter{out: out}
-	if file, isFile := out.(*os.File); isFile {
-		info, err := file.Stat()
-		m.isTerminal = err == nil && info.Mode()&os.ModeCharDevice != 0
-	}
-	return m
-}
-
-func (m *meter) show(done, total int64) {
-	now := time.Now()
-	if now.Before(m.next) || total == 0 {
-		return
-	}
-	format, pause := "%s\n", 5*time.Second
-	if m.isTerminal {
-		format, pause = "\r%s", 100*time.Millisecond
-	}
-	fmt.Fprintf(m.out, format, fmt.Sprintf("reading: %d of %d entries (%d%%)", done, total, 100*done/total))
-	m.next = now.Add(pause)
-}
-
-func (m *meter) clear() {
-	if m.isTerminal {
-		fmt.Fprint(m.out, "\r\x1b[K")
-	}
 }

@@ -40,3 +40,9 @@ func printWarnings(diagnostics io.Writer, name string, slips []operator.Slip, wa
 		}
 	}
 }
+
+func warn(command *cobra.Command, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(command.ErrOrStderr(), "warning:", escaped(warning))
+	}
+}

@@ -20,6 +20,7 @@ import (
 type Settings struct {
 	Token     string
 	TokenFile string // read at each use, so that it can be renewed
+	OAuth2    OAuth2
 	TLS       TLS
 }
 
@@ -37,12 +38,12 @@ func (s Settings) Admin(address string) (admin.Client, error) {
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return admin.Client{}, fmt.Errorf("%.80q is not a web address such as http://localhost:8080", address)
 	}
-	config, err := s.check()
+	config, token, err := s.check()
 	if err != nil {
 		return admin.Client{}, err
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, MaxIdleConnsPerHost: idleConnections}
-	return admin.Client{URL: address, HTTP: &http.Client{Transport: &bearer{transport, s, parsed.Scheme == "https"}}}, nil
+	return admin.Client{URL: address, HTTP: &http.Client{Transport: &bearer{transport, token, parsed.Scheme == "https"}}}, nil
 }
 
 // idleConnections spares a handshake for each partition that fetches its selector.
@@ -50,7 +51,7 @@ const idleConnections = 16
 
 // ClientOptions returns the library's options for the binary address.
 func (s Settings) ClientOptions(address string) (pulsar.ClientOptions, error) {
-	config, err := s.check()
+	config, token, err := s.check()
 	options := pulsar.ClientOptions{
 		URL: address, TLSConfig: config,
 		// The library's lookup over HTTP reads these instead.
@@ -58,27 +59,32 @@ func (s Settings) ClientOptions(address string) (pulsar.ClientOptions, error) {
 		TLSAllowInsecureConnection: s.TLS.AllowInsecure, TLSValidateHostname: !s.TLS.SkipHostnameCheck,
 	}
 	switch {
-	case s.hasToken():
-		options.Authentication = pulsar.NewAuthenticationTokenFromSupplier(s.token)
+	case token != nil:
+		options.Authentication = pulsar.NewAuthenticationTokenFromSupplier(token)
 	case s.TLS.CertFile != "":
 		options.Authentication = pulsar.NewAuthenticationTLS(s.TLS.CertFile, s.TLS.KeyFile)
 	}
 	return options, err
 }
 
-func (s Settings) check() (*tls.Config, error) {
-	if s.Token != "" && s.TokenFile != "" {
-		return nil, errors.New("give a token or a token file, not both")
+// check also gives the source of tokens, or nil if there is none.
+func (s Settings) check() (config *tls.Config, token func() (string, error), err error) {
+	switch hasToken := s.Token+s.TokenFile != ""; {
+	case s.Token != "" && s.TokenFile != "":
+		err = errors.New("give a token or a token file, not both")
+	case hasToken && s.OAuth2 != OAuth2{}:
+		err = errors.New("give a token or OAuth 2 credentials, not both")
+	case hasToken:
+		token = s.token
+		_, err = token()
+	case s.OAuth2 != OAuth2{}:
+		token, err = s.OAuth2.source()
 	}
-	if s.hasToken() {
-		if _, err := s.token(); err != nil {
-			return nil, err
-		}
+	if err == nil {
+		config, err = s.TLS.Config()
 	}
-	return s.TLS.Config()
+	return config, token, err
 }
-
-func (s Settings) hasToken() bool { return s.Token != "" || s.TokenFile != "" }
 
 func (s Settings) token() (string, error) {
 	token := s.Token
@@ -144,18 +150,18 @@ func verifyChain(chain []*x509.Certificate, roots *x509.CertPool) error {
 // bearer signs each hop, since a broker redirects to a topic's owner and net/http would drop the header there.
 type bearer struct {
 	*http.Transport
-	settings  Settings
+	token     func() (string, error) // or nil
 	encrypted bool
 }
 
 func (b *bearer) RoundTrip(request *http.Request) (*http.Response, error) {
-	if !b.settings.hasToken() {
+	if b.token == nil {
 		return b.Transport.RoundTrip(request)
 	}
 	if b.encrypted && request.URL.Scheme != "https" {
 		return nil, errors.New("the broker redirects to an address without TLS, where the token is not sent")
 	}
-	token, err := b.settings.token()
+	token, err := b.token()
 	if err != nil {
 		return nil, err
 	}

@@ -2,9 +2,11 @@ package admin
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Partitions returns the full names of a topic's partitions, or the topic alone if it has none.
@@ -47,4 +49,13 @@ func (c Client) DeleteSubscription(ctx context.Context, topic, subscription stri
 func (c Client) TransactionsAreOff(ctx context.Context) bool {
 	err := c.call(ctx, http.MethodGet, "/admin/v3", "/transactions/coordinators", nil, nil)
 	return HasStatus(err, http.StatusServiceUnavailable) && strings.Contains(err.Error(), "transactionCoordinatorEnabled")
+}
+
+// PublishTime gives that of a stored entry.
+func (c Client) PublishTime(ctx context.Context, topic string, ledger, entry int64) (time.Time, error) {
+	header, _, err := c.exchange(ctx, http.MethodGet, "/admin/v2", fmt.Sprintf("%s/ledger/%d/entry/%d", TopicPath(topic), ledger, entry), nil)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return time.Parse(time.RFC3339, header.Get("X-Pulsar-publish-time"))
 }

@@ -32,9 +32,13 @@ func (s *Settings) authenticate(plugin, params string) error {
 		if s.CertFile == "" || s.KeyFile == "" {
 			return errors.New("the TLS plugin needs --auth-params tlsCertFile:PATH,tlsKeyFile:PATH")
 		}
+	case "oauth2.AuthenticationOAuth2", "oauth2":
+		var err error
+		if s.OAuth2, err = access.OAuth2Of(params); err != nil {
+			return fmt.Errorf("the OAuth 2 plugin needs --auth-params with %w", err)
+		}
 	default:
-		return fmt.Errorf("the authentication plugin %.100q is not supported: use a token or a TLS certificate. "+
-			"With OAuth 2, save the access token in a file, and name that file with --token-file", plugin)
+		return fmt.Errorf("the authentication plugin %.100q is not supported: use a token, OAuth 2 or a TLS certificate", plugin)
 	}
 	if s.Token != "" && s.TokenFile != "" {
 		return errors.New("give --token or --token-file, not both")

@@ -41,13 +41,14 @@ const DefaultAdminURL = "http://localhost:8080"
 type Settings struct {
 	AdminURL, ServiceURL          string
 	Token, TokenFile              string
+	OAuth2                        access.OAuth2
 	TrustCerts, CertFile, KeyFile string
 	AllowInsecure, VerifyHostname bool
 }
 
 // Credentials returns who is calling, and whom to trust.
 func (s Settings) Credentials() access.Settings {
-	return access.Settings{Token: s.Token, TokenFile: s.TokenFile, TLS: access.TLS{
+	return access.Settings{Token: s.Token, TokenFile: s.TokenFile, OAuth2: s.OAuth2, TLS: access.TLS{
 		TrustFile: s.TrustCerts, CertFile: s.CertFile, KeyFile: s.KeyFile,
 		AllowInsecure: s.AllowInsecure, SkipHostnameCheck: !s.VerifyHostname,
 	}}

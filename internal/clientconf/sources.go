@@ -2,6 +2,7 @@ package clientconf
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -81,6 +82,9 @@ func readContext(path string) (Values, error) {
 			Token         string `yaml:"token"`
 			TokenFile     string `yaml:"tokenFile"`
 			OAuth2Key     string `yaml:"key_file"`
+			Issuer        string `yaml:"issuer_endpoint"`
+			Audience      string `yaml:"audience"`
+			Scope         string `yaml:"scope"`
 		} `yaml:"auth-info"`
 	}
 	if err := yaml.Unmarshal(content, &file); err != nil {
@@ -95,7 +99,10 @@ func readContext(path string) (Values, error) {
 		TrustCerts: credentials.TrustCerts, AllowInsecure: strconv.FormatBool(credentials.AllowInsecure),
 	}
 	if credentials.OAuth2Key != "" {
-		values[AuthPlugin] = "oauth2"
+		params, _ := json.Marshal(map[string]string{ // strings cannot fail
+			"privateKey": credentials.OAuth2Key, "issuerUrl": credentials.Issuer, "audience": credentials.Audience, "scope": credentials.Scope,
+		})
+		values[AuthPlugin], values[AuthParams] = "oauth2", string(params)
 	}
 	return values, nil
 }

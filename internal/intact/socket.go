@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -118,7 +119,11 @@ func (s *socket) Write(data []byte) (int, error) {
 	switch f := parseFrame(data); f.kind {
 	case commandSubscribe:
 		s.subscribe(f.command)
-		s.seatTrail(f.command)
+		if more := s.seatTrail(f.command); more != nil {
+			f.command = slices.Concat(f.command, more)
+			_, err := s.Conn.Write(f.encode())
+			return len(data), err
+		}
 	case commandCloseConsumer, commandUnsubscribe:
 		s.forget(f.consumer())
 	case commandFlow:

@@ -2,7 +2,11 @@ package intact
 
 import "sync"
 
-const fieldSubscribeName = 2
+const (
+	fieldSubscribeName           = 2
+	fieldSubscribeProperties     = 18
+	fieldPairKey, fieldPairValue = 1, 2
+)
 
 var trails sync.Map // each open Trail, by its subscription's name and by its seats
 
@@ -27,6 +31,7 @@ type Tail struct {
 // an unfinished message, and shows that nothing is still to come.
 type Trail struct {
 	first, last position
+	properties  map[string]string
 
 	mutex  sync.Mutex
 	keys   []any               // in trails; nil once closed
@@ -36,9 +41,9 @@ type Trail struct {
 }
 
 // Follow is called before a reader is made. Its subscription's name must be unique in the process.
-// A [Tail] counts only if it lies from first to last.
-func Follow(subscription string, first, last Position) *Trail {
-	t := &Trail{first: first.inner(), last: last.inner(), keys: []any{subscription}, begun: map[string]position{}}
+// A [Tail] counts only if it lies from first to last. The subscription gets the properties, for which the library's reader has no option.
+func Follow(subscription string, first, last Position, properties map[string]string) *Trail {
+	t := &Trail{properties: properties, first: first.inner(), last: last.inner(), keys: []any{subscription}, begun: map[string]position{}}
 	trails.Store(subscription, t)
 	return t
 }
@@ -81,11 +86,11 @@ func (t *Trail) IsFirstChunk(p Position) bool {
 	return false
 }
 
-// seatTrail is told of each subscribe command.
-func (s *socket) seatTrail(command fields) {
+// seatTrail is told of each subscribe command, and gives the fields to add to it.
+func (s *socket) seatTrail(command fields) (more fields) {
 	found, isFollowed := trails.Load(string(command.get(fieldSubscribeName).bytes))
 	if !isFollowed {
-		return
+		return nil
 	}
 	t, key := found.(*Trail), seat{s, command.get(fieldSubscribeConsumer).value}
 	t.mutex.Lock()
@@ -94,6 +99,10 @@ func (s *socket) seatTrail(command fields) {
 		t.keys = append(t.keys, key)
 		trails.Store(key, t)
 	}
+	for name, value := range t.properties {
+		more = more.withBytes(fieldSubscribeProperties, fields{}.withBytes(fieldPairKey, []byte(name)).withBytes(fieldPairValue, []byte(value)))
+	}
+	return more
 }
 
 // extendTrail is told of each chunk that a consumer has taken.

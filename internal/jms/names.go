@@ -38,6 +38,11 @@ const (
 	KeyDialect         = "filterd.dialect"
 	KeyPlainNames      = "filterd.plainNames"
 	KeyBatchIndexAck   = "filterd.batchIndexAck"
+	KeyExact           = "filterd.exact"
+	KeyDropEarly       = "filterd.dropEarly"
+	KeyDeclared        = "filterd.declared" // the plugin has set the others as a declaration says
+	KeyKeepExpired     = "filterd.keepExpired"
+	KeyReadsUntil      = "filterd.readsUntil" // a Reader is told of no last message after this position
 )
 
 // The values of [KeyPlainNames].

@@ -1,4 +1,4 @@
-// Package jsonline reads a message that is written as one line of JSON.
+// Package jsonline reads and writes a message as one line of JSON.
 package jsonline
 
 import (
@@ -20,7 +20,7 @@ import (
 type object = map[string]json.RawMessage
 
 // Parse reads {"properties": {...}, "key": "...", "payload": ...}. It also takes orderingKey,
-// producerName, eventTime and publishTime, and ignores other members.
+// producerName, eventTime, publishTime and payloadBase64, and ignores other members.
 func Parse(line []byte) (subscription.Message, error) {
 	var message subscription.Message
 	if !utf8.Valid(line) {
@@ -43,6 +43,12 @@ func Parse(line []byte) (subscription.Message, error) {
 		return message, errors.New(`"properties" must be an object`)
 	}
 	setPayload(&message, members["payload"])
+	if raw := members["payloadBase64"]; raw != nil {
+		if !message.NullValue || json.Unmarshal(raw, &message.Payload) != nil {
+			return message, errors.New(`"payloadBase64" must be a string in Base64, and stand in place of "payload"`)
+		}
+		message.NullValue = false
+	}
 	for name, field := range map[string]*int64{"eventTime": &message.EventTime, "publishTime": &message.PublishTime} {
 		if raw := members[name]; raw != nil && !readTime(raw, field) {
 			return message, fmt.Errorf("%q must be whole milliseconds since 1970, or a time in ISO 8601", name)

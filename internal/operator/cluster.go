@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 	"github.com/apache/pulsar-client-go/pulsar/log"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/access"
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/clientconf"
 	"github.com/pulsar-filter/pulsar-filter/internal/intact"
@@ -73,7 +73,9 @@ func Remedy(err error) string {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	failure, isNetwork := errors.AsType[*net.OpError](err)
 	switch {
-	case admin.HasStatus(err, http.StatusUnauthorized), admin.HasStatus(err, http.StatusForbidden):
+	case errors.Is(err, access.ErrLogin):
+		return "check issuerUrl, audience and the key file in --auth-params"
+	case isRefusal(err):
 		return "give credentials that allow this, with --token-file, --token or --auth-plugin"
 	case errors.Is(err, stored.ErrNoReader):
 		return "that takes the permission to consume, and a broker's address that can be reached from here: see --url"
@@ -99,4 +101,13 @@ func each[T, R any](ctx context.Context, items []T, work func(context.Context, T
 		})
 	}
 	return results, group.Wait()
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
 }

@@ -76,8 +76,8 @@ func (c *Cluster) Doctor(ctx context.Context, o DoctorOptions) (Diagnosis, error
 	}
 	if unlisted != nil {
 		d.on("subscriptions").add("selectors", Unknown, "not checked: %v", unlisted)
-	} else {
-		c.examineSubscriptions(ctx, topics, brokers, o.All, &d)
+	} else if err := c.examineSubscriptions(ctx, o, topics, brokers, &d); err != nil {
+		return d, err
 	}
 	if !slices.ContainsFunc(d.Checks, func(check Check) bool { return check.Status != Unknown }) {
 		return d, unlisted // nothing could be checked

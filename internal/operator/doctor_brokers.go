@@ -34,13 +34,8 @@ func (b broker) isHidden() bool { return b.noConfig != nil && b.noPlugin != nil 
 // readPlugin waits for a daemon that is not answering.
 func (b *broker) readPlugin(ctx context.Context, wait time.Duration, ask func() (plugin, error)) {
 	for deadline := time.Now().Add(wait); ; {
-		if b.plugin, b.noPlugin = ask(); !b.plugin.started || b.plugin.daemonUp || !time.Now().Before(deadline) {
+		if b.plugin, b.noPlugin = ask(); !b.plugin.started || b.plugin.daemonUp || !time.Now().Before(deadline) || sleep(ctx, 500*time.Millisecond) != nil {
 			return
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(500 * time.Millisecond):
 		}
 	}
 }

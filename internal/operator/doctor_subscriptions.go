@@ -17,20 +17,45 @@ import (
 const maxTopicsUnasked = 1000
 
 func (c *Cluster) topicsToExamine(ctx context.Context, scopes []string) ([]topic, error) {
-	names, err := c.topicNames(ctx, scopes)
+	names, err := c.listTopics(ctx, scopes)
 	if err != nil {
 		return nil, err
 	}
 	if len(scopes) == 0 && len(names) > maxTopicsUnasked {
 		return nil, fmt.Errorf("there are %d topics; name the topics or namespaces to check", len(names))
 	}
-	return c.topics(ctx, names, scopes)
+	return c.topics(ctx, names)
 }
 
-func (c *Cluster) examineSubscriptions(ctx context.Context, topics []topic, brokers []broker, all bool, d *Diagnosis) {
-	rules := c.rulesOf(plugin{}, errors.New("no broker has shown its settings"))
+func (c *Cluster) rulesAmong(brokers []broker) brokerRules {
 	if i := slices.IndexFunc(brokers, func(b broker) bool { return b.plugin.settings != nil }); i >= 0 {
-		rules = c.rulesOf(brokers[i].plugin, nil)
+		return c.rulesOf(brokers[i].plugin, nil)
+	}
+	return c.rulesOf(plugin{}, errors.New("no broker has shown its settings"))
+}
+
+// examineState adds what filterd status would flag.
+func examineState(h Health, earlier []Check, f findings) {
+	status := Warning
+	switch {
+	case h.State == stateOK || h.State == stateDryRun && slices.ContainsFunc(earlier, func(check Check) bool { return check.Name == stateDryRun }):
+		return
+	case h.State == stateUnknown:
+		status = Unknown
+	case h.Trouble:
+		status = Failed
+	}
+	f.add("state", status, "%s", strings.TrimSuffix(h.State+": "+h.Cause+"; "+h.Remedy, "; "))
+}
+
+func (c *Cluster) examineSubscriptions(ctx context.Context, o DoctorOptions, topics []topic, brokers []broker, d *Diagnosis) error {
+	healths, err := c.healthOf(ctx, o.Scopes, topics, brokers)
+	if err != nil {
+		return err
+	}
+	rules, unexamined := c.rulesAmong(brokers), map[[2]string]Health{}
+	for _, h := range healths {
+		unexamined[[2]string{h.Topic, h.Subscription}] = h
 	}
 	filtered, faulty := 0, 0
 	for _, t := range topics {
@@ -40,7 +65,11 @@ func (c *Cluster) examineSubscriptions(ctx context.Context, topics []topic, brok
 			if t.examine(name, rules, brokers, f) {
 				filtered++
 			}
-			if all {
+			if h, has := unexamined[[2]string{t.name, name}]; has {
+				examineState(h, d.Checks[before:], f)
+				delete(unexamined, [2]string{t.name, name})
+			}
+			if o.All {
 				examineForStarlight(t.subscription(name).activeSelector(), f)
 			}
 			faulty += min(1, len(d.Checks)-before)
@@ -49,11 +78,19 @@ func (c *Cluster) examineSubscriptions(ctx context.Context, topics []topic, brok
 			c.examinePolicy(ctx, t.name, brokers, d.on("topic "+shortName(t.name)))
 		}
 	}
+	for _, h := range healths {
+		if _, isLeft := unexamined[[2]string{h.Topic, h.Subscription}]; isLeft { // of a scalable topic
+			before := len(d.Checks)
+			examineState(h, nil, d.on(fmt.Sprintf("subscription %s of %s", h.Subscription, h.Topic)))
+			filtered, faulty = filtered+1, faulty+len(d.Checks)-before
+		}
+	}
 	status := OK
 	if faulty > 0 {
 		status = Warning
 	}
 	d.on("subscriptions").add("selectors", status, "%d filtered on %s, and %d with a finding", filtered, counted(len(topics), "topic", "topics"), faulty)
+	return nil
 }
 
 // examinePolicy looks for a namespace's or a topic's own list of filters, which replaces the broker's.
@@ -80,7 +117,7 @@ func (t topic) examine(name string, rules brokerRules, brokers []broker, f findi
 	isFiltered = s.Active || slices.ContainsFunc(s.Differing, func(d Difference) bool { return d.Active })
 	if i := slices.IndexFunc(s.Differing, func(d Difference) bool { return !d.Missing }); i >= 0 {
 		f.add("partitions", Failed, "partition %d has %s, and most have %s: give filterd sub set the selector, and each option in which they differ",
-			s.Differing[i].Partition, shortened(s.Differing[i].describe(), 80), shortened(Difference{Setup: s.Setup}.describe(), 80))
+			s.Differing[i].Partition, shortened(s.Differing[i].describe(), 80), shortened(s.describe(), 80))
 	}
 	if !s.Active && strings.TrimSpace(s.Selector) != "" {
 		f.add("selector", Warning, "it does nothing, since jms.filtering is %.20q and not true", s.Properties[jms.KeyFiltering])

@@ -21,7 +21,7 @@ const (
 	pluginMBean = "filterd:type=Plugin" // for a superuser
 	keyStatus   = "filterd.status"      // in the metadata of a consumer that asks, once it has been offered an entry
 
-	exactBatches, repackedBatches = "exact_batches", "repacked_batches" // features
+	exactBatches, repackedBatches, declarations = "exact_batches", "repacked_batches", "declarations" // features
 
 	// askingPatience is short, since a command can do without the answer.
 	askingPatience = 5 * time.Second
@@ -42,7 +42,9 @@ type plugin struct {
 	features     map[string]bool
 	keepsAckSets *bool // cursors do, or it can make them; nil from a release that cannot
 
+	isWhole                                 bool // the broker itself was asked; only then are the rest known
 	starlightDispatches, starlightPublishes bool
+	health                                  *string // its reports, or nil from a release that makes none
 }
 
 func parsePlugin(status string) (plugin, error) {
@@ -77,6 +79,7 @@ func pluginOfBroker(ctx context.Context, broker admin.Client) (plugin, error) {
 	var bean struct {
 		Status          string
 		StarlightCounts []string
+		Health          *string
 	}
 	if err := broker.MBean(ctx, pluginMBean, &bean); err != nil {
 		return plugin{}, err
@@ -85,6 +88,7 @@ func pluginOfBroker(ctx context.Context, broker admin.Client) (plugin, error) {
 		return slices.ContainsFunc(bean.StarlightCounts, func(name string) bool { return strings.HasSuffix(name, suffix) })
 	}
 	p, err := parsePlugin(bean.Status)
+	p.isWhole, p.health = true, bean.Health
 	p.starlightDispatches, p.starlightPublishes = counts("_ondispatch_count"), counts("_onpublish_count")
 	return p, err
 }
@@ -108,10 +112,24 @@ func (c *Cluster) pluginOfPartitions(ctx context.Context, partitions []partition
 	return plugin{}, errors.New("there is no stored message through which to ask the plugin")
 }
 
-func (c *Cluster) askByReading(ctx context.Context, partition string) (plugin, error) {
-	options, name := c.options, "filterd-"+rand.Text()
+func (c *Cluster) askingClient() (pulsar.Client, error) {
+	options := c.options
 	options.OperationTimeout, options.ConnectionTimeout = askingPatience, askingPatience
-	client, err := pulsar.NewClient(options)
+	return pulsar.NewClient(options)
+}
+
+// answerTo gives what the plugin has put under a key of a reader's metadata, or "".
+func (c *Cluster) answerTo(ctx context.Context, partition, subscription, key string) (string, error) {
+	stats, err := c.admin.Stats(ctx, partition)
+	for _, consumer := range stats.Subscriptions[subscription].Consumers {
+		return consumer.Metadata[key], err
+	}
+	return "", err
+}
+
+func (c *Cluster) askByReading(ctx context.Context, partition string) (plugin, error) {
+	name := stored.CursorPrefix + rand.Text()
+	client, err := c.askingClient()
 	if err != nil {
 		return plugin{}, err
 	}
@@ -129,14 +147,10 @@ func (c *Cluster) askByReading(ctx context.Context, partition string) (plugin, e
 		waiting, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 		_, pending := reader.Next(waiting)
 		cancel()
-		stats, err := c.admin.Stats(ctx, partition)
-		if err != nil {
+		if status, err := c.answerTo(ctx, partition, name, keyStatus); err != nil {
 			return plugin{}, err
-		}
-		for _, consumer := range stats.Subscriptions[name].Consumers {
-			if status := consumer.Metadata[keyStatus]; status != "" {
-				return parsePlugin(status)
-			}
+		} else if status != "" {
+			return parsePlugin(status)
 		}
 		if !errors.Is(pending, context.DeadlineExceeded) {
 			return plugin{}, fmt.Errorf("filterd's plugin does not answer on %s", shortName(partition))

@@ -25,6 +25,7 @@ type Change struct {
 }
 
 func (change Change) apply(properties map[string]string) {
+	delete(properties, jms.KeyDeclared) // which no broker has taken off
 	if change.Selector != nil {
 		properties[jms.KeyFiltering], properties[jms.KeySelector] = "true", *change.Selector
 	}
@@ -42,12 +43,12 @@ func (change Change) apply(properties map[string]string) {
 		}
 	}
 	if change.DropEarly != nil {
-		if properties[keyDropEarly] = "true"; !*change.DropEarly {
-			delete(properties, keyDropEarly)
+		if properties[jms.KeyDropEarly] = "true"; !*change.DropEarly {
+			delete(properties, jms.KeyDropEarly)
 		}
 	}
 	if change.Exact != nil { // either value overrides the dialect's default
-		properties[keyExact] = strconv.FormatBool(*change.Exact)
+		properties[jms.KeyExact] = strconv.FormatBool(*change.Exact)
 	}
 }
 
@@ -63,6 +64,9 @@ func (c *Cluster) rulesFor(ctx context.Context, change Change, t topic) brokerRu
 func (c *Cluster) CreateSubscription(ctx context.Context, topicName, name string, earliest bool, change Change) (Subscription, error) {
 	topicName, err := fullName(topicName)
 	if err != nil {
+		return Subscription{}, err
+	}
+	if err := c.refuseDeclared(ctx, topicName, name, false); err != nil {
 		return Subscription{}, err
 	}
 	t, unseen := c.topic(ctx, topicName) // the broker may create it on demand, and else says why it cannot
@@ -88,7 +92,7 @@ func (c *Cluster) SetSubscription(ctx context.Context, topicName, name string, c
 	if change == (Change{Force: change.Force, AllWarnings: change.AllWarnings}) {
 		return Subscription{}, badInput("give a selector, --dialect, --plain-names, --count-only, --drop-early or --exact")
 	}
-	t, err := c.topicWith(ctx, topicName, name)
+	t, err := c.topicToChange(ctx, topicName, name)
 	if err != nil {
 		return Subscription{}, err
 	}
@@ -107,15 +111,23 @@ func (c *Cluster) SetSubscription(ctx context.Context, topicName, name string, c
 
 // ClearSubscription removes the selector, and with all, the keys that start with "filterd." too.
 func (c *Cluster) ClearSubscription(ctx context.Context, topicName, name string, all bool) (Subscription, error) {
-	t, err := c.topicWith(ctx, topicName, name)
+	t, err := c.topicToChange(ctx, topicName, name)
 	if err != nil {
 		return Subscription{}, err
 	}
 	return c.edit(ctx, t, name, func(properties map[string]string) {
 		maps.DeleteFunc(properties, func(key, _ string) bool {
-			return key == jms.KeyFiltering || key == jms.KeySelector || all && (strings.HasPrefix(key, "filterd.") || jms.IsDryRunKey(key))
+			return key == jms.KeyFiltering || key == jms.KeySelector || key == jms.KeyDeclared || all && (strings.HasPrefix(key, "filterd.") || jms.IsDryRunKey(key))
 		})
 	})
+}
+
+func (c *Cluster) topicToChange(ctx context.Context, topicName, name string) (topic, error) {
+	t, err := c.topicWith(ctx, topicName, name)
+	if err != nil {
+		return t, err
+	}
+	return t, c.refuseDeclared(ctx, t.name, name, t.subscription(name).Declared)
 }
 
 // edit goes to each partition itself, since each has other properties of its own, and goes on past one that fails.

@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	keyExact        = "filterd.exact"
-	keyDropEarly    = "filterd.dropEarly"
 	plainProperties = "properties"
 )
 
@@ -29,6 +27,7 @@ type Setup struct {
 	ExactOff bool `json:"exactOff"`
 
 	DropEarly bool `json:"dropEarly"` // misses are acknowledged even with no consumer
+	Declared  bool `json:"declared"`  // see filterd apply
 
 	PlainNames string `json:"plainNames"` // all or properties
 }
@@ -39,10 +38,11 @@ func setupOf(properties map[string]string) Setup {
 		Active:   jms.ActiveSelector(properties) != "",
 		Dialect:  properties[jms.KeyDialect],
 		DryRun:   jms.IsDryRun(properties),
-		Exact:    strings.EqualFold(properties[keyExact], "true"),
-		ExactOff: strings.EqualFold(properties[keyExact], "false"),
+		Exact:    strings.EqualFold(properties[jms.KeyExact], "true"),
+		ExactOff: strings.EqualFold(properties[jms.KeyExact], "false"),
 
-		DropEarly:  strings.EqualFold(properties[keyDropEarly], "true"),
+		DropEarly:  strings.EqualFold(properties[jms.KeyDropEarly], "true"),
+		Declared:   properties[jms.KeyDeclared] != "",
 		PlainNames: cmp.Or(strings.ToLower(strings.TrimSpace(properties[jms.KeyPlainNames])), "all"),
 	}
 }
@@ -83,6 +83,9 @@ func (s Setup) options() string {
 	}
 	if s.DropEarly {
 		options = append(options, "drops early")
+	}
+	if s.Declared {
+		options = append(options, "declared")
 	}
 	return strings.Join(options, ", ")
 }
@@ -148,10 +151,14 @@ func (d Difference) describe() string {
 	if d.Missing {
 		return "(no such subscription)"
 	}
-	if options := d.options(); options != "" {
-		return d.selector() + "  [" + options + "]"
+	return d.Setup.describe()
+}
+
+func (s Setup) describe() string {
+	if options := s.options(); options != "" {
+		return s.selector() + "  [" + options + "]"
 	}
-	return d.selector()
+	return s.selector()
 }
 
 // IsAlike reports whether every partition has the subscription, with the same setup.
@@ -168,8 +175,8 @@ func (s Subscription) Print(w io.Writer) {
 		t.row("options", options)
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.Properties)) {
-		isOption := jms.IsDryRunKey(key) || key == keyExact && (s.Exact || s.ExactOff) || key == keyDropEarly && s.DropEarly
-		if !slices.Contains([]string{jms.KeyFiltering, jms.KeySelector, jms.KeyDialect, jms.KeyPlainNames}, key) && !isOption {
+		isOption := jms.IsDryRunKey(key) || key == jms.KeyExact && (s.Exact || s.ExactOff) || key == jms.KeyDropEarly && s.DropEarly
+		if !slices.Contains([]string{jms.KeyFiltering, jms.KeySelector, jms.KeyDialect, jms.KeyPlainNames, jms.KeyDeclared}, key) && !isOption {
 			t.row("property", key+"="+s.Properties[key])
 		}
 	}
@@ -188,7 +195,7 @@ func (s Subscription) Print(w io.Writer) {
 		s.Vetting.print(t)
 	}
 	if s.Previous != nil {
-		t.row("previous selector", Difference{Setup: s.Previous.Setup}.describe())
+		t.row("previous selector", s.Previous.describe())
 		for _, d := range s.Previous.Differing {
 			t.row("  partition "+strconv.Itoa(d.Partition), d.describe())
 		}

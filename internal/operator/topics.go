@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/stored"
 )
 
 const (
@@ -63,8 +64,14 @@ func (c *Cluster) topic(ctx context.Context, name string) (topic, error) {
 	if err != nil {
 		return topic{}, err
 	}
-	t := topic{name: name}
-	names, err := c.admin.Partitions(ctx, name)
+	return c.describe(ctx, listedTopic{name: name})
+}
+
+func (c *Cluster) describe(ctx context.Context, listed listedTopic) (t topic, err error) {
+	name, names := listed.name, []string{listed.name}
+	if t.name = name; !listed.isPlain {
+		names, err = c.admin.Partitions(ctx, name)
+	}
 	if err == nil {
 		t.partitions, err = each(ctx, names, func(ctx context.Context, partitionName string) (partition, error) {
 			stats, err := c.admin.Stats(ctx, partitionName)
@@ -111,30 +118,47 @@ func (t topic) subscriptionNames() []string {
 	return slices.Compact(names)
 }
 
+const compaction = "__compaction"
+
+// isInternal holds for the subscriptions of Pulsar's compactor and of our commands, which must read every message.
+func isInternal(name string, found admin.Subscription) bool {
+	return name == compaction || !found.Durable && strings.HasPrefix(name, stored.CursorPrefix)
+}
+
 // durableNames leaves out readers, and the broker's own subscription for compaction.
 func (t topic) durableNames() []string {
 	return slices.DeleteFunc(t.subscriptionNames(), func(name string) bool {
-		return name == "__compaction" || !slices.ContainsFunc(t.partitions, func(p partition) bool { return p.subscriptions[name].Durable })
+		return name == compaction || !slices.ContainsFunc(t.partitions, func(p partition) bool { return p.subscriptions[name].Durable })
 	})
 }
 
-// topicNames lists the topics of some topics and namespaces, or with none given, of the whole cluster.
-func (c *Cluster) topicNames(ctx context.Context, scopes []string) (names []string, err error) {
+// listedTopic is a topic that has yet to be described.
+type listedTopic struct {
+	name    string
+	isPlain bool // it is known to have no partitions
+	isNamed bool // by the user, so it must exist
+}
+
+// listTopics lists the topics of some topics and namespaces, or with none given, of the whole cluster.
+func (c *Cluster) listTopics(ctx context.Context, scopes []string) (all []listedTopic, err error) {
 	if len(scopes) == 0 {
 		if scopes, err = c.namespaces(ctx); err != nil {
 			return nil, fmt.Errorf("list every namespace (or name some): %w", err)
 		}
 	}
-	lists, err := each(ctx, scopes, func(ctx context.Context, scope string) ([]string, error) {
+	lists, err := each(ctx, scopes, func(ctx context.Context, scope string) ([]listedTopic, error) {
 		if namespacePattern.MatchString(scope) {
-			return c.topicsOf(ctx, scope)
+			return c.listNamespace(ctx, scope)
 		}
 		name, err := fullName(scope)
-		return []string{name}, err
+		return []listedTopic{{name: name, isNamed: true}}, err
 	})
-	names = slices.Concat(lists...)
-	slices.Sort(names)
-	return slices.Compact(names), err
+	return distinct(slices.Concat(lists...)), err
+}
+
+func distinct(all []listedTopic) []listedTopic {
+	slices.SortStableFunc(all, func(a, b listedTopic) int { return strings.Compare(a.name, b.name) })
+	return slices.CompactFunc(all, func(a, b listedTopic) bool { return a.name == b.name })
 }
 
 func (c *Cluster) namespaces(ctx context.Context) ([]string, error) {
@@ -147,24 +171,30 @@ func (c *Cluster) namespaces(ctx context.Context) ([]string, error) {
 	return slices.Concat(lists...), err
 }
 
-func (c *Cluster) topicsOf(ctx context.Context, namespace string) ([]string, error) {
+func (c *Cluster) listNamespace(ctx context.Context, namespace string) (all []listedTopic, err error) {
 	names, err := c.admin.Topics(ctx, namespace)
 	if admin.HasStatus(err, http.StatusNotFound) {
 		return nil, badInput("there is no namespace %s", namespace)
 	}
-	for i := range names {
-		names[i] = jms.WithoutPartition(names[i])
+	for _, name := range names {
+		all = append(all, listedTopic{name: jms.WithoutPartition(name), isPlain: jms.Partition(name) < 0})
 	}
-	slices.Sort(names)
-	return slices.Compact(names), err
+	return distinct(all), err
+}
+
+func (c *Cluster) topicsOf(ctx context.Context, namespace string) (names []string, err error) {
+	all, err := c.listNamespace(ctx, namespace)
+	for _, t := range all {
+		names = append(names, t.name)
+	}
+	return names, err
 }
 
 // topics describes many topics. One that a listing named, and that has gone since, is left out.
-func (c *Cluster) topics(ctx context.Context, names, scopes []string) ([]topic, error) {
-	topics, err := each(ctx, names, func(ctx context.Context, name string) (topic, error) {
-		t, err := c.topic(ctx, name)
-		isNamed := slices.ContainsFunc(scopes, func(scope string) bool { full, _ := fullName(scope); return full == name })
-		if errors.Is(err, errNoTopic) && !isNamed {
+func (c *Cluster) topics(ctx context.Context, listed []listedTopic) ([]topic, error) {
+	topics, err := each(ctx, listed, func(ctx context.Context, l listedTopic) (topic, error) {
+		t, err := c.describe(ctx, l)
+		if errors.Is(err, errNoTopic) && !l.isNamed {
 			return topic{}, nil
 		}
 		return t, err
@@ -173,11 +203,11 @@ func (c *Cluster) topics(ctx context.Context, names, scopes []string) ([]topic, 
 }
 
 func (c *Cluster) topicsIn(ctx context.Context, scopes []string) ([]topic, error) {
-	names, err := c.topicNames(ctx, scopes)
+	listed, err := c.listTopics(ctx, scopes)
 	if err != nil {
 		return nil, err
 	}
-	return c.topics(ctx, names, scopes)
+	return c.topics(ctx, listed)
 }
 
 // CompleteTopic lists the topics whose names start with prefix, spelt as it is, or the namespaces on the way to them.

@@ -29,14 +29,17 @@ func (change Change) altersDrops() bool {
 }
 
 // vet makes every check of a change to a subscription, whose present properties are nil if it is new. It stores nothing.
-// If the dialect is unknown, a change that may drop other messages than before must be sound in each.
 // The result is nil if there is no selector.
 func (c *Cluster) vet(ctx context.Context, t topic, properties map[string]string, change Change) (*Vetting, error) {
 	if change.Selector != nil && strings.TrimSpace(*change.Selector) == "" {
 		return nil, badInput("the selector is empty; filterd sub clear removes one")
 	}
-	rules, changed := c.rulesFor(ctx, change, t), change.appliedTo(properties)
-	policies, evidence := rules.policiesFor(changed), sync.OnceValue(func() Evidence { return c.gather(ctx, t) })
+	return change.vetBy(ctx, c.rulesFor(ctx, change, t), t, properties, change.appliedTo(properties), sync.OnceValue(func() Evidence { return c.gather(ctx, t) }))
+}
+
+// vetBy requires, if the dialect is unknown, that a change which may drop other messages than before is sound in each.
+func (change Change) vetBy(ctx context.Context, rules brokerRules, t topic, properties, changed map[string]string, evidence func() Evidence) (*Vetting, error) {
+	policies := rules.policiesFor(changed)
 	var vetting *Vetting
 	var refusals []error
 	var refusing selector.Dialect

@@ -116,6 +116,10 @@ func (v *Vetting) waive() {
 type Refusal struct{ *Vetting }
 
 func (r Refusal) Error() string {
+	return r.reasons() + "\nNothing was stored; --force stores it all the same."
+}
+
+func (r Refusal) reasons() string {
 	var lines []string
 	for _, slip := range r.Slips {
 		if slip.Refuses {
@@ -125,7 +129,7 @@ func (r Refusal) Error() string {
 	if r.Messages > 0 {
 		lines = append(lines, "It "+r.summary()+".")
 	}
-	return strings.Join(append(lines, "Nothing was stored; --force stores it all the same."), "\n")
+	return strings.Join(lines, "\n")
 }
 
 func (v *Vetting) summary() string {

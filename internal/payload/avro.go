@@ -30,7 +30,7 @@ func compileAvro(schema Schema) (part, error) {
 			r := avroReader{scratch: s, out: out}
 			return outcome(r.read(data, 0, step, 0), data, errAvro)
 		}
-	}, avroShapes{}.of(typ)}, nil
+	}, avroShapes{}.of(typ), func(w *jsonWriter, data []byte) { w.avro(data, 0, typ, 0) }}, nil
 }
 
 type avroPlace struct {

@@ -6,7 +6,8 @@ import "strings"
 type Format struct {
 	body, key binder // nil for a part that has no fields
 	shape     *Shape
-	repeats   bool // it has no arrays, but elements that repeat
+	write     writer // nil for one that needs no schema
+	repeats   bool   // it has no arrays, but elements that repeat
 }
 
 // binder prepares to read the fields below a node.

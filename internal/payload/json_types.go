@@ -34,13 +34,13 @@ const (
 func compileJSON(schema Schema) (part, error) {
 	root, _ := parseAvro(schema.Data)
 	if root == nil {
-		return part{bind: bindJSON}, nil
+		return part{bind: bindJSON, write: (*jsonWriter).json}, nil
 	}
 	return part{func(n *node) decoder {
 		types := jsonTypes{seen: map[avroPlace]bool{}, size: n.endID}
 		types.note(root, n)
 		return jsonDecoder(n, types.byNode)
-	}, jsonShape(root)}, nil
+	}, jsonShape(root), (*jsonWriter).json}, nil
 }
 
 type jsonTypes struct {

@@ -27,12 +27,15 @@ func compileKeyValue(schema Schema) (*Format, error) {
 		return nil, err
 	}
 	shape := &Shape{fields: map[string]*Shape{"key": key.shape, "value": value.shape}}
-	separated := &Format{key: key.bind, body: value.bind, shape: shape}
+	separated := &Format{key: key.bind, body: value.bind, shape: shape, write: writePair(key, value)}
 	switch encoding := schema.Properties["kv.encoding.type"]; encoding {
 	case "SEPARATED":
 		return separated, nil
 	case "INLINE", "":
-		return &Format{body: inline(separated), shape: shape}, nil
+		return &Format{body: inline(separated), shape: shape, write: func(w *jsonWriter, m Message) {
+			pair, _ := splitPair(m.Body)
+			separated.write(w, pair)
+		}}, nil
 	default:
 		return nil, fmt.Errorf("the key/value encoding %q is unknown", encoding)
 	}
@@ -49,7 +52,7 @@ func compileSide(side string, data []byte, properties map[string]string) (part, 
 	if err != nil {
 		return part{}, fmt.Errorf("the %s's schema: %w", side, err)
 	}
-	return part{under(side, compiled.bind), cmp.Or(compiled.shape, textShape())}, nil
+	return part{under(side, compiled.bind), cmp.Or(compiled.shape, textShape()), compiled.write}, nil
 }
 
 // inline reads both sides from the body.

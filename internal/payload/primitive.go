@@ -42,7 +42,11 @@ func compilePrimitive(schema Schema) (part, error) {
 			s.setScalar(n, out, v)
 			return err
 		}
-	}, &Shape{open: isText}}, nil
+	}, &Shape{open: isText}, func(w *jsonWriter, data []byte) {
+		v, err := read(data)
+		w.fail(err)
+		w.scalar(v)
+	}}, nil
 }
 
 // compileString gives the fields of a JSON object, and the whole text as "value" unless that is one of them.
@@ -51,7 +55,16 @@ func compileString(schema Schema) (*Format, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Format{body: func(root *node) decoder {
+	write := func(w *jsonWriter, m Message) {
+		whole, err := read(m.Body)
+		if text, _ := whole.Chars(); isJSONObject(bytesOf(text)) {
+			w.json(bytesOf(text))
+			return
+		}
+		w.fail(err)
+		w.object(func() { w.name("value"); w.scalar(whole) })
+	}
+	return &Format{write: write, body: func(root *node) decoder {
 		value := root.member("value")
 		return func(s *Scratch, data []byte, out []selector.Value) error {
 			whole, err := read(data)

@@ -25,7 +25,9 @@ type protoBinder struct {
 	arrays []*protoStep
 }
 
-func (m *protoMessage) part() part { return part{m.bind, protoShapes{}.of(m)} }
+func (m *protoMessage) part() part {
+	return part{m.bind, protoShapes{}.of(m), func(w *jsonWriter, data []byte) { w.protoMessage(m, data) }}
+}
 
 func (m *protoMessage) bind(root *node) decoder {
 	var b protoBinder

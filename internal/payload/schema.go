@@ -48,15 +48,16 @@ func Compile(schema Schema) (*Format, error) {
 	case schema.Type == "STRING":
 		return compileString(schema)
 	case !isStructured:
-		body = part{under("value", body.bind), &Shape{fields: map[string]*Shape{"value": body.shape}}}
+		return &Format{body: under("value", body.bind), shape: &Shape{fields: map[string]*Shape{"value": body.shape}}, write: writeValue(body)}, nil
 	}
-	return &Format{body: body.bind, shape: body.shape}, nil
+	return &Format{body: body.bind, shape: body.shape, write: func(w *jsonWriter, m Message) { body.write(w, m.Body) }}, nil
 }
 
 // part is a compiled schema that may also be one side of a key/value pair.
 type part struct {
 	bind  binder
 	shape *Shape
+	write func(w *jsonWriter, data []byte) // of data that has been read without a fault
 }
 
 var structured = map[string]func(Schema) (part, error){

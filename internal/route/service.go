@@ -81,7 +81,8 @@ func New(o Options) (s *Service, err error) {
 	}
 	if s.connection, err = client.Connect(client.Config{
 		ServiceURL: o.Cluster.ServiceURL, AdminURL: o.Cluster.AdminURL, OperationTimeout: subscribePatience,
-		Token: credentials.Token, TokenFile: credentials.TokenFile, TLS: client.TLS(credentials.TLS), Logger: slog.New(warnings{o.Log.Handler()}),
+		Token: credentials.Token, TokenFile: credentials.TokenFile, OAuth2: client.OAuth2(credentials.OAuth2), TLS: client.TLS(credentials.TLS),
+		Logger: slog.New(warnings{o.Log.Handler()}),
 	}); err != nil {
 		return nil, err
 	}

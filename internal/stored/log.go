@@ -2,9 +2,11 @@ package stored
 
 import (
 	"context"
+	"math"
 	"net/http"
 	"net/url"
 	"sort"
+	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 )
@@ -104,4 +106,46 @@ func (l *Log) through(p Position) int64 {
 func (l *Log) At(place int64) Position {
 	found := l.ledgers[sort.Search(len(l.ledgers), func(i int) bool { return l.ledgers[i].before > place })-1]
 	return Position{found.id, place - found.before}
+}
+
+// Endless is the end of a span that takes in all that is yet to be written.
+const Endless = math.MaxInt64
+
+var endless = Position{math.MaxInt64, math.MaxInt64}
+
+// bounds gives the first and the last position of a span that is not empty.
+func (l *Log) bounds(span Span) (first, last Position) {
+	switch {
+	case span.End != Endless:
+		return l.At(span.Start), l.At(span.End - 1)
+	case span.Start < l.Len():
+		return l.At(span.Start), endless
+	case l.Len() == 0:
+		return Position{-1, -1}, endless
+	}
+	first = l.At(l.Len() - 1)
+	first.Entry++
+	return first, endless
+}
+
+// Around narrows a log to the entries that may have been published between two times, of which either may be zero.
+// It takes entries to be in the order of their times, as Pulsar's own seek does, within a minute.
+func (l *Log) Around(ctx context.Context, client admin.Client, since, until time.Time) Span {
+	const skew = time.Minute
+	// An entry whose time cannot be had is kept in the span.
+	firstAfter := func(limit time.Time, ifUnknown bool) int64 {
+		return int64(sort.Search(int(l.Len()), func(place int) bool {
+			at := l.At(int64(place))
+			published, err := client.PublishTime(ctx, l.Topic, at.Ledger, at.Entry)
+			return err == nil && published.After(limit) || err != nil && ifUnknown
+		}))
+	}
+	span := Span{0, l.Len()}
+	if !since.IsZero() {
+		span.Start = firstAfter(since.Add(-skew), true)
+	}
+	if !until.IsZero() {
+		span.End = max(span.Start, firstAfter(until.Add(skew), false))
+	}
+	return span
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"strings"
 	"time"
@@ -21,8 +22,6 @@ import (
 )
 
 const (
-	// quiet is how long a reader waits before it asks whether anything is still to come.
-	quiet = 250 * time.Millisecond
 	// A reader asks for so many messages ahead, or fewer where the entries are large.
 	maxPrefetched, prefetchedBytes = 1000, 32 << 20
 	// maxScatter is how many other entries may lie among the chunks of a message, where we must look for its other end.
@@ -46,12 +45,20 @@ type Message struct {
 	Sealed int
 }
 
-// Reader reads through a cursor of its own that states no selector, so no filter applies to it.
+// CursorPrefix starts the names of the commands' own cursors, to which no declaration applies.
+const CursorPrefix = "filterd-"
+
+// Reader reads through a cursor of its own, to which no filter applies unless it is given one.
 type Reader struct {
 	Admin    admin.Client
 	Client   pulsar.Client    // from package intact
 	Patience time.Duration    // the longest wait for the next message or chunk
 	Keys     crypto.KeyReader // nil leaves encrypted messages sealed
+
+	// Filter holds the properties of the cursor's subscription, for the broker to hold messages back by.
+	Filter map[string]string
+	// Progress, if set, hears how far the cursor has got while no message comes.
+	Progress func(Position)
 }
 
 // Read gives visit each message of a span, until it returns false. Markers, and aborted and unfinished messages,
@@ -66,11 +73,11 @@ func (r Reader) read(ctx context.Context, log *Log, span Span, visit func(Messag
 	if span.Len() <= 0 {
 		return nil, nil
 	}
-	first, last := log.At(span.Start), log.At(span.End-1)
+	first, last := log.bounds(span)
 	visited := ID{Position: Position{first.Ledger, first.Entry - 1}, Index: math.MaxInt}
 	for from := span.Start; ; {
-		name := "filterd-" + rand.Text()
-		trail := intact.Follow(name, intact.Position(first), intact.Position(last))
+		name, properties := r.cursor(last)
+		trail := intact.Follow(name, intact.Position(first), intact.Position(last), properties)
 		before := from
 		goesBack := func() bool {
 			from = log.reachFor(trail.Tail(), span.Start, before)
@@ -93,6 +100,16 @@ func (r Reader) read(ctx context.Context, log *Log, span Span, visit func(Messag
 	}
 }
 
+// cursor is named as Java names a Reader's. The plugin then acknowledges a batch as it sends a part of it, which the library never would.
+func (r Reader) cursor(last Position) (name string, properties map[string]string) {
+	var random [5]byte
+	_, _ = rand.Read(random[:]) // it never fails
+	if properties = maps.Clone(r.Filter); properties != nil && last != endless {
+		properties[jms.KeyReadsUntil] = last.String()
+	}
+	return fmt.Sprintf("%sreader-%x", CursorPrefix, random), properties
+}
+
 // reachFor gives the place from which to read for a tail's first chunk, after a try from another.
 // It gives the same place where there is no tail, or no use in looking further.
 func (l *Log) reachFor(tail *intact.Tail, start, tried int64) int64 {
@@ -106,13 +123,13 @@ func (l *Log) reachFor(tail *intact.Tail, start, tried int64) int64 {
 
 // pass reads a span with one reader, and so misses the messages that began before it.
 func (r Reader) pass(ctx context.Context, log *Log, span Span, name string, trail *intact.Trail, visit func(Message) bool) error {
-	first, last := log.At(span.Start), log.At(span.End-1)
+	first, last := log.bounds(span)
 	reader, err := r.open(ctx, pulsar.ReaderOptions{
 		Topic:                   log.Topic,
 		SubscriptionName:        name,
 		StartMessageID:          pulsar.NewMessageID(first.Ledger, first.Entry, -1, -1),
 		StartMessageIDInclusive: true,
-		ReceiverQueueSize:       int(max(1, min(span.Len(), maxPrefetched, prefetchedBytes/(1+log.bytes/log.Len())))),
+		ReceiverQueueSize:       int(max(1, min(span.Len(), maxPrefetched, prefetchedBytes/(1+log.bytes/max(1, log.Len()))))),
 		Decryption:              &pulsar.MessageDecryptionInfo{KeyReader: r.Keys, ConsumerCryptoFailureAction: crypto.ConsumerCryptoFailureActionConsume},
 	})
 	if err != nil {
@@ -121,13 +138,14 @@ func (r Reader) pass(ctx context.Context, log *Log, span Span, name string, trai
 	defer reader.Close()
 	source := registry.Source{Topic: log.Topic, Admin: &r.Admin, Client: r.Client}
 	schemas := registry.OnDemand(func(version string) registry.Copy { return source.Fetch(ctx, version) })
+	c := &cursor{Reader: r, reader: reader, name: name, trail: trail, last: last, had: ID{Position: Position{-1, -1}}}
 	for {
-		received, err := r.next(ctx, reader, name, trail, last)
+		received, err := c.next(ctx)
 		if received == nil {
 			return err
 		}
 		m := newMessage(received, jms.Partition(log.Topic))
-		m.Schemas = schemas
+		m.Schemas, c.had = schemas, m.ID
 		if m.ID.Compare(last) > 0 || !visit(m) {
 			return nil
 		}
@@ -163,30 +181,6 @@ func (r Reader) open(ctx context.Context, options pulsar.ReaderOptions) (pulsar.
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-}
-
-// next gives no message and no error once the reader has passed last. No message comes of a marker,
-// or of an aborted or unfinished message, so only the reader's own cursor shows that.
-func (r Reader) next(ctx context.Context, reader pulsar.Reader, name string, trail *intact.Trail, last Position) (pulsar.Message, error) {
-	for silence, chunks := time.Duration(0), trail.Chunks(); silence < max(quiet, r.Patience); silence += quiet {
-		waiting, cancel := context.WithTimeout(ctx, quiet)
-		received, err := reader.Next(waiting)
-		cancel()
-		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
-			return received, err
-		}
-		log, err := Describe(ctx, r.Admin, reader.Topic())
-		if err != nil {
-			return nil, err
-		}
-		if cursor, exists := log.cursors[name]; exists && cursor.MarkDeletePosition.Compare(last) >= 0 {
-			return nil, nil
-		}
-		if now := trail.Chunks(); now > chunks {
-			silence, chunks = 0, now
-		}
-	}
-	return nil, fmt.Errorf("read %s: %w", reader.Topic(), ErrStalled)
 }
 
 // View shows a received message to the rules, but for its place in a batch and its schemas.

@@ -8,52 +8,24 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/yamlfile"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
-// code is [reader.text] for a selector or an expression.
-func (r *reader) code(n *yaml.Node, what string) string {
-	text := r.text(n, what)
-	if text == "" {
-		return ""
-	}
-	if escape := r.source.escapeInString(n); escape != "" {
-		r.fail(n.Line, `%s has %s, which YAML's double quotes turn into another character: write \%[2]s, or use lines of their own after "%[1]s: |"`, what, escape)
-		return ""
-	}
-	if n.Style == 0 && n.LineComment != "" && strings.Count(text, "'")%2 == 1 {
-		if _, err := selector.Default.CompileExpression(text); err != nil {
-			r.failAtComment(n, what)
-			return ""
-		}
-	}
-	if strings.Contains(stringOrComment.ReplaceAllString(text, " "), "--") {
-		r.fail(n.Line, "%s has --, which is two minus signs: write a comment as /* … */, or a blank between the signs", what)
-		return ""
-	}
-	return text
-}
-
-var stringOrComment = regexp.MustCompile("(?s)'[^']*'|`[^`]*`|\"[^\"]*\"|/\\*.*?\\*/")
-
-func (r *reader) failAtComment(n *yaml.Node, what string) {
-	r.fail(n.Line, `%s ends at " #", where YAML starts a comment: put all of it in double quotes`, what)
-}
-
 func (r *reader) when(n *yaml.Node) *selector.Selector {
-	text := r.code(n, "when")
+	text := r.Code(n, "when")
 	if text == "" {
 		return nil
 	}
 	compiled, err := selector.Compile(text)
 	if err != nil {
-		r.failIn(n, "when", err)
+		r.FailIn(n, "when", err)
 		return nil
 	}
 	if compiled.SelectsAll() {
 		if _, err := selector.Default.CompileExpression(text); err != nil {
-			r.fail(n.Line, "when holds no condition; for every message, leave it out")
+			r.Fail(n.Line, "when holds no condition; for every message, leave it out")
 			return nil
 		}
 	}
@@ -78,7 +50,7 @@ func takesAnArray(s *selector.Selector) bool {
 func (r *reader) expression(n *yaml.Node, what, text string) *selector.Expression {
 	compiled, err := selector.Default.CompileExpression(text)
 	if err != nil {
-		r.failIn(n, what, err)
+		r.FailIn(n, what, err)
 		return nil
 	}
 	whole, err := selector.Compile(text + " IS NULL") // the parentheses of Present would mark a lone a-b as meant
@@ -94,29 +66,29 @@ func (r *reader) warnOf(n *yaml.Node, warnings []selector.Warning) {
 	for _, warning := range warnings {
 		switch warning.Kind {
 		case selector.NeverTrue:
-			r.warn(n.Line, "%s", warning.Message)
+			r.Warn(n.Line, "%s", warning.Message)
 		case selector.Slip:
-			r.warn(n.Line, "%s: %s", warning.Message, warning.Hint)
+			r.Warn(n.Line, "%s: %s", warning.Message, warning.Hint)
 		default:
 		}
 	}
 }
 
-func (r *reader) annotation(p pair) Annotation {
-	a := Annotation{Name: r.text(p.key, "an annotation's name")}
+func (r *reader) annotation(p yamlfile.Pair) Annotation {
+	a := Annotation{Name: r.Text(p.Key, "an annotation's name")}
 	if strings.HasPrefix(a.Name, "JMS") || strings.HasSuffix(a.Name, jms.TypeSuffix) || a.Name == jms.RealTopic || a.Name == jms.OriginMessageID {
-		r.fail(p.key.Line, "%.60q cannot be annotated, since JMS or Pulsar gives it a meaning", a.Name)
+		r.Fail(p.Key.Line, "%.60q cannot be annotated, since JMS or Pulsar gives it a meaning", a.Name)
 	}
-	value := p.value
-	if value.Tag == "!!null" && value.Value != "" && !r.source.hasTag(value) {
+	value := p.Value
+	if value.Tag == "!!null" && value.Value != "" && !r.HasTag(value) {
 		value = &yaml.Node{Kind: yaml.ScalarNode, Line: value.Line, Value: "NULL"}
 	}
-	switch text := r.code(value, a.Name); {
+	switch text := r.Code(value, a.Name); {
 	case text == "":
 	case value.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && oneWord.MatchString(text):
-		r.fail(value.Line, "YAML removes these quotes: %s", bothSpellings(text))
+		r.Fail(value.Line, "YAML removes these quotes: %s", bothSpellings(text))
 	case value.Tag == "!!timestamp" || dateOrCode.MatchString(text):
-		r.fail(value.Line, "%s would be computed as a number: %s", a.Name, bothSpellings(text))
+		r.Fail(value.Line, "%s would be computed as a number: %s", a.Name, bothSpellings(text))
 	default:
 		a.Value = r.expression(value, a.Name, text)
 	}

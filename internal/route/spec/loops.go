@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/yamlfile"
 )
 
 // checkLoops refuses each forward through which a route would feed itself. For one to what seems
@@ -28,7 +30,7 @@ func (r *reader) checkLoops(routes []*Route, own []string) {
 		for _, f := range route.Forwards() {
 			for _, next := range readers[f] {
 				if way := wayTo(route, next, readers, isOwn, map[*Route]bool{}); way != nil && isOwn(f.To) {
-					r.fail(f.line, "the route %s would feed itself: %s", route.Name, describeLoop(f, way))
+					r.Fail(f.line, "the route %s would feed itself: %s", route.Name, describeLoop(f, way))
 					break
 				}
 				if !isOwn(f.To) && wayTo(route, next, readers, func(*Target) bool { return true }, map[*Route]bool{}) != nil {
@@ -75,15 +77,15 @@ func describeLoop(f *Forward, way []*Route) string {
 
 // CheckReturns refuses the forwards for which isOwn finds that a topic of [Forward.Returns] is the routes' own.
 func (f *File) CheckReturns(isOwn func(target *Target, topic string) bool) error {
-	r := reader{path: f.Path}
+	r := reader{Reader: yamlfile.Reader{Path: f.Path}}
 	for _, route := range f.Routes {
 		for _, forward := range route.Forwards() {
 			if len(forward.Returns) > 0 && isOwn(forward.To, forward.Returns[0]) {
-				r.fail(forward.line, "the route %s would feed itself through %s: %s is another address of this cluster", route.Name, forward.Returns[0], forward.To.Name)
+				r.Fail(forward.line, "the route %s would feed itself through %s: %s is another address of this cluster", route.Name, forward.Returns[0], forward.To.Name)
 			}
 		}
 	}
-	return r.err()
+	return r.Err()
 }
 
 var usualPorts = map[string]string{"pulsar": "6650", "pulsar+ssl": "6651", "http": "80", "https": "443", "mqtt": "1883", "mqtts": "8883"}

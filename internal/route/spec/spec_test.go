@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/yamlfile"
 )
 
 const own = "pulsar://localhost:6650"
@@ -28,8 +30,8 @@ func parse(t *testing.T, text string) *File {
 func expectFaults(t *testing.T, text string, want ...string) {
 	t.Helper()
 	_, err := Parse("r.yaml", []byte(text), own)
-	faults, _ := errors.AsType[*Faults](err)
-	if faults == nil || !slices.EqualFunc(faults.List, want, func(f Fault, want string) bool {
+	faults, _ := errors.AsType[*yamlfile.Faults](err)
+	if faults == nil || !slices.EqualFunc(faults.List, want, func(f yamlfile.Fault, want string) bool {
 		line, words, _ := strings.Cut(want, ": ")
 		return fmt.Sprint(f.Line) == line && strings.Contains(f.Message, words)
 	}) {

@@ -47,12 +47,12 @@ var cutText = regexp.MustCompile(`^#(\d| ?\$\{)`)
 
 // template returns nil for a node that is absent or at fault.
 func (r *reader) template(n *yaml.Node, what string) *Template {
-	rest := strings.TrimSpace(r.text(n, what))
+	rest := strings.TrimSpace(r.Text(n, what))
 	if rest == "" {
 		return nil
 	}
 	if n.Style == 0 && cutText.MatchString(n.LineComment) {
-		r.failAtComment(n, what)
+		r.FailAtComment(n, what)
 		return nil
 	}
 	for t := new(Template); ; {
@@ -62,7 +62,7 @@ func (r *reader) template(n *yaml.Node, what string) *Template {
 		}
 		end := closingBrace(after)
 		if end < 0 {
-			r.fail(n.Line, "%s has a ${ that is never closed", what)
+			r.Fail(n.Line, "%s has a ${ that is never closed", what)
 			return nil
 		}
 		value := r.expression(n, what, after[:end])

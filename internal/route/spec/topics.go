@@ -24,7 +24,7 @@ func (r *reader) pulsarTopic(n *yaml.Node, what string) *Template {
 	}
 	switch start := t.texts[0]; {
 	case strings.HasPrefix(start, "non-"+persistent):
-		r.fail(n.Line, "%s is not persistent, so messages could be lost", what)
+		r.Fail(n.Line, "%s is not persistent, so messages could be lost", what)
 		return nil
 	case !strings.Contains(start, "/"):
 		t.texts[0] = persistent + "public/default/" + start
@@ -33,11 +33,11 @@ func (r *reader) pulsarTopic(n *yaml.Node, what string) *Template {
 	}
 	namespace := inNamespace.FindString(t.texts[0])
 	if name := strings.Join(t.texts, "x")[len(namespace):]; namespace == "" || !localName.MatchString(name) || strings.Trim(name, ".") == "" {
-		r.fail(n.Line, "%s is %.80q: write NAME, TENANT/NAMESPACE/NAME or persistent://TENANT/NAMESPACE/NAME, with any ${…} in NAME", what, n.Value)
+		r.Fail(n.Line, "%s is %.80q: write NAME, TENANT/NAMESPACE/NAME or persistent://TENANT/NAMESPACE/NAME, with any ${…} in NAME", what, n.Value)
 		return nil
 	}
 	if !t.IsFixed() && IsReserved(strings.Join(t.texts, "x")[len(namespace):]) {
-		r.fail(n.Line, "%s would always name a partition or a system topic, which a name with ${…} may not", what)
+		r.Fail(n.Line, "%s would always name a partition or a system topic, which a name with ${…} may not", what)
 		return nil
 	}
 	return t
@@ -54,7 +54,7 @@ func (r *reader) fixedTopic(n *yaml.Node, what string) string {
 		return ""
 	}
 	if !t.IsFixed() {
-		r.fail(n.Line, "%s cannot take anything from a message", what)
+		r.Fail(n.Line, "%s cannot take anything from a message", what)
 		return ""
 	}
 	return t.texts[0]
@@ -63,7 +63,7 @@ func (r *reader) fixedTopic(n *yaml.Node, what string) string {
 func (r *reader) mqttTopic(n *yaml.Node) *Template {
 	t := r.template(n, "topic")
 	if t != nil && (t.hasControl() || strings.ContainsAny(strings.Join(t.texts, ""), "+#") || strings.HasPrefix(t.texts[0], "$")) {
-		r.fail(n.Line, "an MQTT topic to publish to has no +, # or control character, and does not start with $")
+		r.Fail(n.Line, "an MQTT topic to publish to has no +, # or control character, and does not start with $")
 		return nil
 	}
 	return t
