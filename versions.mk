@@ -4,7 +4,7 @@ PULSAR_VERSIONS ?= 3.0.7 3.3.6 4.0.7 4.2.4 5.0.1
 # Pulsar 5 needs Java 21 or later.
 NEW_JAVA ?= $(lastword java $(wildcard /usr/lib/jvm/*-2[1-9]-*/bin/java))
 # The tests of what the plugin does inside the broker.
-VERSION_TESTS ?= Backlog|Cache|Subscriptions(Share|Far)|Known|Bursts|Swept|Exact|Thin|Surplus|Unsafe|Away|Hold|Pauses|Hung|Unload|Chunk|Queue|Park|Seek|Codec|Selector(Stands|Changed)|TTL|Reader|Analysing|TightLimits|Bundled|DeletedSchema|Shadow|DoctorBehind|TestReplay
+VERSION_TESTS ?= Backlog|Cache|Subscriptions(Share|Far)|Known|Bursts|Swept|Exact|Thin|Surplus|Unsafe|Away|Hold|Pauses|Hung|Unload|Chunk|Queue|Park|Seek|Codec|Selector(Stands|Changed)|TTL|Reader|Analysing|TightLimits|Bundled|DeletedSchema|Shadow|DoctorBehind|TestReplay|Declarations|TestStatusShowsEach|TestGrep(Finds|Goes)
 VERSION_SKIPS := Interop
 
 java_for = $(if $(filter 5.%,$(1)),$(NEW_JAVA),java)

@@ -53,6 +53,7 @@ func TestReplayAfterAReloadAndACorrectionByOtherMeans(t *testing.T) {
 		s.unload()
 	}
 	s.setSelector("sub", inEU)
+	s.awaitHistory(3)
 
 	shown := s.alike(openClientConf(), s.webProxy(cluster.Admin.URL, nil), 0, "sub", "replay", s.topic, "sub", "--dry-run")
 	s.says(shown, "where selector 2 began: "+slip, "region <> 'us'", "6 entries nothing", "come again", "Nothing was changed")

@@ -24,7 +24,7 @@ const (
 // consumerOptions are what every library can be asked for. The zero value is an Exclusive consumer of "sub".
 type consumerOptions struct {
 	subscription    string
-	kind            string // a subscription type, or "Reader"
+	kind            string // a subscription type, "Reader" or "NamedReader"
 	acks            ackMode
 	selector        string // the consumer's own
 	ackTimeout      time.Duration

@@ -15,6 +15,7 @@ import (
 //
 //	open QUERY                       answers with the consumer's number; a key with a dot is a consumer property
 //	poll CONSUMER MOST               answers with the lines of [libraryConsumer], and tabs between them
+//	read-all READER                  answers with the payloads that come while it says that it has more
 //	ACTION CONSUMER ARGUMENT...      see [action]
 //
 // Java also has these:

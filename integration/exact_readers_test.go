@@ -1,33 +1,74 @@
 package integration
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 )
 
-func TestExactBatchesEndForAReaderAtTheLastMatch(t *testing.T) {
-	s := newScene(t)
-	producer := s.producer(pulsar.ProducerOptions{BatchingMaxMessages: 10})
-	s.send(producer, everyNth(4, 20)...)
-	reader, err := library.CreateReader(pulsar.ReaderOptions{Topic: s.topic, StartMessageID: pulsar.EarliestMessageID(), Properties: selecting(inEU)})
+// readAll is the usual loop of a Go Reader.
+func (s *scene) readAll(options pulsar.ReaderOptions) func() []int {
+	options.Topic = s.topic
+	reader, err := library.CreateReader(options)
 	s.check(err)
-	defer reader.Close()
-	readAll := func() (numbers []int) {
+	s.Cleanup(reader.Close)
+	return func() (numbers []int) {
 		for reader.HasNext() {
 			message, err := reader.Next(s.ctx)
 			s.check(err)
-			number, err := strconv.Atoi(string(message.Payload()))
+			number, err := strconv.Atoi(strings.TrimSpace(string(message.Payload())))
 			s.check(err)
 			numbers = append(numbers, number)
 		}
 		return numbers
 	}
-	s.same(readAll(), steps(0, 20, 4))
-	s.send(producer, eu, us, us)
-	s.same(readAll(), []int{20})
+}
+
+func TestAReadersLoopEndsAfterTheLastMatch(t *testing.T) {
+	root := newScene(t).declaring()
+	root.apply(0, `{topic: NS/*, subscription: billing*, selector: "region = 'eu'"}`)
+	inProgram := func(p *program) func(*scene) func() []int {
+		return func(s *scene) func() []int {
+			reader := s.open(p, consumerOptions{subscription: "billing", kind: "NamedReader"}).library.(programConsumer)
+			return func() []int { return p.ask(s, "read-all", reader.number) }
+		}
+	}
+	for name, open := range map[string]func(*scene) func() []int{
+		"Go": func(s *scene) func() []int {
+			return s.readAll(pulsar.ReaderOptions{StartMessageID: pulsar.EarliestMessageID(), Properties: selecting(inEU), ReceiverQueueSize: 2})
+		},
+		"Java":   inProgram(root.javaClient("broker.classpath", cluster.ServiceURL)),
+		"Python": inProgram(root.pythonProgram("plain_consumer.py")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := root.in(t).sibling(name)
+			s.publish(us, us)
+			readAll, batches := open(s), s.producer(pulsar.ProducerOptions{BatchingMaxMessages: 10})
+			s.same(readAll(), nil)
+			s.publish(everyNth(2, 10)...)
+			s.publish(slices.Repeat([]props{us}, 1500)...) // over three ledgers
+			s.same(readAll(), steps(2, 12, 2))
+			from := s.sent
+			s.send(batches, everyNth(4, 20)...)
+			s.send(batches, us, us)
+			s.same(readAll(), steps(from, from+20, 4))
+			s.sendChunked(350, eu, us)
+			s.same(readAll(), []int{s.sent - 2})
+			s.publish(us)
+			s.same(readAll(), nil)
+		})
+	}
+}
+
+func TestAReaderThatIncludesTheLatestMessageStartsAtTheLastMatch(t *testing.T) {
+	s := newScene(t)
+	s.publish(eu, eu, us, us)
+	s.same(s.readAll(pulsar.ReaderOptions{StartMessageID: pulsar.LatestMessageID(), StartMessageIDInclusive: true, Properties: selecting(inEU)})(), []int{1})
+	s.same(s.readAll(pulsar.ReaderOptions{StartMessageID: pulsar.LatestMessageID(), Properties: selecting(inEU)})(), nil)
 }
 
 // A non-durable consumer that has sought names a start id, as a Reader does.

@@ -41,6 +41,7 @@ func TestOnTwoClusters(t *testing.T) {
 
 	run("private properties", geo.Near, func(s *scene) { checkPrivatePropertiesStayBehind(s, geo.Far) })
 	run("replicated queue", geo.Near, checkAReplicatedQueueStaysEachClustersOwn)
+	run("declarations", geo.Near, func(s *scene) { checkDeclarationsReachTheOtherCluster(s, geo.Far) })
 	run("expiry is told", geo.Far, checkTheStartTellsOfExpiry)
 	run("inactive topic", geo.Far, checkDeadLettersOutlastAnInactiveTopic)
 	if err := geo.Far.Stop(); err != nil {

@@ -46,7 +46,7 @@ func (s *scene) tallyOf(topic, subscription string) (counts tally) {
 	s.Helper()
 	for _, sample := range s.hookMetrics() {
 		labels := sample.Metric
-		if string(labels["topic"]) != topic || string(labels["subscription"]) != subscription || labels[model.MetricNameLabel] == matchingBacklog {
+		if string(labels["topic"]) != topic || string(labels["subscription"]) != subscription || labels[model.MetricNameLabel] == matchingBacklog || labels["state"] != "" {
 			continue
 		}
 		name := string(labels["verdict"] + labels["cause"])

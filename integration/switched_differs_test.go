@@ -123,6 +123,6 @@ func TestOnAnUntestedReleaseOnlyWhatTheOperatorTurnsOnIsOn(t *testing.T) {
 		t.Errorf("%d entries were swept or steered", used)
 	}
 	s.awaitIn(log, "Pulsar 4.9.0 is of a release line that this plugin was not tested on")
-	s.awaitIn(log, "Off: [filterdSweepEnabled, filterdSteeringEnabled, filterdExactBatchesEnabled, filterdThinBatchesEnabled, filterdRepackedBatchesEnabled, filterdBacklogEnabled]")
+	s.awaitIn(log, "Off: [filterdSweepEnabled, filterdSteeringEnabled, filterdExactBatchesEnabled, filterdThinBatchesEnabled, filterdRepackedBatchesEnabled, filterdBacklogEnabled, filterdDeclarationsEnabled]")
 	s.says(s.filterd(0, "doctor", s.topic), "warning release", "not tested on the release line of Pulsar 4.9.0")
 }

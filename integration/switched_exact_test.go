@@ -14,6 +14,7 @@ import (
 func TestExactBatchesWithoutTheBrokersBatchIndexAck(t *testing.T) {
 	s := newSceneOnAnyBroker(t)
 	s.restartBroker(props{"acknowledgmentAtBatchIndexLevelEnabled": "false", "webSocketServiceEnabled": "true", "transactionCoordinatorEnabled": "true"})
+	t.Run("declarations", checkDeclarationsHoldOverWebSocket)
 	m := newMatrix(s, brokerTraits{noBatchIndexAck: true, webSocket: true, transactions: true})
 	defer m.wait()
 	m.runDeliveries(1)

@@ -95,7 +95,7 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 	s.restartBroker(props{
 		"filterdCacheSizeMB": "0", "filterdSweepEnabled": "false", "filterdHoldEnabled": "false", "filterdSweepEnabeld": "true",
 		"filterdSteeringEnabled": "false", "filterdExactBatchesEnabled": "false", "filterdSharedMemoryEnabled": "false",
-		"filterdSelectorHistoryEnabled": "false",
+		"filterdSelectorHistoryEnabled": "false", "filterdDeclarationsEnabled": "false",
 	})
 	s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEU)}).Close()
 	s.publish(everyNth(50, backlog)...)
@@ -109,6 +109,7 @@ func TestWithEverythingOptionalOff(t *testing.T) {
 	}
 	runCacheScenarios(t)
 	checkBatchesStayWhole(t, "filterdExactBatchesEnabled=false")
+	checkDeclarationsAreOff(t)
 
 	s = newScene(t)
 	if used := s.counter(answers, "same_entry") + s.counter(answers, "same_properties") + s.counter(swept, "judged"); used > 0 {

@@ -86,6 +86,14 @@ public final class PlainConsumer {
       case "poll" -> {
         return poll(opened.get(Integer.parseInt(words[1])), Integer.parseInt(words[2]));
       }
+      case "read-all" -> {
+        Reader<byte[]> reader = opened.get(Integer.parseInt(words[1])).reader;
+        StringJoiner payloads = new StringJoiner(" ");
+        while (reader.hasMessageAvailable()) {
+          payloads.add(new String(reader.readNext().getData(), UTF_8));
+        }
+        return payloads.toString();
+      }
       case "send" -> {
         Transaction transaction = shared.newTransaction().build().join();
         send(words[1], transaction, Integer.parseInt(words[3]), Integer.parseInt(words[4]));
@@ -123,14 +131,13 @@ public final class PlainConsumer {
         options.containsKey("url")
             ? connect(options.get("url"), options.getOrDefault("trustFile", ""))
             : shared;
-    if (options.get("kind").equals("Reader")) {
-      Reader<byte[]> reader =
-          client
-              .newReader()
-              .topic(options.get("topic"))
-              .startMessageId(MessageId.earliest)
-              .create();
-      return new Opened(client, null, reader, new ArrayList<>());
+    if (options.get("kind").endsWith("Reader")) {
+      var builder =
+          client.newReader().topic(options.get("topic")).startMessageId(MessageId.earliest);
+      if (options.get("kind").equals("NamedReader")) {
+        builder.subscriptionName(options.get("subscription"));
+      }
+      return new Opened(client, null, builder.create(), new ArrayList<>());
     }
     ConsumerBuilder<byte[]> builder =
         client

@@ -26,6 +26,11 @@ def subscribe(client: pulsar.Client, options: dict[str, str]) -> pulsar.Consumer
     )
 
 
+def prefix_of(options: dict[str, str]) -> str | None:
+    """This library names a reader's subscription only in part, as PREFIX-reader-RANDOM."""
+    return options["subscription"] if options["kind"] == "NamedReader" else None
+
+
 def describe(message: pulsar.Message) -> str:
     parts = [
         b64encode(message.message_id().serialize()).decode(),
@@ -47,8 +52,10 @@ class Opened:
         self.client = connect(url, options.get("trustFile")) if url else shared
         self.is_open = True
         self.received: list[pulsar.Message] = []
-        if options["kind"] == "Reader":
-            self.consumer = self.client.create_reader(options["topic"], pulsar.MessageId.earliest)
+        if options["kind"].endswith("Reader"):
+            self.consumer = self.client.create_reader(
+                options["topic"], pulsar.MessageId.earliest, subscription_role_prefix=prefix_of(options)
+            )
             self.receive = self.consumer.read_next
         else:
             self.consumer = subscribe(self.client, options)
@@ -62,6 +69,12 @@ class Opened:
         except pulsar.Timeout:
             pass
         return "\t".join(map(describe, self.received[before:]))
+
+    def read_all(self) -> str:
+        payloads = []
+        while self.consumer.has_message_available():
+            payloads.append(self.consumer.read_next().data().decode())
+        return " ".join(payloads)
 
     def act(self, action: str, arguments: list[str]) -> None:
         match action:
@@ -95,6 +108,8 @@ def main() -> None:
                     reply = str(len(opened) - 1)
                 case ["poll", consumer, most]:
                     reply = opened[int(consumer)].poll(int(most))
+                case ["read-all", reader]:
+                    reply = opened[int(reader)].read_all()
                 case [action, consumer, *arguments]:
                     opened[int(consumer)].act(action, arguments)
         except pulsar.PulsarException as error:
