@@ -1,7 +1,6 @@
 package declare
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -139,25 +138,50 @@ func (r *reader) selector(n *yaml.Node, stated string) string {
 
 // Write gives a file that [Parse] reads.
 func Write(w io.Writer, all []Declaration) error {
-	list := &yaml.Node{Kind: yaml.SequenceNode}
+	var file strings.Builder
+	if file.WriteString("filters:"); len(all) == 0 {
+		file.WriteString(" []")
+	}
 	for _, d := range all {
-		entry := &yaml.Node{Kind: yaml.MappingNode}
-		add := func(key, tag, value string) {
+		fmt.Fprintf(&file, "\n  - topic: %s", scalar(d.Namespace+"/"+string(d.Topic)))
+		add := func(key, value string, spell func(string) string) {
 			if value != "" {
-				entry.Content = append(entry.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value})
+				fmt.Fprintf(&file, "\n    %s: %s", key, spell(value))
 			}
 		}
-		add("topic", "!!str", d.Namespace+"/"+string(d.Topic))
-		add("subscription", "!!str", string(d.Subscription))
-		add("selector", "!!str", d.Properties[jms.KeySelector])
-		add("dialect", "!!str", d.Properties[jms.KeyDialect])
-		add("plainNames", "!!str", d.Properties[jms.KeyPlainNames])
+		add("subscription", string(d.Subscription), scalar)
+		add("selector", d.Properties[jms.KeySelector], scalar)
+		add("dialect", d.Properties[jms.KeyDialect], scalar)
+		add("plainNames", d.Properties[jms.KeyPlainNames], scalar)
 		for _, name := range slices.Sorted(maps.Keys(switches)) {
-			add(name, "!!bool", d.Properties[switches[name]])
+			add(name, d.Properties[switches[name]], strings.ToLower)
 		}
-		list.Content = append(list.Content, entry)
 	}
-	encoder := yaml.NewEncoder(w)
-	encoder.SetIndent(2)
-	return errors.Join(encoder.Encode(map[string]*yaml.Node{"filters": list}), encoder.Close())
+	_, err := fmt.Fprintln(w, file.String())
+	return err
+}
+
+// scalar spells an entry's value. The library's double quotes have escapes such as \t, which [Parse] takes for slips.
+func scalar(text string) string {
+	isHidden := func(r rune) bool { return r <= 0xffff && !strconv.IsPrint(r) }
+	if lines := strings.Split(text, "\n"); !slices.ContainsFunc(lines, func(line string) bool { return strings.ContainsFunc(line, isHidden) }) {
+		if len(lines) > 1 && text == strings.TrimSpace(text) {
+			return "|-\n      " + strings.Join(lines, "\n      ")
+		}
+		if spelt, err := yaml.Marshal(text); len(lines) == 1 && err == nil && spelt[0] != '"' {
+			return strings.TrimSuffix(string(spelt), "\n")
+		}
+	}
+	var quoted strings.Builder
+	for _, r := range text {
+		switch {
+		case isHidden(r):
+			fmt.Fprintf(&quoted, `\u%04x`, r)
+		case r == '"' || r == '\\':
+			quoted.WriteString(`\` + string(r))
+		default:
+			quoted.WriteRune(r)
+		}
+	}
+	return `"` + quoted.String() + `"`
 }

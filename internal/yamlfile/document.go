@@ -39,18 +39,29 @@ func ReadFrom(file io.Reader, name string) ([]byte, error) {
 var (
 	syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 	hardSpace   = regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`) // as copied from a web page
-	leadingStar = regexp.MustCompile(`: +\*`)
+	lineBreak   = regexp.MustCompile(`\r\n?|\n`)
+	title       = regexp.MustCompile(`^(?:\s|#.*\n)*([\pL\pN=][^:\r\n]*)[\r\n]`)
 )
+
+// slips has the library's words for each, and the look of its line.
+var slips = []struct {
+	problem, text *regexp.Regexp
+	cause         string
+}{
+	{regexp.MustCompile(`unknown anchor|expected alphabetic`), regexp.MustCompile(`^[^#]*:\s+\*`), "a leading * is taken for an alias; put the text in double quotes"},
+	{regexp.MustCompile(`tab character|cannot start any token`), regexp.MustCompile(`^[ -]*\t`), "this line starts with a tab; remove it, or indent with spaces"},
+	{regexp.MustCompile(`cannot start any token|simple key|expected ':'`), regexp.MustCompile("^```"), "this line is a fence of Markdown; remove it"},
+}
 
 // Document gives the root, or nil after a fault. For the messages, it is told what the file lists and which key holds a selector.
 func (r *Reader) Document(content []byte, things, selectorKey string) *yaml.Node {
 	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content) // what it leaves undecoded is refused next
 	if valid := bytes.ToValidUTF8(content, []byte{0}); bytes.IndexByte(valid, 0) >= 0 {
-		r.Fail(1+bytes.Count(valid[:bytes.IndexByte(valid, 0)], []byte("\n")), "this is not UTF-8 text; save the file as UTF-8")
+		r.Fail(lineAt(valid, bytes.IndexByte(valid, 0)), "this is not UTF-8 text; save the file as UTF-8")
 		return nil
 	}
 	if at := hardSpace.FindIndex(content); at != nil {
-		r.Fail(1+bytes.Count(content[:at[0]], []byte("\n")), "this line has a non-breaking space, where YAML needs a plain one")
+		r.Fail(lineAt(content, at[0]), "this line has a non-breaking space, where YAML needs a plain one")
 		return nil
 	}
 	var root *yaml.Node
@@ -63,13 +74,7 @@ func (r *Reader) Document(content []byte, things, selectorKey string) *yaml.Node
 			}
 			return root
 		case err != nil:
-			parts := append(syntaxError.FindStringSubmatch(err.Error()), "", "", err.Error())
-			line, _ := strconv.Atoi(parts[1])
-			if at := leadingStar.FindIndex(content); at != nil && !bytes.Contains(content, []byte(": &")) {
-				r.Fail(1+bytes.Count(content[:at[0]], []byte("\n")), "YAML takes a leading * for an alias: put the text in double quotes")
-				return nil
-			}
-			r.Fail(max(1, line), "not YAML, here or just below: %s\n    hint: indent with spaces; write a selector that has \": \" or \" #\", or starts with { or a quote, on lines of its own after \"%s: |\"", parts[2], selectorKey)
+			r.failSyntax(content, err, selectorKey)
 			return nil
 		case document.Content[0].Tag == "!!null":
 		case root != nil:
@@ -79,4 +84,30 @@ func (r *Reader) Document(content []byte, things, selectorKey string) *yaml.Node
 			r.source = newSource(string(content), root)
 		}
 	}
+}
+
+// failSyntax names the cause of the common slips, which the library reports obscurely or on another line.
+func (r *Reader) failSyntax(content []byte, err error, selectorKey string) {
+	parts := append(syntaxError.FindStringSubmatch(err.Error()), "", "", err.Error())
+	line, _ := strconv.Atoi(parts[1])
+	if at := title.FindSubmatchIndex(content); at != nil {
+		r.Fail(lineAt(content, at[2]), "not YAML: this line lacks a key and its colon; if it is a title, put a # before it")
+		return
+	}
+	for _, slip := range slips {
+		if !slip.problem.MatchString(parts[2]) {
+			continue
+		}
+		for i, text := range lineBreak.Split(string(content), -1) {
+			if i+1 >= line && slip.text.MatchString(text) {
+				r.Fail(i+1, "not YAML: %s", slip.cause)
+				return
+			}
+		}
+	}
+	r.Fail(max(1, line), "not YAML, here or just below: %s\n    hint: indent with spaces; write a selector that has \": \" or \" #\", or starts with { or a quote, on lines of its own after \"%s: |\"", parts[2], selectorKey)
+}
+
+func lineAt(content []byte, offset int) int {
+	return 1 + len(lineBreak.FindAllIndex(content[:offset], -1))
 }

@@ -60,7 +60,7 @@ func (s source) hasTag(n *yaml.Node) bool {
 func (s source) hasIdleAnchor(n *yaml.Node) bool { return n.Anchor != "" && !s.aliased[n] }
 
 // escapeInString finds an escape, such as the \_ of a LIKE pattern, that YAML's double quotes turn
-// into another character within a selector's string. It passes those that writers of JSON need.
+// into another character within a selector's string. It passes those that writers of JSON and YAML need.
 func (s source) escapeInString(n *yaml.Node) string {
 	text, inString := doubleQuoted.FindString(s.from(n)), false
 	for i := 0; i < len(text); i++ {
@@ -68,7 +68,7 @@ func (s source) escapeInString(n *yaml.Node) string {
 		case '\'':
 			inString = !inString
 		case '\\':
-			if i++; inString && !strings.ContainsRune("\\\"/u\r\n", rune(text[i])) {
+			if i++; inString && !strings.ContainsRune("\\\"/uU\r\n", rune(text[i])) {
 				return text[i-1 : i+1]
 			}
 		}
