@@ -13,8 +13,8 @@ import (
 // Line is a stored message, in a form that [Parse] reads.
 type Line struct {
 	ID            string            `json:"id"`
-	PublishTime   string            `json:"publishTime"`
-	EventTime     string            `json:"eventTime,omitempty"`
+	PublishTime   any               `json:"publishTime,omitempty"`
+	EventTime     any               `json:"eventTime,omitempty"`
 	ProducerName  string            `json:"producerName,omitempty"`
 	Key           string            `json:"key,omitempty"`
 	OrderingKey   string            `json:"orderingKey,omitempty"`
@@ -32,8 +32,8 @@ func Of(id string, m subscription.Message) Line {
 	}
 	maps.Copy(line.Properties, jms.Public(m.Properties))
 	switch fields, err := subscription.PayloadAsJSON(m); {
-	case m.NullValue:
-	case err == nil:
+	case m.NullValue && (err != nil || string(fields) == "null"): // a key may have fields by itself
+	case err == nil && !isJMSWithoutSchema(m):
 		line.Payload = json.RawMessage(fields)
 	case utf8.Valid(m.Payload):
 		line.Payload = string(m.Payload)
@@ -43,9 +43,23 @@ func Of(id string, m subscription.Message) Line {
 	return line
 }
 
-func spell(millis int64) string {
-	if millis <= 0 {
-		return ""
+// isJMSWithoutSchema tells a message whose plain names are properties alone. [Parse] would give an object a schema, and so make them fields too.
+func isJMSWithoutSchema(m subscription.Message) bool {
+	if _, fromJMS := m.Properties[jms.MessageType]; !fromJMS || m.Schemas == nil || len(m.SchemaVersion) == 0 {
+		return fromJMS
 	}
-	return time.UnixMilli(millis).UTC().Format("2006-01-02T15:04:05.000Z")
+	schema, _ := m.Schemas.Schema(m.SchemaVersion)
+	return schema == nil
+}
+
+// spell leaves a number that ISO 8601 has no year for, as from a producer that counts microseconds.
+func spell(millis int64) any {
+	switch at := time.UnixMilli(millis).UTC(); {
+	case millis <= 0:
+		return nil
+	case at.Year() > 9999:
+		return millis
+	default:
+		return at.Format("2006-01-02T15:04:05.000Z")
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
@@ -44,9 +45,30 @@ func compilePrimitive(schema Schema) (part, error) {
 		}
 	}, &Shape{open: isText}, func(w *jsonWriter, data []byte) {
 		v, err := read(data)
-		w.fail(err)
-		w.scalar(v)
+		if err != nil {
+			w.fail(err)
+		} else if at, layout := primitiveTime(schema.Type, data); layout != "" {
+			w.time(v, at, layout)
+		} else {
+			w.scalar(v)
+		}
 	}}, nil
+}
+
+// primitiveTime takes data of the right size. It gives no layout for a type that is no time.
+func primitiveTime(schemaType string, data []byte) (at time.Time, layout string) {
+	const secondsPerDay = millisPerDay / millisPerSecond
+	switch schemaType {
+	case "DATE", "TIMESTAMP":
+		return time.UnixMilli(signed(data)), time.RFC3339Nano
+	case "INSTANT":
+		return time.Unix(signed(data[:8]), signed(data[8:])), time.RFC3339Nano
+	case "LOCAL_DATE":
+		return time.Unix(signed(data)*secondsPerDay, 0), time.DateOnly
+	case "LOCAL_DATE_TIME":
+		return time.Unix(signed(data[:8])*secondsPerDay, signed(data[8:])), localTime
+	}
+	return at, ""
 }
 
 // compileString gives the fields of a JSON object, and the whole text as "value" unless that is one of them.

@@ -15,12 +15,19 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
-// maxWritten bounds the JSON of one payload. Avro's empty values take no bytes, so a short one can stand for any number.
-const maxWritten = 64 << 20
+const (
+	// maxWritten bounds the JSON of one payload, which repeats the schema's names for each item.
+	maxWritten = 64 << 20
+	// spareEmpties is how many more empty values a payload may have than bytes. Avro's take none, so a short one can claim any number.
+	spareEmpties = 10_000
+
+	localTime = "2006-01-02T15:04:05.999999999"
+)
 
 var (
 	errNoJSON  = errors.New("the payload has no schema, and is no JSON object")
 	errTooLong = errors.New("the payload would be over 64 MiB as JSON")
+	errEmpties = errors.New("the payload claims far more empty values than it has bytes")
 	noFields   = NewPlan(nil)
 )
 
@@ -56,6 +63,7 @@ type jsonWriter struct {
 	out     bytes.Buffer
 	values  *json.Encoder
 	scratch Scratch
+	empties int
 	err     error
 }
 

@@ -14,6 +14,11 @@ func (w *jsonWriter) avro(data []byte, i int, t *avroType, depth int) int {
 	if depth > maxDepth { // which reading does not check of values that take no bytes
 		w.fail(errTooDeep)
 	}
+	if t.empty {
+		if w.empties++; w.empties > len(data)+spareEmpties {
+			w.fail(errEmpties)
+		}
+	}
 	if w.err != nil {
 		return len(data)
 	}
@@ -70,7 +75,7 @@ func (w *jsonWriter) avroScalar(t *avroType, data []byte) {
 	case isInteger && perMilli > 0:
 		perSecond, layout := perMilli*millisPerSecond, time.RFC3339Nano
 		if isLocal {
-			layout = strings.TrimSuffix(layout, "Z07:00")
+			layout = localTime
 		}
 		w.time(v, time.Unix(n/perSecond, n%perSecond*(nanosPerMilli/perMilli)), layout)
 	case t.logical == "decimal" && (t.kind == avroBytes || t.kind == avroFixed) && v != selector.Unavailable() && t.scale >= 0 && t.scale < 100:
