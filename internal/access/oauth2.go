@@ -66,6 +66,9 @@ func (o OAuth2) source() (func() (string, error), error) {
 		ctx, cancel := context.WithTimeout(context.Background(), loginPatience)
 		defer cancel()
 		token, err := wait.Call(ctx, tokens.Token, func(*xoauth2.Token) {})
+		if err == nil && token.AccessToken == "" {
+			err = errors.New("the issuer's answer has no access_token")
+		}
 		if err != nil {
 			return "", fmt.Errorf("%w: %w", ErrLogin, err)
 		}

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/access"
 )
 
 func write(t *testing.T, path, content string) string {
@@ -60,6 +62,37 @@ auth-info: {test: {token: wrong}, live: {token: kept, tls_trust_certs_file_path:
 	}
 }
 
+func TestOAuth2(t *testing.T) {
+	const params = `{"type": "client_credentials", "issuerUrl": "https://id.example", "audience": "urn:a", "scope": "x y", "privateKey": "file:///k.json"}`
+	want := access.OAuth2{KeyFile: "file:///k.json", IssuerURL: "https://id.example", Audience: "urn:a", Scope: "x y"}
+	home := t.TempDir()
+	write(t, filepath.Join(home, ".config/pulsar/config"), `
+current-context: live
+contexts: {live: {}}
+auth-info: {live: {key_file: "file:///k.json", issuer_endpoint: "https://id.example", audience: "urn:a", scope: x y}}`)
+	conf := func(plugin, params string) Values {
+		return Values{"PULSAR_CLIENT_CONF": write(t, filepath.Join(t.TempDir(), "client.conf"), "authPlugin="+pluginPackage+plugin+"\nauthParams="+params)}
+	}
+	for _, c := range []struct {
+		name       string
+		flags, env Values
+		want       access.Settings
+	}{
+		{"flags", Values{AuthPlugin: "oauth2", AuthParams: params}, nil, access.Settings{OAuth2: want}},
+		{"client.conf", nil, conf("oauth2.AuthenticationOAuth2", params), access.Settings{OAuth2: want}},
+		{"a context", nil, Values{"HOME": home}, access.Settings{OAuth2: want}},
+		{"whose key serves no other cluster", Values{AdminURL: "http://other.example"}, Values{"HOME": home}, access.Settings{}},
+		{"a token flag replaces it", Values{Token: "t"}, Values{"HOME": home}, access.Settings{Token: "t"}},
+		{"it replaces a stored token", Values{AuthPlugin: "oauth2", AuthParams: params}, conf("AuthenticationToken", "t"), access.Settings{OAuth2: want}},
+		{"the issuer's authority, beside a setting that is no text", Values{AuthPlugin: "oauth2", AuthParams: `{"readTimeout": 5, "privateKey": "k", "trustCertsFilePath": "ca"}`}, nil,
+			access.Settings{OAuth2: access.OAuth2{KeyFile: "k", TrustFile: "ca"}}},
+	} {
+		if got, err := Resolve(c.flags, func(key string) string { return c.env[key] }); err != nil || got.Credentials() != c.want {
+			t.Errorf("%s: %v\n got %+v\nwant %+v", c.name, err, got.Credentials(), c.want)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	fromEnv := func(key, value string) Values { return Values{"PULSAR_CLIENT_FROM_ENV": "true", key: value} }
 	home := t.TempDir()
@@ -77,6 +110,8 @@ func TestRefusals(t *testing.T) {
 		"needs --auth-plugin": {flags: Values{AuthParams: "secret"}},
 		"token:TOKEN":         {flags: Values{AuthPlugin: "token", AuthParams: `{"secret`}},
 		"tlsKeyFile:PATH":     {flags: Values{AuthPlugin: "tls", AuthParams: "tlsCertFile:secret"}},
+		"client credentials":  {flags: Values{AuthPlugin: "oauth2", AuthParams: `{"type": "device_code", "privateKey": "secret"}`}},
+		`"privateKey"`:        {flags: Values{AuthPlugin: "oauth2", AuthParams: `{"client_secret": "secret"}`}},
 		"go together":         {flags: Values{CertFile: "c"}},
 		"not supported":       {flags: Values{AuthPlugin: pluginPackage + "AuthenticationSasl", AuthParams: "secret"}},
 	} {
