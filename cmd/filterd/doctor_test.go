@@ -10,6 +10,7 @@ import (
 func TestDoctor(t *testing.T) {
 	set := func(key, value string) func(*fakeBroker) { return func(b *fakeBroker) { b.settings[key] = value } }
 	plugin := func(status string) func(*fakeBroker) { return func(b *fakeBroker) { b.status = status } }
+	reporting := func(state string) func(*fakeBroker) { return func(b *fakeBroker) { b.state = state } }
 	starlight := func(count string) func(*fakeBroker) { return func(b *fakeBroker) { b.starlights = []string{count} } }
 	store := func(properties props) func(*fakeBroker) {
 		return func(b *fakeBroker) { b.partitions[0]["billing"], b.partitions[1]["billing"] = properties, properties }
@@ -45,12 +46,12 @@ func TestDoctor(t *testing.T) {
 		want    string // every check that is not ok, but for the sum of the subscriptions
 	}{
 		{"all is well", changes{exact, connect(selecting("a = 1"), selecting("a = 2"))}, ""},
-		{"no filter", changes{plugin(""), set("entryFilterNames", "[]")}, "failed plugin"},
-		{"another filter named jms, such as Starlight's", changes{plugin("")}, "failed plugin"},
+		{"no filter", changes{plugin(""), set("entryFilterNames", "[]")}, "failed plugin, failed state"},
+		{"another filter named jms, such as Starlight's", changes{plugin("")}, "failed plugin, failed state"},
 		{"Starlight's filter too", changes{starlight("pulsar_jmsfilter_processingtime_ondispatch_count")}, "warning plugin"},
 		{"filters only by policy", changes{plugin(""), set("entryFilterNames", "[]"), set("entryFiltersDirectory", "f"), set("allowOverrideEntryFilters", "true")},
-			"unknown plugin, failed policy"},
-		{"a policy that leaves it out", changes{set("allowOverrideEntryFilters", "true"), set("policy", "other")}, "warning policy"},
+			"unknown plugin, failed state, failed policy"},
+		{"a policy that leaves it out", changes{set("allowOverrideEntryFilters", "true"), set("policy", "other")}, "failed state, warning policy"},
 		{"nothing filtered yet", changes{plugin("version=1&dryRun=false")}, "unknown daemon"},
 		{"no daemon", changes{daemonDown}, "failed daemon"},
 		{"a daemon that is too old", changes{plugin(strings.Replace(runningPlugin, "Up=true", "Up=false&daemonFault=too+old", 1))}, "failed daemon"},
@@ -59,7 +60,8 @@ func TestDoctor(t *testing.T) {
 		{"no batch-index ack, which the plugin turns on", changes{noBatchAck, exact, queue}, ""},
 		{"or has yet to say", changes{noBatchAck, exact, plugin("version=1&dryRun=false")}, "unknown daemon, unknown batch-index ack"},
 		{"or cannot", changes{noAckSets}, "warning batch-index ack"},
-		{"as it says even where settings are closed", changes{noAckSets, refuse("/runtime")}, "unknown settings, warning batch-index ack, unknown publish-time filter, unknown reachable"},
+		{"as it says even where settings are closed", changes{noAckSets, refuse("/runtime")},
+			"unknown settings, warning batch-index ack, unknown publish-time filter, unknown reachable, unknown reachable"},
 		{"a plain consumer does without", changes{noAckSets, exact, plain}, "warning batch-index ack"},
 		{"a declared one does not", changes{noAckSets, exact, declared}, "warning batch-index ack, failed exact batches"},
 		{"nor does a queue", changes{noAckSets, queue}, "warning batch-index ack, failed consumers"},
@@ -72,18 +74,22 @@ func TestDoctor(t *testing.T) {
 		{"the writer's thread", changes{set("dispatcherDispatchMessagesInSubscriptionThread", "false")}, "warning dispatch thread"},
 		{"the publish-time filter is set", changes{set("brokerInterceptors", "[audit, jms-publish-filters]")}, "failed publish-time filter"},
 		{"or is seen at work", changes{refuse("/runtime"), starlight("pulsar_jmsfilter_processing_time_onpublish_count")},
-			"unknown settings, failed publish-time filter, unknown reachable"},
-		{"closed MBeans", changes{refuse("/mbeans")}, "unknown plugin"},
-		{"and a selector that only one dialect compiles", changes{refuse("/mbeans"), store(selecting("n + 'x' = 'ax'"))}, "unknown plugin, unknown selector"},
-		{"or that neither does", changes{refuse("/mbeans"), store(selecting("a == 1"))}, "unknown plugin, failed selector"},
+			"unknown settings, failed publish-time filter, unknown reachable, unknown reachable"},
+		{"closed MBeans", changes{refuse("/mbeans")}, "unknown plugin, unknown state"},
+		{"and a selector that only one dialect compiles", changes{refuse("/mbeans"), store(selecting("n + 'x' = 'ax'"))}, "unknown plugin, unknown selector, unknown state"},
+		{"or that neither does", changes{refuse("/mbeans"), store(selecting("a == 1"))}, "unknown plugin, failed selector, failed state"},
 		{"closed tenants", changes{refuse("/tenants")}, "unknown selectors"},
 		{"another broker's daemon", changes{peer(daemonDown)}, "failed daemon"},
 		{"a broker that shows nothing", changes{peer(func(b *fakeBroker) { refuse("/runtime")(b); refuse("/mbeans")(b) })}, "unknown reachable"},
-		{"a selector that does not compile", changes{store(selecting("a == 1"))}, "failed selector"},
+		{"a selector that does not compile", changes{store(selecting("a == 1"))}, "failed selector, failed state"},
 		{"one that is off", changes{store(selecting("a = 1", "jms.filtering", "True"))}, "warning selector"},
 		{"a consumer's", changes{connect(selecting("a == 1"))}, "failed consumer"},
 		{"rivals that drop", changes{connect(selecting("a = 1", "jms.selector.reject.action", "drop"), selecting("a = 2"))}, "warning consumers"},
-		{"partitions that differ", changes{func(b *fakeBroker) { b.partitions[1]["billing"] = props{} }}, "failed partitions"},
+		{"partitions that differ", changes{func(b *fakeBroker) { b.partitions[1]["billing"] = props{} }}, "failed partitions, failed state"},
+		{"one that is held", changes{reporting("state=held&reason=no_model")}, "failed state"},
+		{"parked", changes{reporting("state=parked&reason=unwanted")}, "failed state"},
+		{"dropping everything", changes{reporting("state=dropping_everything&reason=misses&missed=500")}, "failed state"},
+		{"or not exact by choice", changes{reporting("state=not_exact&reason=chosen")}, "warning state"},
 	} {
 		b := newFakeBroker(t, selecting("a = 1"), selecting("a = 1"))
 		for _, change := range c.changes {

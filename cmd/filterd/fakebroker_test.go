@@ -27,7 +27,7 @@ type fakeBroker struct {
 	status      string // the plugin's, or empty if it is not loaded
 	firstStatus string // if set, its status the first time
 	starlights  []string
-	health      string // the plugin's reports
+	state       string // what the plugin reports of each subscription
 	peers       []string
 	refusals    map[string][]int // statuses to give first, by "METHOD PATH-SUFFIX"
 	writes      int
@@ -47,7 +47,7 @@ func selecting(source string, more ...string) props {
 func newFakeBroker(t *testing.T, billing ...props) *fakeBroker {
 	t.Setenv("PULSAR_CLIENT_CONF", "")
 	t.Setenv("PULSAR_CLIENT_FROM_ENV", "")
-	b := &fakeBroker{status: runningPlugin, refusals: map[string][]int{}, settings: props{
+	b := &fakeBroker{status: runningPlugin, state: "state=ok", refusals: map[string][]int{}, settings: props{
 		"clusterName": "c", "entryFilterNames": "[jms]", "brokerInterceptors": "[]",
 		"acknowledgmentAtBatchIndexLevelEnabled": "true", "dispatcherDispatchMessagesInSubscriptionThread": "true",
 	}}
@@ -109,10 +109,23 @@ func (b *fakeBroker) reply(r *http.Request) any {
 func (b *fakeBroker) mbeans() []any {
 	beans := []any{map[string]any{"dimensions": props{"MBean": "other:type=Thing"}, "metrics": map[string]int{"Status": 1}}}
 	if status := cmp.Or(b.firstStatus, b.status); status != "" {
-		beans = append(beans, map[string]any{"dimensions": props{"MBean": "filterd:type=Plugin"}, "metrics": map[string]any{"Status": status, "StarlightCounts": b.starlights, "Health": b.health}})
+		beans = append(beans, map[string]any{"dimensions": props{"MBean": "filterd:type=Plugin"}, "metrics": map[string]any{"Status": status, "StarlightCounts": b.starlights, "Health": b.health()}})
 	}
 	b.firstStatus = ""
 	return beans
+}
+
+// health has no line for a topic whose policy leaves the plugin out.
+func (b *fakeBroker) health() string {
+	var lines strings.Builder
+	for number, subscriptions := range b.partitions {
+		for name := range subscriptions {
+			if b.settings["policy"] == "" {
+				fmt.Fprintf(&lines, "topic=persistent://public/default/orders-partition-%d&subscription=%s&backlog=-1&%s\n", number, url.QueryEscape(name), b.state)
+			}
+		}
+	}
+	return lines.String()
 }
 
 func (b *fakeBroker) replyOfPartition(r *http.Request, path string, subscriptions map[string]props) any {

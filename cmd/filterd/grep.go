@@ -106,7 +106,7 @@ func readTime(into *time.Time) func(string) error {
 		if err != nil || rest < 0 || parts[0] == "" {
 			return errors.New("write a time such as 2026-12-25T15:03:00Z, or an age such as 90m or 3d")
 		}
-		*into = time.Now().AddDate(0, 0, -days).Add(-rest)
+		*into = time.Now().UTC().AddDate(0, 0, -days).Add(-rest)
 		return nil
 	}
 }
