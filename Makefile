@@ -20,7 +20,7 @@ HOOK_INPUTS := $(shell find hook/src/main -type f) hook/pom.xml hook/parent/pom.
 HOOK_JAR := build/filterd-hook.jar
 GO_BUILD := CGO_ENABLED=0 go build -trimpath
 
-.PHONY: build nar broker targets demo test soak simulate bench bench-client bench-route bench-engines lint format generate clean
+.PHONY: build nar broker targets demo test soak simulate bench bench-client bench-route bench-commands bench-engines lint format generate clean
 
 build:
 	$(GO_BUILD) -ldflags "-s -w" -o bin/filterd ./cmd/filterd
@@ -81,6 +81,7 @@ test: build nar broker build/broker-3.0.7.classpath $(CONTESTANTS) clients targe
 	go run ./integration/bench -smoke >/dev/null
 	go run ./integration/clientbench -smoke >/dev/null
 	go run ./integration/routebench -smoke >/dev/null
+	go run ./integration/commandbench -smoke >/dev/null
 
 # A million messages through a hundred faults, and a million simulated schedules. With SOAK_FLAGS, such as -help, only the first.
 soak: build nar broker clients
@@ -103,6 +104,10 @@ bench-client: build nar broker
 # A forwarding route against a bare consume-and-produce loop.
 bench-route: build nar broker
 	go run ./integration/routebench $(BENCH_FLAGS)
+
+# filterd grep against filterd try, and filterd status.
+bench-commands: build nar broker
+	go run ./integration/commandbench $(BENCH_FLAGS)
 
 # In process. The rounds take turns, so that noise falls on all alike.
 bench-engines: $(CONTESTANTS)
