@@ -67,21 +67,32 @@ func TestGrepGoesByPublishTimeOverAllPartitions(t *testing.T) {
 	s := newScene(t)
 	partitions, start := s.partitioned(2), time.Now().Add(-100*time.Hour).Truncate(time.Second)
 	const publishTime = 3 // the field's number
-	for p, partition := range partitions {
+	store := func(partition *scene, hours []int) {
 		var entries [][]byte
-		for n := p; n < 90; n += 2 {
+		for _, n := range hours {
 			message := entrytest.Message{Properties: []string{"n", strconv.Itoa(n)}, Payload: []byte(strconv.Itoa(n))}
 			entries = append(entries, entrytest.Single(message, entrytest.Varint(publishTime, uint64(start.Add(time.Duration(n)*time.Hour).UnixMilli()))))
 		}
-		partition.createSubscription("keep", nil) // which loads it
 		partition.storeEntries(entries...)
+	}
+	for p, partition := range partitions {
+		partition.createSubscription("keep", nil) // which loads it
+		store(partition, steps(p, 90, 2))
 	}
 	at := func(hours time.Duration) string { return start.Add(hours * time.Hour).Format(time.RFC3339) }
 	s.same(s.grep("n < 10"), steps(0, 10, 1))
-	result := s.filterd(0, "grep", s.topic, "n <> 42", "--since", at(40), "--until", at(44))
-	s.same(s.numbersIn(result.stdout), []int{40, 41, 43, 44})
-	s.says(result, "of 5 entries")
+	s.same(s.grep("n <> 42", "--since", at(40), "--until", at(44)), []int{40, 41, 43, 44})
 	s.same(s.grep("TRUE", "--since", "12h30m"), []int{88, 89})
+
+	// Old messages come late, as from another cluster. The last is from a producer whose clock is ahead.
+	s.unload()
+	partitions[0].createSubscription("again", nil)
+	store(partitions[0], append(steps(-99, 0, 1), 110))
+	s.same(s.grep("TRUE", "--since", at(-2), "--until", at(-1)), []int{-2, -1})
+	s.same(s.grep("n < 100", "--since", at(88)), []int{88, 89})
+	result := s.filterd(0, "grep", s.topic, "TRUE", "--since", at(105))
+	s.same(s.numbersIn(result.stdout), []int{110})
+	s.says(result, "of 100 entries")
 }
 
 func TestGrepFollows(t *testing.T) {

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -51,11 +50,17 @@ func (c Client) TransactionsAreOff(ctx context.Context) bool {
 	return HasStatus(err, http.StatusServiceUnavailable) && strings.Contains(err.Error(), "transactionCoordinatorEnabled")
 }
 
-// PublishTime gives that of a stored entry.
-func (c Client) PublishTime(ctx context.Context, topic string, ledger, entry int64) (time.Time, error) {
-	header, _, err := c.exchange(ctx, http.MethodGet, "/admin/v2", fmt.Sprintf("%s/ledger/%d/entry/%d", TopicPath(topic), ledger, entry), nil)
-	if err != nil {
-		return time.Time{}, err
+// LastLedgerClosedBefore gives the id of a partition's newest ledger that was closed before a time, by its broker's clock, or -1.
+func (c Client) LastLedgerClosedBefore(ctx context.Context, topic string, limit time.Time) (int64, error) {
+	var info struct {
+		Ledgers []struct{ LedgerID, Timestamp int64 }
 	}
-	return time.Parse(time.RFC3339, header.Get("X-Pulsar-publish-time"))
+	err := c.Call(ctx, http.MethodGet, TopicPath(topic)+"/internal-info", nil, &info)
+	last := int64(-1)
+	for _, ledger := range info.Ledgers {
+		if ledger.Timestamp > 0 && ledger.Timestamp < limit.UnixMilli() {
+			last = ledger.LedgerID
+		}
+	}
+	return last, err
 }

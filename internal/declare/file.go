@@ -1,6 +1,8 @@
 package declare
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -184,4 +186,17 @@ func scalar(text string) string {
 		}
 	}
 	return `"` + quoted.String() + `"`
+}
+
+// CheckInFile fails if [Parse] would refuse what [Write] gives, or read another name in it.
+func (d Declaration) CheckInFile() error {
+	var file bytes.Buffer
+	if err := Write(&file, []Declaration{d}); err != nil {
+		return err
+	}
+	entries, err := Parse("entry", file.Bytes())
+	if err == nil && Compare(entries[0].Declaration, d) != 0 {
+		return errors.New("its name has blanks around it")
+	}
+	return err
 }

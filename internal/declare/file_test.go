@@ -189,3 +189,12 @@ func TestWriteGivesAFileAsPeopleWriteIt(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckInFileFindsWhatCouldNotBeReadAgain(t *testing.T) {
+	for name, want := range map[Pattern]string{"billing": "", "a[1]": "regular expression", "a, b": "of its own", " a": "blanks"} {
+		d := Declaration{"shop/live", "orders", name, map[string]string{jms.KeyFiltering: "true", jms.KeySelector: "a = 1"}}
+		if err := d.CheckInFile(); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v, want %q", name, err, want)
+		}
+	}
+}

@@ -38,10 +38,12 @@ func (c *Cluster) Export(ctx context.Context, scopes []string, declaredOnly bool
 			if slices.ContainsFunc(s.Differing, func(d Difference) bool { return !d.Missing }) {
 				warnings = append(warnings, fmt.Sprintf("the partitions of %s differ, and the file has what most of them have", own.Name()))
 			}
-			if own.Topic.IsName() && own.Subscription.IsName() {
-				all = append(all, own)
-			} else {
+			if !own.Topic.IsName() || !own.Subscription.IsName() {
 				warnings = append(warnings, fmt.Sprintf("%s is left out, since the * in its name would match others", own.Name()))
+			} else if err := own.CheckInFile(); err != nil {
+				warnings = append(warnings, fmt.Sprintf("%s is left out, since apply could not read it: %v", own.Name(), err))
+			} else {
+				all = append(all, own)
 			}
 		}
 	}

@@ -125,7 +125,7 @@ func (c *Cluster) planSearch(ctx context.Context, partition string, o GrepOption
 	if err := s.filter.AwaitModels(ctx); isModelFault(err, c.Models) {
 		return nil, badInput("%w\nhint: --models names a directory with the broker's models", err)
 	}
-	s.span = s.log.Around(ctx, c.admin, o.Since, o.Until)
+	s.span = s.log.Since(ctx, c.admin, o.Since)
 	return s, nil
 }
 

@@ -77,9 +77,9 @@ var remedies = map[string]string{
 	"bad_value":    "mend the producer or the selector; filterd try TOPIC -s SUBSCRIPTION shows such messages",
 	"unwanted":     "start a consumer that selects them, or widen the selector of one",
 	"misses":       "check the selector with filterd try; after a correction, filterd sub replay TOPIC SUBSCRIPTION brings back what retention has kept",
-	"obstacle":     "see filterd doctor; until then consumers get the other members of a batch too",
+	"obstacle":     "change what the cause names; until then consumers get the other members of a batch too",
 	"partitions":   "filterd sub get TOPIC SUBSCRIPTION shows how they differ, and filterd sub set makes them alike",
-	"no_filter":    "see filterd doctor",
+	"no_filter":    "load the plugin on every broker, and name jms in each policy that sets entry filters",
 	"unasked":      "run it as a role that may consume, with --url behind a proxy; and upgrade the plugin if it is older than this command",
 }
 

@@ -128,7 +128,7 @@ func (c *Cluster) askThrough(ctx context.Context, partitions []partition, r *rep
 		}
 		r.Lock()
 		defer r.Unlock()
-		r.lacks[p.name] = finding{stateUnknown, "unasked", fmt.Sprint("the plugin cannot be asked: ", cause)}
+		r.lacks[p.name] = finding{stateUnknown, "unasked", strings.TrimSpace(fmt.Sprint("the plugin cannot be asked: ", cause))}
 		return
 	})
 	return err

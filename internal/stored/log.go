@@ -128,24 +128,15 @@ func (l *Log) bounds(span Span) (first, last Position) {
 	return first, endless
 }
 
-// Around narrows a log to the entries that may have been published between two times, of which either may be zero.
-// It takes entries to be in the order of their times, as Pulsar's own seek does, within a minute.
-func (l *Log) Around(ctx context.Context, client admin.Client, since, until time.Time) Span {
-	const skew = time.Minute
-	// An entry whose time cannot be had is kept in the span.
-	firstAfter := func(limit time.Time, ifUnknown bool) int64 {
-		return int64(sort.Search(int(l.Len()), func(place int) bool {
-			at := l.At(int64(place))
-			published, err := client.PublishTime(ctx, l.Topic, at.Ledger, at.Entry)
-			return err == nil && published.After(limit) || err != nil && ifUnknown
-		}))
-	}
+// Since leaves out the ledgers that were closed before a time, if the broker says which. Publish times cannot narrow
+// a log, since they are not in order: replication and retries store old messages after new ones.
+func (l *Log) Since(ctx context.Context, client admin.Client, since time.Time) Span {
+	const skew = time.Minute // of a producer's clock that is ahead
 	span := Span{0, l.Len()}
 	if !since.IsZero() {
-		span.Start = firstAfter(since.Add(-skew), true)
-	}
-	if !until.IsZero() {
-		span.End = max(span.Start, firstAfter(until.Add(skew), false))
+		if last, err := client.LastLedgerClosedBefore(ctx, l.Topic, since.Add(-skew)); err == nil {
+			span.Start, _ = l.Place(Position{last + 1, -1})
+		}
 	}
 	return span
 }
