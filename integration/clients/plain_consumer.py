@@ -54,7 +54,9 @@ class Opened:
         self.received: list[pulsar.Message] = []
         if options["kind"].endswith("Reader"):
             self.consumer = self.client.create_reader(
-                options["topic"], pulsar.MessageId.earliest, subscription_role_prefix=prefix_of(options)
+                options["topic"],
+                pulsar.MessageId.earliest,
+                subscription_role_prefix=prefix_of(options),
             )
             self.receive = self.consumer.read_next
         else:

@@ -59,6 +59,8 @@ class SettingsTest {
             "false",
             "filterdBacklogEnabled",
             "false",
+            "filterdDeclarationsEnabled",
+            "false",
             "filterdBacklogReadRateMB",
             "5",
             "filterdDialect",
