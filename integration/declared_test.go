@@ -207,6 +207,9 @@ func TestDeclarationsAreAppliedChangedAndPruned(t *testing.T) {
 	const inUS, audit = `{topic: NS/orders-*, subscription: billing, selector: "region = 'us'"}`, `{topic: NS/orders-1, subscription: audit, selector: "TRUE", position: earliest}`
 	s.says(s.apply(2, inUS, `{topic: NS/orders-1, subscription: audit, selector: "regoin = 'eu'"}`), "filters.yaml:2", "regoin occurs nowhere", "Nothing was stored")
 	s.says(s.filterd(2, "apply", s.filtersFile(`{topic: NS/*-1, subscription: b*, selector: "TRUE"}`)), "declared already")
+	s.says(s.apply(2, `{topic: NS/orders.*, subscription: other, selector: "TRUE"}`), "filters.yaml:1", "write orders*")
+	s.says(s.apply(2, `{topic: NS/orders-1, subscription: bill.*, selector: "TRUE"}`), "write bill*")
+	s.says(s.filterd(0, "apply", s.filtersFile(`{topic: NS/refunds.*, subscription: other, selector: "TRUE"}`), "--dry-run"), "matches no topic yet")
 	s.says(s.apply(0, inUS, audit), "- region = 'eu' + region = 'us'", "creates the subscription")
 	s.publish(eu, us)
 	s.expect(consumer, 3)

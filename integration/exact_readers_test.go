@@ -12,10 +12,18 @@ import (
 
 // readAll is the usual loop of a Go Reader.
 func (s *scene) readAll(options pulsar.ReaderOptions) func() []int {
+	return s.loopOf(s.readerWith(options))
+}
+
+func (s *scene) readerWith(options pulsar.ReaderOptions) pulsar.Reader {
 	options.Topic = s.topic
 	reader, err := library.CreateReader(options)
 	s.check(err)
 	s.Cleanup(reader.Close)
+	return reader
+}
+
+func (s *scene) loopOf(reader pulsar.Reader) func() []int {
 	return func() (numbers []int) {
 		for reader.HasNext() {
 			message, err := reader.Next(s.ctx)
@@ -31,15 +39,17 @@ func (s *scene) readAll(options pulsar.ReaderOptions) func() []int {
 func TestAReadersLoopEndsAfterTheLastMatch(t *testing.T) {
 	root := newScene(t).declaring()
 	root.apply(0, `{topic: NS/*, subscription: billing*, selector: "region = 'eu'"}`)
-	inProgram := func(p *program) func(*scene) func() []int {
-		return func(s *scene) func() []int {
+	type opener func(*scene) (readAll func() []int, seek func(time.Time))
+	inProgram := func(p *program) opener {
+		return func(s *scene) (func() []int, func(time.Time)) {
 			reader := s.open(p, consumerOptions{subscription: "billing", kind: "NamedReader"}).library.(programConsumer)
-			return func() []int { return p.ask(s, "read-all", reader.number) }
+			return func() []int { return p.ask(s, "read-all", reader.number) }, func(to time.Time) { p.ask(s, string(seekToTime), reader.number, to.UnixMilli()) }
 		}
 	}
-	for name, open := range map[string]func(*scene) func() []int{
-		"Go": func(s *scene) func() []int {
-			return s.readAll(pulsar.ReaderOptions{StartMessageID: pulsar.EarliestMessageID(), Properties: selecting(inEU), ReceiverQueueSize: 2})
+	for name, open := range map[string]opener{
+		"Go": func(s *scene) (func() []int, func(time.Time)) {
+			reader := s.readerWith(pulsar.ReaderOptions{StartMessageID: pulsar.EarliestMessageID(), Properties: selecting(inEU), ReceiverQueueSize: 2})
+			return s.loopOf(reader), func(to time.Time) { s.check(reader.SeekByTime(to)) }
 		},
 		"Java":   inProgram(root.javaClient("broker.classpath", cluster.ServiceURL)),
 		"Python": inProgram(root.pythonProgram("plain_consumer.py")),
@@ -47,7 +57,8 @@ func TestAReadersLoopEndsAfterTheLastMatch(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := root.in(t).sibling(name)
 			s.publish(us, us)
-			readAll, batches := open(s), s.producer(pulsar.ProducerOptions{BatchingMaxMessages: 10})
+			readAll, _ := open(s)
+			batches := s.producer(pulsar.ProducerOptions{BatchingMaxMessages: 10})
 			s.same(readAll(), nil)
 			s.publish(everyNth(2, 10)...)
 			s.publish(slices.Repeat([]props{us}, 1500)...) // over three ledgers
@@ -60,6 +71,17 @@ func TestAReadersLoopEndsAfterTheLastMatch(t *testing.T) {
 			s.same(readAll(), []int{s.sent - 2})
 			s.publish(us)
 			s.same(readAll(), nil)
+		})
+		t.Run(name+" after a seek by time", func(t *testing.T) {
+			s, start := root.in(t).sibling(name+"-sought"), time.Now().Add(-time.Hour)
+			s.createSubscription("keep", nil)
+			s.publish(slices.Repeat([]props{us}, 1500)...)
+			readAll, seek := open(s)
+			seek(start)
+			s.same(readAll(), nil)
+			s.send(s.producer(pulsar.ProducerOptions{BatchingMaxMessages: 10}), everyNth(4, 20)...)
+			s.publish(us)
+			s.same(readAll(), steps(1500, 1520, 4))
 		})
 	}
 }

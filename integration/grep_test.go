@@ -92,7 +92,7 @@ func TestGrepGoesByPublishTimeOverAllPartitions(t *testing.T) {
 	s.same(s.grep("n < 100", "--since", at(88)), []int{88, 89})
 	result := s.filterd(0, "grep", s.topic, "TRUE", "--since", at(105))
 	s.same(s.numbersIn(result.stdout), []int{110})
-	s.says(result, "of 100 entries")
+	s.says(result, "100 of 100 entries")
 }
 
 func TestGrepFollows(t *testing.T) {

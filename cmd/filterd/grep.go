@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,8 +34,8 @@ It exits 0 if it has printed a message, and 1 if it has found none or could not 
 		ValidArgsFunction: completeFirstTopic,
 	}
 	flags := command.Flags()
-	flags.Func("since", "find only messages that were published from this `TIME` on", readTime(&o.Since))
-	flags.Func("until", "find only messages that were published up to this `TIME`", readTime(&o.Until))
+	flags.Func("since", "find only messages that were published from this `TIME` on", readTime(&o.Since, 0))
+	flags.Func("until", "find only messages that were published up to this `TIME`", readTime(&o.Until, 24*time.Hour-time.Millisecond))
 	flags.BoolVarP(&o.Follow, "follow", "f", false, "go on with new messages, until it is interrupted")
 	flags.Int64Var(&o.Limit, "limit", 0, "stop after `N` messages")
 	flags.BoolVar(&o.Undecided, "undecided", false, "also print the messages that cannot be decided, each with the reason")
@@ -78,7 +79,7 @@ func grep(ctx context.Context, command *cobra.Command, cluster *operator.Cluster
 		return writeJSONLine(command.OutOrStdout(), line)
 	}
 	found, err := cluster.Grep(ctx, o)
-	if meter.clear(); found.Undecided > 0 && !o.Undecided {
+	if meter.end(); found.Undecided > 0 && !o.Undecided {
 		warn(command, []string{fmt.Sprintf("%d more cannot be decided, and --undecided prints them; of the first: %s", found.Undecided, found.Doubt)})
 	}
 	switch {
@@ -87,6 +88,7 @@ func grep(ctx context.Context, command *cobra.Command, cluster *operator.Cluster
 	case ctx.Err() == nil && err != nil:
 		return err
 	case found.Printed == 0:
+		fmt.Fprintln(command.ErrOrStderr(), "No message was found. filterd try shows the names and values that the messages have.")
 		return exitError{status: exitFailure}
 	}
 	return nil
@@ -94,10 +96,13 @@ func grep(ctx context.Context, command *cobra.Command, cluster *operator.Cluster
 
 var age = regexp.MustCompile(`^(?:(\d{1,5})d)?(.*)$`)
 
-func readTime(into *time.Time) func(string) error {
+// readTime takes a date alone for that time of its day.
+func readTime(into *time.Time, timeOfDay time.Duration) func(string) error {
 	return func(text string) error {
 		if millis, isTime := selector.Millis(text); isTime {
-			*into = time.UnixMilli(int64(millis))
+			if *into = time.UnixMilli(int64(millis)); !strings.Contains(text, ":") {
+				*into = into.Add(timeOfDay)
+			}
 			return nil
 		}
 		parts := append(age.FindStringSubmatch(text), "", "", "")

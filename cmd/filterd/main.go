@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/access"
 	"github.com/pulsar-filter/pulsar-filter/selector"
@@ -60,6 +61,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetErr(stderr)
 	refuseUnknownTopics(root)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+			return errors.New(escaped(fmt.Sprintf("invalid argument %.60q for \"--%s\" flag: %.200v", bad.GetValue(), bad.GetFlag().Name, bad.Unwrap())))
+		}
 		return fmt.Errorf("%s\nSee %s --help. Put -- before a selector that starts with a minus sign",
 			escaped(fmt.Sprintf("%.100v", err)), command.CommandPath())
 	})

@@ -16,6 +16,8 @@ type meter struct {
 	mutex   sync.Mutex
 	next    time.Time
 	isShown bool
+
+	done, total, logged int64
 }
 
 func isTerminal(out io.Writer) bool {
@@ -32,16 +34,25 @@ func newMeter(out io.Writer) *meter { return &meter{out: out, isTerminal: isTerm
 func (m *meter) show(done, total int64) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	now := time.Now()
-	if now.Before(m.next) || total == 0 {
-		return
+	if m.done, m.total = done, total; total > 0 && !time.Now().Before(m.next) {
+		m.print()
 	}
+}
+
+func (m *meter) print() {
 	format, pause := "%s\n", 5*time.Second
 	if m.isTerminal {
 		format, pause, m.isShown = "\r%s", 100*time.Millisecond, true
 	}
-	fmt.Fprintf(m.out, format, fmt.Sprintf("reading: %d of %d entries (%d%%)", done, total, 100*done/total))
-	m.next = now.Add(pause)
+	fmt.Fprintf(m.out, format, fmt.Sprintf("reading: %d of %d entries (%d%%)", m.done, m.total, 100*m.done/m.total))
+	m.next, m.logged = time.Now().Add(pause), m.done
+}
+
+// end leaves nothing on a terminal, and in a log how far it got. Call it after the last show.
+func (m *meter) end() {
+	if m.clear(); !m.isTerminal && m.done > m.logged {
+		m.print()
+	}
 }
 
 func (m *meter) clear() {

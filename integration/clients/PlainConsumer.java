@@ -207,7 +207,13 @@ public final class PlainConsumer {
       }
       case "seek" ->
           consumer.seek(MessageId.fromByteArray(Base64.getDecoder().decode(arguments.get(0))));
-      case "seek-time" -> consumer.seek(Long.parseLong(arguments.get(0)));
+      case "seek-time" -> {
+        if (on.reader != null) {
+          on.reader.seek(Long.parseLong(arguments.get(0)));
+        } else {
+          consumer.seek(Long.parseLong(arguments.get(0)));
+        }
+      }
       default -> {
         List<Message<byte[]>> messages =
             arguments.stream().map(place -> on.received.get(Integer.parseInt(place))).toList();

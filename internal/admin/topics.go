@@ -53,12 +53,13 @@ func (c Client) TransactionsAreOff(ctx context.Context) bool {
 // LastLedgerClosedBefore gives the id of a partition's newest ledger that was closed before a time, by its broker's clock, or -1.
 func (c Client) LastLedgerClosedBefore(ctx context.Context, topic string, limit time.Time) (int64, error) {
 	var info struct {
-		Ledgers []struct{ LedgerID, Timestamp int64 }
+		Ledgers []struct{ LedgerID, Entries, Timestamp int64 }
 	}
 	err := c.Call(ctx, http.MethodGet, TopicPath(topic)+"/internal-info", nil, &info)
 	last := int64(-1)
 	for _, ledger := range info.Ledgers {
-		if ledger.Timestamp > 0 && ledger.Timestamp < limit.UnixMilli() {
+		// An open ledger is listed as empty, but with a time all the same.
+		if ledger.Entries > 0 && ledger.Timestamp > 0 && ledger.Timestamp < limit.UnixMilli() {
 			last = ledger.LedgerID
 		}
 	}

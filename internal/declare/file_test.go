@@ -198,3 +198,12 @@ func TestCheckInFileFindsWhatCouldNotBeReadAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestASyntaxErrorNamesItsOwnLine(t *testing.T) {
+	for _, selector := range []string{`"region" = 'eu'`, `'a' = b`, `note = 'a: b'`, `"open`, `{a} = 1`} {
+		_, err := Parse("f", []byte(clean+"  - topic: a\n    subscription: b\n    selector: "+selector+"\n    force: true\n"))
+		if err == nil || !strings.Contains(err.Error(), "f:8:") {
+			t.Errorf("%s: %v", selector, err)
+		}
+	}
+}

@@ -8,6 +8,9 @@ type Pattern string
 // IsName reports whether it matches only itself.
 func (p Pattern) IsName() bool { return !strings.Contains(string(p), "*") }
 
+// AsExpression gives the pattern that is meant if ".*" stands for any characters, as in Pulsar's own patterns.
+func (p Pattern) AsExpression() Pattern { return Pattern(strings.ReplaceAll(string(p), ".*", "*")) }
+
 // Matches takes time linear in the pattern and the name. The plugin has the same rule, and testdata/stored.txt binds the two.
 func (p Pattern) Matches(name string) bool {
 	parts := strings.Split(string(p), "*")

@@ -151,7 +151,15 @@ func (c *Cluster) vetPlans(ctx context.Context, plans []*plan, force bool, repor
 	}
 	var trials []trial
 	var partitions []partition
+	faults := map[string]error{} // the first of each entry
 	for _, p := range plans {
+		for _, e := range p.changed() {
+			if meant := p.meantAsExpression(e.Declaration); meant != "" && !force && !e.Force {
+				faults[e.Place] = fmt.Errorf("%s: %s matches nothing, since a dot is only a dot; write %s\nhint: if that is meant, give the filter force: true", e.Place, e.Name(), meant)
+			} else if !p.matchesTopic(e.Declaration) && len(p.missing(e)) == 0 {
+				report.Warnings = append(report.Warnings, fmt.Sprintf("%s: %s/%s matches no topic yet", e.Place, e.Namespace, e.Topic))
+			}
+		}
 		untried := p.changed()
 		for _, t := range p.topics {
 			entries := slices.DeleteFunc(p.changed(), func(e declare.Entry) bool { return !e.MatchesTopic(t.name) })
@@ -168,7 +176,6 @@ func (c *Cluster) vetPlans(ctx context.Context, plans []*plan, force bool, repor
 	}
 	rules := sync.OnceValue(func() brokerRules { return c.brokerRules(ctx, partitions) })
 	var mutex sync.Mutex
-	faults := map[string]error{} // the first of each entry
 	_, err := each(ctx, trials, func(ctx context.Context, tr trial) (_ struct{}, _ error) {
 		evidence := sync.OnceValue(func() (e Evidence) {
 			if len(tr.topic.partitions) > 0 {

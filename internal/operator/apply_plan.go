@@ -26,6 +26,7 @@ type plan struct {
 	before    []declare.Declaration
 	entries   []declare.Entry
 	after     []declare.Declaration
+	listed    []listedTopic
 	topics    []topic // that either matches
 }
 
@@ -82,6 +83,7 @@ func (c *Cluster) plan(ctx context.Context, cluster, namespace string, o ApplyOp
 	if err != nil {
 		return nil, err
 	}
+	p.listed = slices.Clone(listed)
 	p.topics, err = c.topics(ctx, slices.DeleteFunc(listed, func(t listedTopic) bool {
 		return !slices.ContainsFunc(p.concerned(), func(d declare.Declaration) bool { return d.MatchesTopic(t.name) })
 	}))
@@ -129,6 +131,29 @@ func (t topic) matching(d declare.Declaration) iter.Seq2[string, admin.Subscript
 			}
 		}
 	}
+}
+
+// matchesTopic reports whether a declaration does now.
+func (p *plan) matchesTopic(d declare.Declaration) bool {
+	return slices.ContainsFunc(p.listed, func(t listedTopic) bool { return d.MatchesTopic(t.name) })
+}
+
+func (p *plan) matchesSubscription(d declare.Declaration) bool {
+	return p.change(d, nil, nil).Subscriptions > 0
+}
+
+// meantAsExpression gives the pattern to write, if a declaration matches nothing now but would as a regular expression.
+// A dot is common in names, so only the cluster shows what ".*" means.
+func (p *plan) meantAsExpression(d declare.Declaration) declare.Pattern {
+	byTopic, byName := d, d
+	byTopic.Topic, byName.Subscription = d.Topic.AsExpression(), d.Subscription.AsExpression()
+	switch {
+	case byTopic.Topic != d.Topic && !p.matchesTopic(d) && p.matchesTopic(byTopic):
+		return byTopic.Topic
+	case byName.Subscription != d.Subscription && !p.matchesSubscription(d) && p.matchesSubscription(byName):
+		return byName.Subscription
+	}
+	return ""
 }
 
 // missing lists the topics on which an entry's subscription is to be created.

@@ -84,6 +84,9 @@ func (c *Cluster) Grep(ctx context.Context, o GrepOptions) (found Found, err err
 			if err := s.run(searching, reader, o, progress); err != nil {
 				stop(err)
 			} else if !o.Follow {
+				if searching.Err() == nil && s.span.Len() > 0 {
+					progress(s, s.log.At(s.span.End-1))
+				}
 				close(s.hits)
 			}
 		})

@@ -177,7 +177,7 @@ func (h *Health) add(lines []report) {
 			h.note(finding{line.state, line.reason, fmt.Sprintf("none of the last %d messages matches", h.Missed)})
 		}
 	}
-	if judged := h.Selected + h.Missed; judged > 0 {
+	if judged := h.Selected + h.Missed; judged > 0 && h.State != stateParked { // what is parked is in neither count
 		h.Share = new(float64(h.Selected) / float64(judged))
 	}
 }

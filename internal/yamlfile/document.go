@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"sort"
 	"strconv"
 
 	"golang.org/x/text/encoding/unicode"
@@ -105,7 +106,19 @@ func (r *Reader) failSyntax(content []byte, err error, selectorKey string) {
 			}
 		}
 	}
-	r.Fail(max(1, line), "not YAML, here or just below: %s\n    hint: indent with spaces; write a selector that has \": \" or \" #\", or starts with { or a quote, on lines of its own after \"%s: |\"", parts[2], selectorKey)
+	r.Fail(firstLineWith(content, err), "not YAML: %s\n    hint: indent with spaces; write a selector that has \": \" or \" #\", or starts with { or a quote, on lines of its own after \"%s: |\"", parts[2], selectorKey)
+}
+
+// firstLineWith finds how much of a file it takes to get its error. The library names where the list or mapping around it began.
+func firstLineWith(content []byte, fault error) int {
+	ends := lineBreak.FindAllIndex(content, -1)
+	return 1 + sort.Search(len(ends), func(i int) bool {
+		decoder, err := yaml.NewDecoder(bytes.NewReader(content[:ends[i][1]])), error(nil)
+		for err == nil {
+			err = decoder.Decode(new(yaml.Node))
+		}
+		return err.Error() == fault.Error()
+	})
 }
 
 func lineAt(content []byte, offset int) int {

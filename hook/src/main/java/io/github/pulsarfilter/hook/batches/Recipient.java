@@ -38,7 +38,7 @@ record Recipient(String party, String name, Kind kind, boolean checks, boolean s
         subscription.topic().isPersistent()
             && !subscription.cursor().isDurable()
             && consumer.type() == SubType.EXCLUSIVE
-            && consumer.hasStartId();
+            && consumer.mayBeReader();
     Kind kind =
         Keys.acksByIndex(metadata)
             ? Kind.DECLARED

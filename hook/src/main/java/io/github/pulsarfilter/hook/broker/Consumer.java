@@ -28,8 +28,8 @@ public interface Consumer {
 
   int messagesPerEntry();
 
-  /** Whether it asked to start at a message id, as a Reader does. */
-  boolean hasStartId();
+  /** A non-durable consumer that has sought cannot be told from one. */
+  boolean mayBeReader();
 
   /**
    * Has {@link Entry#sendAs} take effect for it. Returns false if its commands do not pass {@link

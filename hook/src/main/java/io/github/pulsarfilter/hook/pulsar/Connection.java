@@ -248,7 +248,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
             : new MessageIdData().setLedgerId(-1).setEntryId(-1);
     Ack to = ackOf(id);
     int index = to.isWhole() ? id.getBatchIndex() : to.pending().nextSetBit(0);
-    if (index < 0 && String.valueOf(cnx.getClientVersion()).startsWith("Pulsar-CPP")) {
+    if (index < 0 && isCpp(cnx.getClientVersion())) {
       index = ConsumerCommands.ANY_INDEX;
     }
     if (id.getEntryId() < 0 || id.getEntryId() > Integer.MAX_VALUE) {
@@ -272,9 +272,14 @@ final class Connection extends ChannelInboundHandlerAdapter {
     return command;
   }
 
+  /** Python and Node.js use that library. */
+  static boolean isCpp(String clientVersion) {
+    return clientVersion != null && clientVersion.startsWith("Pulsar-CPP");
+  }
+
   private BaseCommand lastMessageId(CommandGetLastMessageId request) {
     Consumer consumer = consumer(request.getConsumerId());
-    if (consumer == null || !new PulsarConsumer(consumer).hasStartId()) {
+    if (consumer == null || !new PulsarConsumer(consumer).mayBeReader()) {
       return parsed;
     }
     PulsarSubscription subscription = new PulsarSubscription(consumer.getSubscription());

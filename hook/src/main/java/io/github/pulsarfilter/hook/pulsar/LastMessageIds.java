@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.pulsar.common.api.proto.BaseCommand;
+import org.apache.pulsar.common.api.proto.CommandGetLastMessageIdResponse;
 import org.apache.pulsar.common.api.proto.MessageIdData;
 import org.apache.pulsar.common.protocol.Commands;
 
@@ -66,13 +67,22 @@ final class LastMessageIds extends ChannelOutboundHandlerAdapter {
     request
         .admitted
         .thenCompose(unused -> ahead.lastMessageFor(subscription, request.reader, stored))
-        .thenAccept(
-            id ->
-                last.setLedgerId(id.position().ledger())
-                    .setEntryId(id.position().entry())
-                    .setBatchIndex(id.index()))
+        .thenAccept(id -> name(id, answer.setGetLastMessageIdResponse()))
         .whenComplete(
             (lowered, unreadable) ->
                 context.writeAndFlush(Commands.serializeWithSize(answer), promise));
+  }
+
+  /** After a seek by time, Go takes any id past the cursor for a message, even with no entry. */
+  private static void name(MessageId id, CommandGetLastMessageIdResponse answer) {
+    long ledger = id.position().ledger();
+    if (id.position().entry() < 0 && answer.hasConsumerMarkDeletePosition()) {
+      ledger = Math.min(ledger, answer.getConsumerMarkDeletePosition().getLedgerId());
+    }
+    answer
+        .setLastMessageId()
+        .setLedgerId(ledger)
+        .setEntryId(id.position().entry())
+        .setBatchIndex(id.index());
   }
 }

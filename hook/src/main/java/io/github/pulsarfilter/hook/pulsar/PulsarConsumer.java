@@ -6,6 +6,7 @@ import io.github.pulsarfilter.hook.model.SubType;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.common.api.proto.MessageIdData;
 
 /** A view of the broker's consumer. */
@@ -91,9 +92,13 @@ public record PulsarConsumer(org.apache.pulsar.broker.service.Consumer inner) im
     return inner.getAvgMessagesPerEntry();
   }
 
+  /** C++ names no start after a seek by time, but has no other consumer that is not durable. */
   @Override
-  public boolean hasStartId() {
-    return inner.getStartMessageId() != null;
+  public boolean mayBeReader() {
+    return inner.getStartMessageId() != null
+        || (inner.getSubscription() instanceof PersistentSubscription subscription
+            && !subscription.getCursor().isDurable()
+            && Connection.isCpp(inner.cnx().getClientVersion()));
   }
 
   @Override

@@ -70,7 +70,7 @@ public final class LastMatches {
     Consumer reader = call.consumer();
     EntryFrame frame = call.frame();
     if (reader == null
-        || !reader.hasStartId()
+        || !reader.mayBeReader()
         || frame == null
         || topic.topic.discards(frame, call.position())
         || (frame.isChunk() && !endsMessage(frame))) {

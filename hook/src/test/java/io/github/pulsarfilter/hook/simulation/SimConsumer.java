@@ -286,7 +286,7 @@ final class SimConsumer implements Consumer {
   }
 
   @Override
-  public boolean hasStartId() {
+  public boolean mayBeReader() {
     return false;
   }
 
