@@ -118,6 +118,10 @@ public final class Filters implements ReadAhead, Backlogs.Host {
 
   @Override
   public CompletableFuture<Void> beforeFirstRead(Subscription subscription, int permits) {
+    SubscriptionFilter filter = filters.get(subscription);
+    if (filter != null) {
+      filter.state.follower.consumerJoined();
+    }
     if (backlogs.finalRecord(subscription, subscription.properties()) == null
         || subscription.consumers().size() != 1) {
       return null;

@@ -57,6 +57,7 @@ public final class SweepFollower {
   private Position furthestOffered = Position.START;
   private Position seenInCache;
   private Position pausedAt; // or null
+  private volatile boolean joinedInPause;
 
   private int pausedTicks;
   private int idleTicks;
@@ -177,6 +178,9 @@ public final class SweepFollower {
             && call.dispatcher().limitNextRead(ready.size());
     boolean caughtUp = ready.isEmpty() && !run.unsettled.isBefore(readPosition);
     if (paced && caughtUp && call.dispatcher().stopReading(true)) {
+      if (pausedAt == null) {
+        joinedInPause = false;
+      }
       permits.pause(PauseReason.SWEEP);
       pausedAt = pausedAt != null ? pausedAt : readPosition;
       pausedTicks = 0;
@@ -253,12 +257,24 @@ public final class SweepFollower {
       withheld.release.complete(null);
       withheld = null;
     }
-    if (pausedAt != null
-        && !run.rules.snapshot.isCurrent()
-        && subscription.dispatcher().queue() != null) {
+    if (replaysFrom() != null) {
       replayWhatWasRead();
     }
     pausedAt = null;
+  }
+
+  /** Any thread may call. One that joins and leaves again shows in no snapshot. */
+  public void consumerJoined() {
+    joinedInPause = true;
+  }
+
+  /** Returns from where entries are replayed at the end of this pause, or null if none are. */
+  public Position replaysFrom() {
+    return pausedAt != null
+            && (joinedInPause || !run.rules.snapshot.isCurrent())
+            && subscription.dispatcher().queue() != null
+        ? pausedAt
+        : null;
   }
 
   /**

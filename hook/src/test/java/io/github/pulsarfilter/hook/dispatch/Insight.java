@@ -10,8 +10,13 @@ public final class Insight {
 
   public static boolean keeps(Filters filters, Subscription subscription, Position position) {
     SubscriptionFilter filter = filters.filters.get(subscription);
-    return filter != null
-        && (filter.state.parked.contains(position) || filter.state.chunks.contains(position));
+    if (filter == null) {
+      return false;
+    }
+    Position replayed = filter.state.follower.replaysFrom();
+    return filter.state.parked.contains(position)
+        || filter.state.chunks.contains(position)
+        || (replayed != null && !position.isBefore(replayed));
   }
 
   /** Returns -1 if it is not counted yet. */

@@ -37,6 +37,11 @@ class SimulationTest {
   }
 
   @Test
+  void aReadIsNotForgottenWhenAConsumerComesAndGoesInAPause() {
+    assertNull(Simulator.failureOf(Schedule.of(211_406)));
+  }
+
+  @Test
   void aSeedAlwaysTakesTheSameSteps() {
     for (long seed = 0; seed < 200; seed++) {
       Simulation first = new Simulation(Schedule.of(seed), true);
