@@ -51,7 +51,7 @@ func TestDoctor(t *testing.T) {
 		{"Starlight's filter too", changes{starlight("pulsar_jmsfilter_processingtime_ondispatch_count")}, "warning plugin"},
 		{"filters only by policy", changes{plugin(""), set("entryFilterNames", "[]"), set("entryFiltersDirectory", "f"), set("allowOverrideEntryFilters", "true")},
 			"unknown plugin, failed state, failed policy"},
-		{"a policy that leaves it out", changes{set("allowOverrideEntryFilters", "true"), set("policy", "other")}, "failed state, warning policy"},
+		{"a policy that leaves it out", changes{set("allowOverrideEntryFilters", "true"), set("policy", "other")}, "warning policy"},
 		{"nothing filtered yet", changes{plugin("version=1&dryRun=false")}, "unknown daemon"},
 		{"no daemon", changes{daemonDown}, "failed daemon"},
 		{"a daemon that is too old", changes{plugin(strings.Replace(runningPlugin, "Up=true", "Up=false&daemonFault=too+old", 1))}, "failed daemon"},

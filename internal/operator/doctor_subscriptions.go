@@ -40,6 +40,8 @@ func examineState(h Health, earlier []Check, f findings) {
 	switch {
 	case h.State == stateOK || h.State == stateDryRun && slices.ContainsFunc(earlier, func(check Check) bool { return check.Name == stateDryRun }):
 		return
+	case h.reason == byPolicy: // the topic has a check of its own for that
+		return
 	case h.State == stateUnknown:
 		status = Unknown
 	case h.Trouble:

@@ -29,6 +29,9 @@ var states = []string{stateDryRun, stateHeld, stateParked, stateDropping, stateU
 // chosen is the reason of a state that a setting asks for.
 const chosen = "chosen"
 
+// byPolicy is the reason for a topic whose policy names other entry filters.
+const byPolicy = "policy"
+
 // Health is the state of one filtered subscription, over all partitions.
 type Health struct {
 	Topic        string `json:"topic"`
@@ -47,6 +50,8 @@ type Health struct {
 	Share    *float64 `json:"selectedShare"` // nil if there were none
 
 	MatchingBacklog *int64 `json:"matchingBacklog"` // nil if it is not kept
+
+	reason string
 }
 
 // finding is a state, with why.
@@ -59,7 +64,7 @@ func (h *Health) note(f finding) {
 	if h.State != "" && (h.Trouble && !f.isTrouble() || h.Trouble == f.isTrouble() && slices.Index(states, f.state) >= slices.Index(states, h.State)) {
 		return
 	}
-	h.State, h.Trouble, h.Cause = f.state, f.isTrouble(), f.cause
+	h.State, h.Trouble, h.Cause, h.reason = f.state, f.isTrouble(), f.cause, f.reason
 	subject := shortName(h.Topic) + " " + h.Subscription
 	h.Remedy = strings.NewReplacer("TOPIC SUBSCRIPTION", subject, "TOPIC -s SUBSCRIPTION", shortName(h.Topic)+" -s "+h.Subscription).Replace(remedies[f.reason])
 }
@@ -79,7 +84,8 @@ var remedies = map[string]string{
 	"misses":       "check the selector with filterd try; after a correction, filterd sub replay TOPIC SUBSCRIPTION brings back what retention has kept",
 	"obstacle":     "change what the cause names; until then consumers get the other members of a batch too",
 	"partitions":   "filterd sub get TOPIC SUBSCRIPTION shows how they differ, and filterd sub set makes them alike",
-	"no_filter":    "load the plugin on every broker, and name jms in each policy that sets entry filters",
+	"no_filter":    "load the plugin on every broker",
+	byPolicy:       "name jms among the policy's entry filters, or remove the policy",
 	"unasked":      "run it as a role that may consume, with --url behind a proxy; and upgrade the plugin if it is older than this command",
 }
 
@@ -117,7 +123,7 @@ func (c *Cluster) healthOf(ctx context.Context, scopes []string, topics []topic,
 			if h.MatchingBacklog == nil && h.Share == nil { // as when the plugin is not shown the topic
 				var checks []Check
 				if c.examinePolicy(ctx, t.name, brokers, findings{checks: &checks}); len(checks) > 0 && checks[0].Status != Unknown {
-					h.note(finding{stateUndecided, "no_filter", checks[0].Detail})
+					h.note(finding{stateUndecided, byPolicy, checks[0].Detail})
 				}
 			}
 			all = append(all, h)

@@ -17,6 +17,7 @@ import io.github.pulsarfilter.hook.evaluation.Tenant;
 import io.github.pulsarfilter.hook.evaluation.TopicEvaluation;
 import io.github.pulsarfilter.hook.model.Keys;
 import io.github.pulsarfilter.hook.model.MessageId;
+import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.model.Verdict;
 import io.github.pulsarfilter.hook.sweep.Sweep;
 import io.github.pulsarfilter.hook.telemetry.Metrics;
@@ -114,6 +115,12 @@ public final class Filters implements ReadAhead, Backlogs.Host {
     return sent != null && sent.isFilteredReader(consumer)
         ? open(subscription).lastMatch(consumer, stored)
         : CompletableFuture.completedFuture(stored);
+  }
+
+  @Override
+  public Position firstSentTo(Subscription subscription, Consumer reader) {
+    SubscriptionFilter filter = filters.get(subscription);
+    return filter != null ? filter.state.lastMatches.firstSentTo(reader) : null;
   }
 
   @Override

@@ -172,6 +172,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
     if (consumer == null && cnx.getConsumers().containsKey(ack.getConsumerId())) {
       return null; // it could be there by the time that the broker looks
     }
+    if (lastIds != null && consumer != null) {
+      flows.of(consumer).hasAcknowledged = true;
+    }
     AckType type =
         new AckType(
             ack.getAckType() == CommandAck.AckType.Cumulative,
@@ -291,7 +294,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
         lastIds = new LastMessageIds(ahead);
         cnx.ctx().pipeline().addBefore(NAME, null, lastIds);
       }
-      lastIds.asked(request.getRequestId(), reader, admitted);
+      lastIds.asked(
+          request.getRequestId(), new LastMessageIds.Request(reader, flows.of(consumer), admitted));
     }
     return parsed;
   }

@@ -8,6 +8,9 @@ final class FlowAccount {
   /** What its permits wait for, or null before the first. It belongs to the connection's thread. */
   CompletableFuture<Void> ready;
 
+  /** Kept only once a filtered Reader has asked for a last id, and on that thread too. */
+  boolean hasAcknowledged;
+
   private final boolean mayReturnForHidden;
   private int queueSize;
   private boolean returnsForHidden;

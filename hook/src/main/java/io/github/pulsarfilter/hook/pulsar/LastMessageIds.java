@@ -22,7 +22,7 @@ final class LastMessageIds extends ChannelOutboundHandlerAdapter {
   /** A request that the broker refuses is never answered so. */
   private static final int MAX_REQUESTS = 1000;
 
-  private record Request(PulsarConsumer reader, CompletableFuture<Void> admitted) {}
+  record Request(PulsarConsumer reader, FlowAccount account, CompletableFuture<Void> admitted) {}
 
   private final ReadAhead ahead;
   private final Map<Long, Request> requests = new LinkedHashMap<>();
@@ -31,8 +31,8 @@ final class LastMessageIds extends ChannelOutboundHandlerAdapter {
     this.ahead = ahead;
   }
 
-  void asked(long request, PulsarConsumer reader, CompletableFuture<Void> admitted) {
-    requests.put(request, new Request(reader, admitted));
+  void asked(long id, Request request) {
+    requests.put(id, request);
     if (requests.size() > MAX_REQUESTS) {
       requests.remove(requests.keySet().iterator().next());
     }
@@ -64,6 +64,9 @@ final class LastMessageIds extends ChannelOutboundHandlerAdapter {
         new MessageId(new Position(last.getLedgerId(), last.getEntryId()), last.getBatchIndex());
     PulsarSubscription subscription =
         new PulsarSubscription(request.reader.inner().getSubscription());
+    if (!request.account.hasAcknowledged) {
+      rewind(answer.setGetLastMessageIdResponse(), ahead.firstSentTo(subscription, request.reader));
+    }
     request
         .admitted
         .thenCompose(unused -> ahead.lastMessageFor(subscription, request.reader, stored))
@@ -71,6 +74,19 @@ final class LastMessageIds extends ChannelOutboundHandlerAdapter {
         .whenComplete(
             (lowered, unreadable) ->
                 context.writeAndFlush(Commands.serializeWithSize(answer), promise));
+  }
+
+  /**
+   * A Reader that has taken nothing yet goes by its cursor, which the plugin moves past a batch as
+   * it is sent. With that still under way, its loop would end before it began.
+   */
+  private static void rewind(CommandGetLastMessageIdResponse answer, Position firstSent) {
+    if (firstSent != null && answer.hasConsumerMarkDeletePosition()) {
+      answer
+          .setConsumerMarkDeletePosition()
+          .setLedgerId(firstSent.ledger())
+          .setEntryId(firstSent.entry() - 1);
+    }
   }
 
   /** After a seek by time, Go takes any id past the cursor for a message, even with no entry. */

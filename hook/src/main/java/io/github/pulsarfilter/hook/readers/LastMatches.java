@@ -14,6 +14,7 @@ import io.github.pulsarfilter.hook.model.Keys;
 import io.github.pulsarfilter.hook.model.MessageId;
 import io.github.pulsarfilter.hook.model.Position;
 import java.util.HashSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -30,7 +31,7 @@ public final class LastMatches {
 
   private static final int MAX_BEGUN = 1024;
 
-  private record Sent(Consumer reader, MessageId last) {}
+  private record Sent(Consumer reader, Position first, MessageId last) {}
 
   final Broker broker;
   final TopicEvaluation topic;
@@ -83,8 +84,9 @@ public final class LastMatches {
                 ? lastIndexIn(frame, judged.answer(), judged.rules().of(reader), judged.nowMillis())
                 : lastIndexIn(frame, null, null, 0);
     if (index != NO_MATCH) {
-      sent =
-          new Sent(reader, MessageId.later(sentTo(reader), new MessageId(call.position(), index)));
+      Position first = Objects.requireNonNullElse(firstSentTo(reader), call.position());
+      MessageId last = MessageId.later(sentTo(reader), new MessageId(call.position(), index));
+      sent = new Sent(reader, first, last);
     }
   }
 
@@ -96,6 +98,12 @@ public final class LastMatches {
       begun.add(chunk.chunkedMessage());
     }
     return chunk.isLastChunk() && (chunk.hasLongName() || begun.remove(chunk.chunkedMessage()));
+  }
+
+  /** Returns null if it has been sent nothing. */
+  public Position firstSentTo(Consumer reader) {
+    Sent known = sent;
+    return known != null && known.reader.equals(reader) ? known.first : null;
   }
 
   /** Returns null if it has been sent nothing. */
