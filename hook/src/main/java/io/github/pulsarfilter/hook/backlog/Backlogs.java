@@ -42,6 +42,8 @@ public final class Backlogs {
   /** With very many topics, turns are further apart, so that they take this part of a core. */
   private static final int SHARE_OF_THREAD = 10;
 
+  private static final long MAX_REST_NANOS = TimeUnit.SECONDS.toNanos(10);
+
   private static final int MAX_RUNS_TO_DROP = 1 << 16;
 
   /** What the filters do for the backlogs. */
@@ -131,8 +133,9 @@ public final class Backlogs {
     recorders.values().forEach(recorder -> Threads.logFaults(() -> turn(recorder, start)));
     queue.closeTenantsBut(recorders.values());
     long took = broker.clock().nanos() - start;
-    // One long turn may be a pause of the whole broker.
-    nextTurnAt = start + Math.max(TURN_NANOS, SHARE_OF_THREAD * Math.min(took, lastTurnTook));
+    // A long turn may be a pause of the whole broker, and so may two.
+    long rest = Math.min(MAX_REST_NANOS, SHARE_OF_THREAD * Math.min(took, lastTurnTook));
+    nextTurnAt = start + Math.max(TURN_NANOS, rest);
     lastTurnTook = took;
     queue.startWindows();
   }

@@ -41,6 +41,12 @@ class SimulationTest {
     assertNull(Simulator.failureOf(Schedule.of(211_406)));
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {380_465, 517_795, 554_903})
+  void theBacklogIsCountedSoonAfterTwoPausesOfTheBroker(long seed) {
+    assertNull(Simulator.failureOf(Schedule.of(seed)));
+  }
+
   @Test
   void aSeedAlwaysTakesTheSameSteps() {
     for (long seed = 0; seed < 200; seed++) {
