@@ -62,7 +62,7 @@ func (c Client) Call(ctx context.Context, method, path string, body, response an
 }
 
 func (c Client) call(ctx context.Context, method, root, path string, body, response any) error {
-	_, content, err := c.exchange(ctx, method, root, path, body)
+	content, err := c.exchange(ctx, method, root, path, body)
 	if err != nil || response == nil || len(content) == 0 {
 		return err
 	}
@@ -70,44 +70,44 @@ func (c Client) call(ctx context.Context, method, root, path string, body, respo
 }
 
 // exchange waits out a broker's limit on requests a second, which refuses a request before it has any effect.
-func (c Client) exchange(ctx context.Context, method, root, path string, body any) (header http.Header, content []byte, err error) {
+func (c Client) exchange(ctx context.Context, method, root, path string, body any) (content []byte, err error) {
 	const firstWait, longestWait = 50 * time.Millisecond, time.Second
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	var encoded []byte
 	if body != nil {
 		if encoded, err = json.Marshal(body); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	for wait := firstWait; ; wait = min(2*wait, longestWait) {
-		if header, content, err = c.send(ctx, method, root, path, encoded); !HasStatus(err, http.StatusTooManyRequests) {
-			return header, content, err
+		if content, err = c.send(ctx, method, root, path, encoded); !HasStatus(err, http.StatusTooManyRequests) {
+			return content, err
 		}
 		select {
 		case <-ctx.Done():
-			return nil, nil, err
+			return nil, err
 		case <-time.After(wait/2 + rand.N(wait)):
 		}
 	}
 }
 
-func (c Client) send(ctx context.Context, method, root, path string, body []byte) (http.Header, []byte, error) {
+func (c Client) send(ctx context.Context, method, root, path string, body []byte) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.URL, "/")+root+path, bytes.NewReader(body))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	reply, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer reply.Body.Close()
 	content, err := io.ReadAll(reply.Body)
 	if err == nil && reply.StatusCode >= http.StatusMultipleChoices {
 		err = fmt.Errorf("%s %s: %w", method, path, &StatusError{reply.StatusCode, fmt.Sprintf("%.300s", content)})
 	}
-	return reply.Header, content, err
+	return content, err
 }
 
 // EnsureSubscription creates a subscription at the topic's first message, unless it exists.
