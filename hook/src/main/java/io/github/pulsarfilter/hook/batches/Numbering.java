@@ -258,10 +258,9 @@ final class Numbering {
             isAsBefore(batch) ? batch.matches() : null,
             Math.min(batch.size() - 1, onlyMatches ? batch.matches().cardinality() : batch.size()));
       }
-      if (!repackedThrough.isBefore(position)
-          && to.shares()
-          && !(batch.ownIsStable() && record.language().covers(position))) {
-        own.mayHoldAnyShare();
+      if (!repackedThrough.isBefore(position) && to.shares()) {
+        boolean sameShare = batch.ownIsStable() && record.language().covers(position);
+        own.mayHoldShare(sameShare ? batch.left() : Bits.below(batch.size()));
       }
     }
     batches.put(position, first);

@@ -83,8 +83,17 @@ final class SentBatch {
     unknownsLargest = matches;
   }
 
-  void mayHoldAnyShare() {
-    delivered(Bits.below(size));
+  /**
+   * Counts a delivery by an earlier broker, which may have left these for others. Uncounted:
+   *
+   * <ol>
+   *   <li>The consumer gets its share from that broker, and again from this one.
+   *   <li>It acknowledges the first. A dry run sends it the whole batch.
+   *   <li>It acknowledges the second, which would pass for the third.
+   * </ol>
+   */
+  void mayHoldShare(BitSet left) {
+    delivered(left);
   }
 
   void sent(BatchView view, BitSet left) {
@@ -117,7 +126,7 @@ final class SentBatch {
   }
 
   boolean hasOpenShare() {
-    return wholeAcks < deliveries && !left().isEmpty();
+    return wholeAcks < sends && !left().isEmpty();
   }
 
   /**

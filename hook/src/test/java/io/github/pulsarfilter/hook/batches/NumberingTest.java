@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.github.pulsarfilter.hook.batches.NumberingModel.Acks;
 import io.github.pulsarfilter.hook.batches.NumberingModel.Event;
+import io.github.pulsarfilter.hook.batches.NumberingModel.Kind;
 import io.github.pulsarfilter.hook.batches.NumberingModel.Scope;
 import io.github.pulsarfilter.hook.model.Position;
 import java.lang.reflect.Field;
@@ -86,6 +87,22 @@ class NumberingTest {
     }
     assertTrue(seen.size() > 100, "only " + seen.size() + " states");
     System.out.printf("%,d states of %s%n", seen.size(), scope);
+  }
+
+  @Test
+  void aShareFromTheLastBrokerDoesNotPassForAWholeBatch() {
+    var model =
+        new NumberingModel(new Scope(List.of(Acks.WHOLE), List.of(1), true, 3, 1, 0, 0), ALL);
+    Event process = new Event(Kind.PROCESS, 0, 0, 1);
+    Stream.of(
+            new Event(Kind.SEND, 0, 0, 0),
+            new Event(Kind.UNLOAD, 0, 0, ALL),
+            new Event(Kind.SEND, 0, 0, 0),
+            process,
+            new Event(Kind.SEND_UNJUDGED, 0, 0, 0),
+            process)
+        .forEach(model::play);
+    assertNull(model.failure);
   }
 
   /** Spells all of a state, the plugin's own included, so that equal states are explored once. */
