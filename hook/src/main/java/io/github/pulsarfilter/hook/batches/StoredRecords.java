@@ -2,7 +2,6 @@ package io.github.pulsarfilter.hook.batches;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.github.pulsarfilter.hook.broker.Scheduler;
 import io.github.pulsarfilter.hook.broker.Topic;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
@@ -21,7 +20,6 @@ final class StoredRecords {
   private static final int MAX_BYTES = 256 << 10;
 
   private final Topic topic;
-  private final Scheduler scheduler;
   private final Map<String, String> lines = new TreeMap<>();
   private final Set<String> opened = new HashSet<>();
   private int bytes;
@@ -30,9 +28,8 @@ final class StoredRecords {
   /** The write that is yet to start, or null. */
   private CompletableFuture<Void> next;
 
-  StoredRecords(Topic topic, Scheduler scheduler) {
+  StoredRecords(Topic topic) {
     this.topic = topic;
-    this.scheduler = scheduler;
     for (String line : topic.property(KEY).split("\n")) {
       String[] parts = line.split(" ", 2);
       if (parts[0].matches("(?:[\\w.*+-]|%\\p{XDigit}{2})++")) {
@@ -64,11 +61,9 @@ final class StoredRecords {
     } else {
       return null;
     }
-    if (next == null) {
-      next = new CompletableFuture<>();
-      scheduler.execute(this::write);
-    }
-    return next;
+    CompletableFuture<Void> stored = next = next != null ? next : new CompletableFuture<>();
+    write();
+    return stored;
   }
 
   /** It leaves out the subscriptions that have been deleted. */
@@ -82,28 +77,14 @@ final class StoredRecords {
     return text.toString();
   }
 
-  private void write() {
-    CompletableFuture<Void> stored;
-    String text;
-    synchronized (this) {
-      if (writing || next == null) {
-        return;
-      }
-      text = text();
-      stored = next;
+  private synchronized void write() {
+    if (!writing && next != null) {
+      CompletableFuture<Void> stored = next;
+      String text = text();
       next = null;
       writing = true;
+      topic.setProperty(KEY, text).whenComplete((unused, failure) -> written(stored, failure));
     }
-    CompletableFuture.completedFuture(text)
-        .thenCompose(
-            value ->
-                topic.mayWriteProperties()
-                    ? topic.setProperty(KEY, value)
-                    : CompletableFuture.failedFuture(
-                        new IllegalStateException("the topic has closed")))
-        // The broker lets go of its lock after this call, and a write that finds it taken waits 100
-        // ms.
-        .whenComplete((unused, failure) -> scheduler.after(1, () -> written(stored, failure)));
   }
 
   private void written(CompletableFuture<Void> stored, Throwable failure) {

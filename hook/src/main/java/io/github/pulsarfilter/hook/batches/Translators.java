@@ -45,7 +45,7 @@ public final class Translators implements ConsumerCommands {
   }
 
   private StoredRecords storeOf(Topic topic) {
-    return stores.computeIfAbsent(topic, unused -> new StoredRecords(topic, broker.scheduler()));
+    return stores.computeIfAbsent(topic, StoredRecords::new);
   }
 
   /**

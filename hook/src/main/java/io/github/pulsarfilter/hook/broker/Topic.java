@@ -38,6 +38,9 @@ public interface Topic {
   /** Returns an empty text if the key is not set. */
   String property(String key);
 
-  /** An empty value removes the key. */
+  /**
+   * An empty value removes the key. It needs none of the plugin's threads, which may be waiting for
+   * the caller's dispatcher.
+   */
   CompletableFuture<Void> setProperty(String key, String value);
 }

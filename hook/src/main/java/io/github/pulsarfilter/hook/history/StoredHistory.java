@@ -88,7 +88,7 @@ public final class StoredHistory {
     mayDiffer = false;
     String text = history.toString();
     // The broker shows a value that it has failed to store.
-    if ((failed || !text.equals(topic.property(KEY))) && topic.mayWriteProperties()) {
+    if (failed || !text.equals(topic.property(KEY))) {
       writtenAt = clock.nanos();
       write = topic.setProperty(KEY, text); // the broker logs a failure
     }

@@ -7,6 +7,8 @@ import io.github.pulsarfilter.hook.model.Position;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.apache.bookkeeper.mledger.AsyncCallbacks.UpdatePropertiesCallback;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
@@ -21,6 +23,9 @@ record PulsarTopic(org.apache.pulsar.broker.service.Topic inner) implements Topi
     static final Member IS_ABORTED =
         Member.method(PersistentTopic.class, "isTxnAborted", TxnID.class, Positions.TYPE);
   }
+
+  /** The broker holds a lock through a write's callback, and a write that meets it waits 100 ms. */
+  private static final Executor SOON = CompletableFuture.delayedExecutor(1, TimeUnit.MILLISECONDS);
 
   private ManagedLedger ledger() {
     return inner instanceof PersistentTopic persistent ? persistent.getManagedLedger() : null;
@@ -90,6 +95,14 @@ record PulsarTopic(org.apache.pulsar.broker.service.Topic inner) implements Topi
 
   @Override
   public CompletableFuture<Void> setProperty(String key, String value) {
+    return CompletableFuture.completedFuture(null)
+        .thenComposeAsync(unused -> write(key, value), SOON);
+  }
+
+  private CompletableFuture<Void> write(String key, String value) {
+    if (!mayWriteProperties()) {
+      throw new IllegalStateException("the topic has closed");
+    }
     CompletableFuture<Void> stored = new CompletableFuture<>();
     UpdatePropertiesCallback callback =
         new UpdatePropertiesCallback() {

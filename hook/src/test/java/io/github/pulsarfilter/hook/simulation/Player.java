@@ -84,6 +84,7 @@ final class Player {
       case CHANGE_MODEL -> actions.changeModel(random.nextInt(4) > 0);
       case LEAP -> {
         actions.say(() -> "the machine sleeps for a minute");
+        world.storingMayFail = true;
         world.now += 61_000 * World.MILLI;
       }
       default -> {

@@ -95,11 +95,12 @@ final class SimTopic implements Topic, Ledgers {
   @Override
   public CompletableFuture<Void> setProperty(String key, String value) {
     CompletableFuture<Void> stored = new CompletableFuture<>();
-    world.ledger.after(
+    world.metadataStore.after(
         world.chance(4) ? 100 : 2,
         null,
         () -> {
           if (!loaded || world.chance(30)) {
+            world.storingMayFail = true;
             stored.completeExceptionally(new IOException("the metadata store is away"));
           } else {
             log.properties.put(key, value);

@@ -118,6 +118,9 @@ final class Simulation {
                     .replaceFirst("filterd: (\\[persistent\\S* )?", ""));
     world.unexpected(fault);
     world.require(
+        world.storingMayFail || !line.contains("properties cannot be stored"),
+        () -> "no dispatch waits for the plugin's own threads: " + line);
+    world.require(
         !line.matches(".*(reading ahead pauses|judging the backlog waits).*")
             || line.matches(
                 ".*(the ledger cannot be read|judging the backlog waits.*the session ended).*"),

@@ -90,6 +90,7 @@ final class World implements Clock, Scheduler {
   final SimThread sweep = new SimThread(true);
   final SimThread backlogs = new SimThread(true);
   final SimThread ledger = new SimThread(true);
+  final SimThread metadataStore = new SimThread(true);
   final SimThread brokerPool = new SimThread(false);
   final SimThread clients = new SimThread(false);
 
@@ -111,6 +112,11 @@ final class World implements Clock, Scheduler {
 
   /** From this time on, the plugin's own threads are often descheduled. */
   long crowdedFrom = Long.MAX_VALUE;
+
+  /**
+   * A write has failed or the machine has slept, so that the plugin may say that it cannot store.
+   */
+  boolean storingMayFail;
 
   boolean filtering;
   boolean faulted;
