@@ -34,8 +34,8 @@ import org.slf4j.LoggerFactory;
 final class Recorder {
   private static final Logger LOG = LoggerFactory.getLogger(Recorder.class);
 
-  /** Where at most one entry in so many matches, a returning consumer has each read alone. */
-  private static final int SPARSE = 10;
+  /** The broker's limit on reads in flight has refused a window. */
+  static final long NO_ROOM = -1;
 
   /** A window's answers, and what else a record needs of its entries. */
   private record Judged(BacklogRules rules, Window window, EntryFrame[] frames) {}
@@ -83,7 +83,10 @@ final class Recorder {
     return true;
   }
 
-  /** Gives the bytes that it has read, on the backlogs' thread. It does not fail. */
+  /**
+   * Gives the bytes that it has read or {@link #NO_ROOM}, on the backlogs' thread. It does not
+   * fail.
+   */
   CompletableFuture<Long> judgeWindow() {
     // Those that are far apart take turns, and one waits for another that is just behind it.
     Backlog chosen =
@@ -105,6 +108,9 @@ final class Recorder {
         .thenComposeAsync(rules -> readAndJudge(rules, first, (int) entries), thread)
         .handleAsync(
             (judged, failure) -> {
+              if (judged == null && failure == null) {
+                return NO_ROOM;
+              }
               windows++;
               // A deleted schema's numbers are given out again, maybe to entries of this window.
               boolean stands = judged != null && followSchema();
@@ -155,7 +161,8 @@ final class Recorder {
     Metrics.RECORDED.inc(window.count);
     return window.answers.thenApplyAsync(
         answers -> {
-          if (Arrays.stream(answers).filter(each -> !each.isMissedByAll()).count() * SPARSE
+          if (Arrays.stream(answers).filter(each -> !each.isMissedByAll()).count()
+                  * Range.SINGLE_READ_COST
               <= answers.length) {
             ledgers.expect(range, i -> !answers[i].isMissedByAll());
           }

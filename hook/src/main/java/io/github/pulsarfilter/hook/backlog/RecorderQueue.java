@@ -31,7 +31,10 @@ final class RecorderQueue {
   private final Executor thread;
   private final Map<String, Tenant> tenants = new HashMap<>();
   private final Map<String, Integer> windowsOfTenant = new HashMap<>();
+
+  /** One keeps its place until it has read a window. */
   private final Set<Recorder> waiting = new LinkedHashSet<>();
+
   private int windows;
   private long readsPaidAt;
 
@@ -44,7 +47,7 @@ final class RecorderQueue {
 
   /** Call in each turn. One that has had no work for some time gives up its rules in the daemon. */
   void offer(Recorder recorder, long now) {
-    if (recorder.hasWork() && !recorder.busy) {
+    if (recorder.hasWork()) {
       waiting.add(recorder);
     }
     boolean isIdle =
@@ -73,8 +76,8 @@ final class RecorderQueue {
       Recorder recorder = each.next();
       if (!recorder.hasWork()) {
         each.remove();
-      } else if (windowsOfTenant.getOrDefault(recorder.topic.tenant(), 0) < MAX_WINDOWS_OF_TENANT) {
-        each.remove();
+      } else if (!recorder.busy
+          && windowsOfTenant.getOrDefault(recorder.topic.tenant(), 0) < MAX_WINDOWS_OF_TENANT) {
         starting.add(recorder);
         windows++;
         windowsOfTenant.merge(recorder.topic.tenant(), 1, Integer::sum);
@@ -96,12 +99,16 @@ final class RecorderQueue {
   private void endWindow(Recorder recorder, long bytes) {
     windows--;
     windowsOfTenant.compute(recorder.topic.tenant(), (name, count) -> count > 1 ? count - 1 : null);
+    recorder.busy = false;
+    if (bytes == Recorder.NO_ROOM) {
+      return; // it goes first when another window ends, or in the next turn
+    }
     long now = broker.clock().nanos();
     readsPaidAt =
         now
             + Math.max(0, readsPaidAt - now)
             + TimeUnit.SECONDS.toNanos(bytes) / broker.settings().backlogBytesPerSecond();
-    recorder.busy = false;
+    waiting.remove(recorder);
     waiting.add(recorder);
     startWindows();
   }

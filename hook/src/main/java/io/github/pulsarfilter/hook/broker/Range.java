@@ -12,6 +12,9 @@ import java.util.function.Function;
  * Entries that stay in memory until it is closed: consecutive ones of one ledger, or chosen ones.
  */
 public final class Range implements AutoCloseable {
+  /** To read an entry by itself costs about as much as to read this many small ones in a range. */
+  public static final int SINGLE_READ_COST = 10;
+
   public final Position first;
 
   /** In order, or null if they are consecutive. It may name more than have been read. */

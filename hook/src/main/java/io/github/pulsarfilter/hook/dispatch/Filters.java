@@ -19,6 +19,7 @@ import io.github.pulsarfilter.hook.model.Keys;
 import io.github.pulsarfilter.hook.model.MessageId;
 import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.model.Verdict;
+import io.github.pulsarfilter.hook.readers.LastMatches;
 import io.github.pulsarfilter.hook.sweep.Sweep;
 import io.github.pulsarfilter.hook.telemetry.Metrics;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionCollector;
@@ -120,7 +121,8 @@ public final class Filters implements ReadAhead, Backlogs.Host {
   @Override
   public Position firstSentTo(Subscription subscription, Consumer reader) {
     SubscriptionFilter filter = filters.get(subscription);
-    return filter != null ? filter.state.lastMatches.firstSentTo(reader) : null;
+    LastMatches.Sent sent = filter != null ? filter.state.lastMatches.sentTo(reader) : null;
+    return sent != null ? sent.first() : null;
   }
 
   @Override

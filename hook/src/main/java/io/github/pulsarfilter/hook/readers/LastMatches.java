@@ -14,7 +14,6 @@ import io.github.pulsarfilter.hook.model.Keys;
 import io.github.pulsarfilter.hook.model.MessageId;
 import io.github.pulsarfilter.hook.model.Position;
 import java.util.HashSet;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -31,7 +30,7 @@ public final class LastMatches {
 
   private static final int MAX_BEGUN = 1024;
 
-  private record Sent(Consumer reader, Position first, MessageId last) {}
+  public record Sent(Consumer reader, Position first, MessageId last) {}
 
   final Broker broker;
   final TopicEvaluation topic;
@@ -84,9 +83,12 @@ public final class LastMatches {
                 ? lastIndexIn(frame, judged.answer(), judged.rules().of(reader), judged.nowMillis())
                 : lastIndexIn(frame, null, null, 0);
     if (index != NO_MATCH) {
-      Position first = Objects.requireNonNullElse(firstSentTo(reader), call.position());
-      MessageId last = MessageId.later(sentTo(reader), new MessageId(call.position(), index));
-      sent = new Sent(reader, first, last);
+      Sent before = sentTo(reader);
+      MessageId id = new MessageId(call.position(), index);
+      sent =
+          before != null
+              ? new Sent(reader, before.first, MessageId.later(before.last, id))
+              : new Sent(reader, call.position(), id);
     }
   }
 
@@ -101,15 +103,9 @@ public final class LastMatches {
   }
 
   /** Returns null if it has been sent nothing. */
-  public Position firstSentTo(Consumer reader) {
+  public Sent sentTo(Consumer reader) {
     Sent known = sent;
-    return known != null && known.reader.equals(reader) ? known.first : null;
-  }
-
-  /** Returns null if it has been sent nothing. */
-  MessageId sentTo(Consumer reader) {
-    Sent last = sent;
-    return last != null && last.reader.equals(reader) ? last.last : null;
+    return known != null && known.reader.equals(reader) ? known : null;
   }
 
   /** Gives the broker's own answer if no better one can be had. */

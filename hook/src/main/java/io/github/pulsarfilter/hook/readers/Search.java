@@ -90,7 +90,8 @@ final class Search {
     // In this order, since an entry is noted as sent before the cursor passes it.
     boolean passed =
         end == null || !snapshot.subscription().cursor().markDeletePosition().isBefore(end);
-    MessageId known = MessageId.later(best, owner.sentTo(reader));
+    LastMatches.Sent sent = owner.sentTo(reader);
+    MessageId known = sent != null ? MessageId.later(best, sent.last()) : best;
     lastChunks
         .values()
         .removeIf(at -> end == null || (known != null && at.isBefore(known.position())));

@@ -22,10 +22,8 @@ import java.util.concurrent.Semaphore;
  * dispatcher, which reads each entry singly, replays only those that may now go somewhere.
  */
 public final class Screening {
-  /** Fewer than these, or than one in so many of the entries around them, are simply replayed. */
+  /** Fewer than these are simply replayed. */
   private static final int LEAST_ENTRIES = 16;
-
-  private static final int LEAST_PART = 10;
 
   private final Ledgers ledgers; // null if the topic cannot be read ahead
   private final Semaphore windows;
@@ -64,7 +62,7 @@ public final class Screening {
     Position first = positions.get(0);
     int entries = (int) first.distanceTo(positions.get(positions.size() - 1)) + 1;
     if (ledgers == null
-        || positions.size() < Math.max(LEAST_ENTRIES, entries / LEAST_PART)
+        || positions.size() < Math.max(LEAST_ENTRIES, entries / Range.SINGLE_READ_COST)
         || snapshot.subscription().dispatcher().throttlesDrops()
         || !windows.tryAcquire()) {
       return CompletableFuture.completedFuture(null);

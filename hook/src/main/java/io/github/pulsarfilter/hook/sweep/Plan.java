@@ -2,6 +2,7 @@ package io.github.pulsarfilter.hook.sweep;
 
 import io.github.pulsarfilter.hook.broker.Cursor;
 import io.github.pulsarfilter.hook.broker.Ledgers;
+import io.github.pulsarfilter.hook.broker.Range;
 import io.github.pulsarfilter.hook.evaluation.Window;
 import io.github.pulsarfilter.hook.matches.MatchRecord;
 import io.github.pulsarfilter.hook.matches.Misses;
@@ -17,9 +18,6 @@ record Plan(MatchRecord record, Position first, Position end, List<Position> kep
   private static final int MAX_KEPT = 256;
 
   private static final int MAX_SPANS = 4096;
-
-  /** To read a match by itself costs about as much as to sweep this many small entries. */
-  private static final int MISSES_FOR_A_MATCH = 9;
 
   private static final int SMALL_ENTRY_BYTES = 1024;
 
@@ -58,7 +56,7 @@ record Plan(MatchRecord record, Position first, Position end, List<Position> kep
     }
     boolean pays =
         skipped + misses.entries() + misses.bytes() / SMALL_ENTRY_BYTES
-            >= MISSES_FOR_A_MATCH * kept.size();
+            >= (Range.SINGLE_READ_COST - 1) * kept.size();
     return pays && first.isBefore(end) ? new Plan(record, first, end, kept, misses) : null;
   }
 }
