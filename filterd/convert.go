@@ -73,6 +73,7 @@ func statusOf(id uint64, rule *subscription.Rule, role pb.Role) *pb.RuleStatus {
 		OnMixed:        actions[terms.OnMixed],
 		Cacheable:      !reads.Clock,
 		Stable:         stable,
+		ModelDigest:    rule.ModelDigest(),
 		MissesAreFinal: role != pb.Role_ROLE_CONSUMER && stable && !rule.Assumes(),
 		IgnoresPayload: !reads.Payload && !reads.Fields,
 		PayloadFields:  reads.FieldNames,

@@ -1305,7 +1305,10 @@ type RuleStatus struct {
 	// Stand for the rule's properties and fields in Answer.lacks.
 	NameKeys []uint64 `protobuf:"fixed64,16,rep,packed,name=name_keys,json=nameKeys,proto3" json:"name_keys,omitempty"`
 	// The rule reads neither the clock nor a model, so a stored entry gets the same answer in every session.
-	Stable        bool `protobuf:"varint,17,opt,name=stable,proto3" json:"stable,omitempty"`
+	Stable bool `protobuf:"varint,17,opt,name=stable,proto3" json:"stable,omitempty"`
+	// Equal for rules of one selector whose models have the same files and settings, so that
+	// a client can tell whether its own would answer alike. Empty if the rule names no model.
+	ModelDigest   string `protobuf:"bytes,18,opt,name=model_digest,json=modelDigest,proto3" json:"model_digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1457,6 +1460,13 @@ func (x *RuleStatus) GetStable() bool {
 		return x.Stable
 	}
 	return false
+}
+
+func (x *RuleStatus) GetModelDigest() string {
+	if x != nil {
+		return x.ModelDigest
+	}
+	return ""
 }
 
 // Lookups says when an unbatched message may end with its metadata, though a rule has payload_fields:
@@ -2650,7 +2660,7 @@ const file_filterd_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\"4\n" +
 	"\fSchemaStatus\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
-	"\x05error\x18\x02 \x01(\tR\x05error\"\xed\x04\n" +
+	"\x05error\x18\x02 \x01(\tR\x05error\"\x90\x05\n" +
 	"\n" +
 	"RuleStatus\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
@@ -2672,7 +2682,8 @@ const file_filterd_proto_rawDesc = "" +
 	"\x0epayload_fields\x18\x0e \x03(\tR\rpayloadFields\x12-\n" +
 	"\alookups\x18\x0f \x01(\v2\x13.filterd.v1.LookupsR\alookups\x12\x1b\n" +
 	"\tname_keys\x18\x10 \x03(\x06R\bnameKeys\x12\x16\n" +
-	"\x06stable\x18\x11 \x01(\bR\x06stable\"H\n" +
+	"\x06stable\x18\x11 \x01(\bR\x06stable\x12!\n" +
+	"\fmodel_digest\x18\x12 \x01(\tR\vmodelDigest\"H\n" +
 	"\aLookups\x12'\n" +
 	"\x05reads\x18\x01 \x01(\v2\x11.filterd.v1.ReadsR\x05reads\x12\x14\n" +
 	"\x05paths\x18\x02 \x03(\tR\x05paths\"\x1e\n" +

@@ -47,6 +47,17 @@ func (m *Models) Close() {
 // that it began with, so make another. A [Filter] and an [Evaluator] do that by themselves.
 func (r *Rule) IsOutdated() bool { return slices.ContainsFunc(r.scorers, (*scorer).isOutdated) }
 
+// ModelDigest is equal for rules of one selector whose models have the same files and settings. It is empty if there are none.
+func (r *Rule) ModelDigest() string { return r.modelDigest }
+
+// ModelDigests gives the [Rule.ModelDigest] of the subscription's selector and of the consumer's, as the last message met them.
+func (f *Filter) ModelDigests() (stored, own string) {
+	if rules := f.rules.byID; rules != nil {
+		return rules[0].modelDigest, rules[1].modelDigest
+	}
+	return "", ""
+}
+
 // renewed returns the rule with the models of the moment.
 func (r *Rule) renewed() *Rule {
 	next := *r

@@ -20,6 +20,8 @@ type Policy struct {
 	// DoubtMissingModels makes model_exists undecided for now where it would be false.
 	// It is for whoever checks a broker's verdicts, since the broker may have the model.
 	DoubtMissingModels bool
+	// AssumeModels has a selector match whatever it could with some model. It is for whoever lacks the broker's.
+	AssumeModels bool
 
 	// The broker leaves these to their defaults, which in the Starlight dialect are off.
 	ttlByDefault, noLocalByDefault bool

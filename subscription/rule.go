@@ -20,9 +20,10 @@ type Rule struct {
 
 	ofBacklog, assumes bool
 
-	scope      Scope
-	scorers    []*scorer
-	lacksModel bool // one of them has a fault
+	scope       Scope
+	scorers     []*scorer
+	lacksModel  bool // one of them has a fault
+	modelDigest string
 }
 
 // Terms is all that deciding needs to know of a rule, besides its matches.
@@ -108,6 +109,8 @@ func (r *Rule) compile(dialect selector.Dialect, source string, settings map[str
 	if stated := r.selector; r.ofBacklog {
 		r.selector = stated.Assuming(mayChange)
 		r.assumes = r.selector != stated
+	} else if r.scope.Policy.AssumeModels {
+		r.selector = stated.Assuming(func(input selector.Input) bool { return input.Kind == selector.ModelInput })
 	}
 	switch names := strings.TrimSpace(settings[jms.KeyPlainNames]); strings.ToLower(names) {
 	case "properties":

@@ -1,6 +1,8 @@
 package subscription
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,7 +32,8 @@ type scorer struct {
 }
 
 func (r *Rule) bindModels() {
-	r.scorers, r.lacksModel = nil, false
+	r.scorers, r.lacksModel, r.modelDigest = nil, false, ""
+	digest := sha256.New()
 	for _, input := range r.selector.Inputs() {
 		if input.Kind != selector.ModelInput {
 			continue
@@ -39,7 +42,10 @@ func (r *Rule) bindModels() {
 		if s.fault = s.bind(r.scope); s.fault != nil {
 			s.features, s.doubt, r.lacksModel = nil, s.fault.Error(), true
 		}
-		r.scorers = append(r.scorers, s)
+		if r.scorers = append(r.scorers, s); s.fault == nil && s.ready != nil {
+			fmt.Fprintf(digest, "%q %x %v", s.name, s.ready.Digest, s.constant.Any())
+		}
+		r.modelDigest = hex.EncodeToString(digest.Sum(nil)[:12])
 	}
 }
 

@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -20,6 +21,7 @@ var (
 type Ready struct {
 	scoring.Operation
 	Features []scoring.Feature
+	Digest   [sha256.Size]byte // of its file and settings; zero for model_exists
 }
 
 // Binding follows a call's model as its file comes, changes and goes.
@@ -144,7 +146,7 @@ func bindOperation(u *use, c Call) *state {
 	if err != nil {
 		return failed(ErrUnusable, fmt.Errorf("%s: %w", u.heldAs, err))
 	}
-	return succeeded(&Ready{operation, u.held.description.Features})
+	return succeeded(&Ready{operation, u.held.description.Features, u.held.digest})
 }
 
 // contained turns a panic into an error, since one tenant's file must not end the daemon.

@@ -35,6 +35,7 @@ type contentKey struct {
 // content is a model, shared by all files that hold the same bytes.
 type content struct {
 	product
+	digest [sha256.Size]byte
 	origin buildKey      // the files that its memory counts against
 	done   chan struct{} // closed when it has a model, or has been given up
 }
@@ -93,7 +94,7 @@ func (s *Store) obtain(b *build) (*content, error) {
 		s.mu.Lock()
 		c, isKnown := s.contents[key]
 		if !isKnown {
-			c = &content{origin: b.buildKey, done: make(chan struct{})}
+			c = &content{digest: sha256.Sum256(fmt.Appendf(key.digest[:], "%s", key.settings)), origin: b.buildKey, done: make(chan struct{})}
 			s.contents[key] = c
 		} else if c.model != nil {
 			b.content = c // under the lock, or a sweep could take it

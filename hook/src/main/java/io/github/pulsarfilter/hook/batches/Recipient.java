@@ -44,7 +44,6 @@ record Recipient(String party, String name, Kind kind, boolean checks, boolean s
             ? Kind.DECLARED
             : checks ? Kind.WHOLE : reads ? Kind.READER : Kind.PLAIN;
     Map<String, String> settings = new TreeMap<>(Keys.forDaemon(metadata));
-    settings.remove(Keys.STATUS);
     boolean shares = consumer.type() == SubType.SHARED && !checks && Keys.selects(metadata);
     return new Recipient(settings.toString(), consumer.name(), kind, checks, shares);
   }

@@ -246,12 +246,14 @@ final class Decision {
   /** False if an entry that was not judged can go to this consumer with no harm done. */
   private static boolean mustWait(FilterCall call, Undecided cause) {
     // A client with no admin API can fetch no schema, nor see which models a selector names.
-    boolean needsAdmin = call.frame().hasSchema() || cause.reason() == Reason.NO_MODEL;
+    boolean lacksModel = cause.reason() == Reason.NO_MODEL;
+    boolean needsAdmin = call.frame().hasSchema() || lacksModel;
     return call.consumer() != null
         && !call.settings().acceptOnFailure()
         && call.subscription().topic().isPersistent()
         && (call.snapshot().hasSelector() || Keys.selects(call.consumer().metadata()))
-        && !Keys.checks(call.consumer().metadata(), needsAdmin);
+        && (!Keys.checks(call.consumer().metadata(), needsAdmin)
+            || Keys.comparesModels(call.consumer().metadata(), lacksModel));
   }
 
   private static Disposition withhold(FilterCall call, Undecided cause) {

@@ -1,5 +1,6 @@
 package io.github.pulsarfilter.hook.dispatch;
 
+import io.github.pulsarfilter.hook.broker.Consumer;
 import io.github.pulsarfilter.hook.broker.FilterCall;
 import io.github.pulsarfilter.hook.dispatch.Disposition.DeliverAnyway;
 import io.github.pulsarfilter.hook.dispatch.Disposition.Drop;
@@ -15,6 +16,7 @@ import io.github.pulsarfilter.hook.model.ConsumerRules;
 import io.github.pulsarfilter.hook.model.ConsumerRules.Outcome;
 import io.github.pulsarfilter.hook.model.Counts;
 import io.github.pulsarfilter.hook.model.Counts.Count;
+import io.github.pulsarfilter.hook.model.Keys;
 import io.github.pulsarfilter.hook.model.Undecided;
 import io.github.pulsarfilter.hook.model.Undecided.Reason;
 import io.github.pulsarfilter.hook.model.Verdict;
@@ -53,6 +55,7 @@ final class Reporter {
     } else if (disposition instanceof Unjudged unjudged) {
       unjudged(call, unjudged, evaluation != null, counts);
     } else if (evaluation instanceof Judged judged) {
+      tellModels(call.consumer(), judged);
       judged(call, judged, disposition, counts);
     } else if (evaluation != null && call.snapshot().isFiltered(call.consumer())) {
       counts.accepted(call.messages());
@@ -61,6 +64,18 @@ final class Reporter {
         && call.snapshot().isFiltered(call.consumer())
         && disposition.verdict() != null) {
       laterChunk(call, counts);
+    }
+  }
+
+  /** A consumer that checks must not drop by other models than the daemon's. */
+  private static void tellModels(Consumer consumer, Judged judged) {
+    if (consumer != null && consumer.metadata().containsKey(Keys.MODELS)) {
+      ConsumerRules rules = judged.rules().of(consumer);
+      consumer
+          .metadata()
+          .replace(
+              Keys.MODELS,
+              rules.subscription.getModelDigest() + "," + rules.consumer.getModelDigest());
     }
   }
 

@@ -18,6 +18,7 @@ public final class Keys {
   public static final String DROP_EARLY = "filterd.dropEarly";
   public static final String DECLARED = "filterd.declared";
   public static final String HEALTH = "filterd.health";
+  public static final String MODELS = "filterd.models";
   public static final String READS_UNTIL = "filterd.readsUntil";
 
   /** The subscription of Pulsar's compactor, and how those of our commands' Readers begin. */
@@ -28,6 +29,9 @@ public final class Keys {
   private static final String FILTERING = "jms.filtering";
   private static final Set<String> DECLARABLE =
       Set.of(FILTERING, SELECTOR, DIALECT, PLAIN_NAMES, EXACT, DROP_EARLY, DECLARED);
+
+  /** The plugin writes its answers under these, in the metadata of a consumer that has them. */
+  private static final Set<String> QUESTIONS = Set.of(STATUS, HEALTH, MODELS);
 
   private Keys() {}
 
@@ -48,6 +52,11 @@ public final class Keys {
   public static boolean checks(Map<String, String> metadata, boolean needsAdmin) {
     return "true".equals(metadata.get("filterd.checks"))
         && !(needsAdmin && "false".equals(metadata.get("filterd.schemas")));
+  }
+
+  /** Whether a consumer may need the daemon's models, since it drops only by the same ones. */
+  public static boolean comparesModels(Map<String, String> metadata, boolean namesOne) {
+    return metadata.containsKey(MODELS) && (namesOne || !",".equals(metadata.get(MODELS)));
   }
 
   /** Whether a consumer says that it acknowledges each member of a batch apart. */
@@ -92,6 +101,7 @@ public final class Keys {
   public static Map<String, String> forDaemon(Map<String, String> settings) {
     Map<String, String> ours = new HashMap<>(settings);
     ours.keySet().removeIf(key -> !key.startsWith("jms.") && !key.startsWith("filterd."));
+    ours.keySet().removeAll(QUESTIONS);
     ours.values().removeIf(Objects::isNull);
     return ours;
   }

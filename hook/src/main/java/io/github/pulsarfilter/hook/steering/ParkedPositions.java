@@ -109,7 +109,12 @@ final class ParkedPositions<T> {
   }
 
   boolean contains(Position position) {
-    return stages.stream().anyMatch(stage -> stage.contains(position));
+    for (var stage : stages) {
+      if (!stage.isEmpty() && stage.contains(position)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   boolean hasStale() {
