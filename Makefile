@@ -83,9 +83,10 @@ test: build nar broker build/broker-3.0.7.classpath $(CONTESTANTS) clients targe
 	go run ./integration/routebench -smoke >/dev/null
 	go run ./integration/commandbench -smoke >/dev/null
 
-# A million messages through a hundred faults, and a million simulated schedules. With SOAK_FLAGS, such as -help, only the first.
+# A million messages through a hundred faults, a thousand unloads, and a million simulated schedules. With SOAK_FLAGS, such as -help, only the first.
 soak: build nar broker clients
 	go run ./integration/soak $(SOAK_FLAGS)
+	$(if $(SOAK_FLAGS),,FILTERD_REQUIRE_BROKER=1 go test -count=1 -timeout=20m ./integration -run=NeverStalls -unloads=1000)
 	$(if $(SOAK_FLAGS),,$(MAKE) simulate SEED=0 SCHEDULES=1000000)
 
 # The plugin on a simulated broker. SEED=N alone replays one schedule.

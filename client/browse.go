@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
-	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/receive"
+	"github.com/pulsar-filter/pulsar-filter/internal/registry"
 	"github.com/pulsar-filter/pulsar-filter/internal/stored"
+	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // Browse yields the messages that wait in a queue, one partition after another, and takes none.
@@ -42,7 +44,7 @@ func (s *Session) browse(ctx context.Context, queue Destination, options []Subsc
 	if !queue.queue {
 		return fmt.Errorf("client: only a queue can be browsed, not %v", queue)
 	}
-	if err := c.requireAdmin("browse a queue"); err != nil {
+	if err := own(c.cluster.RequireAdmin("browse a queue")); err != nil {
 		return err
 	}
 	b := browser{connection: c, visit: visit}
@@ -67,7 +69,7 @@ func (b *browser) ask(ctx context.Context, call func() error) error {
 func (b *browser) topic(ctx context.Context, topic string) error {
 	var partitions []string
 	err := b.ask(ctx, func() (err error) {
-		partitions, err = b.connection.admin.Partitions(ctx, topic)
+		partitions, err = b.connection.cluster.Admin.Partitions(ctx, topic)
 		return err
 	})
 	for i := 0; err == nil && i < len(partitions); i++ {
@@ -78,13 +80,13 @@ func (b *browser) topic(ctx context.Context, topic string) error {
 
 // waiting gives no log if there is no topic. Without a subscription, the first consumer will start at the first message.
 func (b *browser) waiting(ctx context.Context, partition string) (log *stored.Log, backlog stored.Backlog, properties map[string]string, err error) {
-	client := b.connection.admin
+	client := *b.connection.cluster.Admin
 	err = b.ask(ctx, func() (err error) {
 		if log, err = stored.Describe(ctx, client, partition); err != nil {
 			return err
 		}
 		if properties, err = client.SubscriptionProperties(ctx, partition, b.plan.name); admin.HasStatus(err, http.StatusNotFound) {
-			backlog, properties = stored.Backlog{{End: log.Len()}}, b.plan.properties
+			backlog, properties = stored.Backlog{{End: log.Len()}}, b.plan.path.Properties
 		} else if err == nil {
 			backlog, err = log.Backlog(b.plan.name)
 		}
@@ -98,17 +100,13 @@ func (b *browser) partition(ctx context.Context, partition string) error {
 	if err != nil || log == nil {
 		return err
 	}
-	r, err := b.plan.rules(partition, properties)
-	if err == nil {
-		err = r.awaitModels(ctx)
-	}
+	var ended error
+	selects, err := b.plan.path.Selects(ctx, partition, properties, b.schemas(ctx, partition, func(err error) { ended = err }))
 	if err != nil {
 		return fmt.Errorf("client: browse %s: %w", partition, err)
 	}
 	c := b.connection
-	reader := stored.Reader{Admin: c.admin, Client: c.pulsar, Patience: c.config.OperationTimeout, Keys: b.plan.keys}
-	var ended error
-	schemas := b.schemas(ctx, partition, func(err error) { ended = err })
+	reader := stored.Reader{Admin: *c.cluster.Admin, Client: c.cluster.Library, Patience: c.config.OperationTimeout, Keys: b.plan.keys}
 	for _, stretch := range backlog.Stretches() {
 		err := reader.Read(ctx, log, stretch, func(m stored.Message) bool {
 			first, _ := log.Place(m.First) // without which no consumer gets a chunked message
@@ -117,8 +115,7 @@ func (b *browser) partition(ctx context.Context, partition string) error {
 			}
 			if m.Received.GetEncryptionContext() != nil {
 				ended = fmt.Errorf("client: browse %s: message %v is encrypted; pass Decryption with its key", partition, m.ID)
-			} else if result, _ := r.judge(m.Received, schemas, time.Now().UnixMilli()); result == deliver && ended == nil &&
-				!b.visit(decode(m.Received, Queue(jms.WithoutPartition(partition)), m.ID.Partition)) {
+			} else if selects(m.Received) && ended == nil && !b.visit(c.decode(m.Received, Queue(jms.WithoutPartition(partition)), m.ID.Partition)) {
 				ended = errEnough
 			}
 			return ended == nil
@@ -128,4 +125,23 @@ func (b *browser) partition(ctx context.Context, partition string) error {
 		}
 	}
 	return nil
+}
+
+// schemas waits for each fetch, and reports one that fails for now but does not stop failing.
+func (b *browser) schemas(ctx context.Context, partition string, failed func(error)) subscription.Schemas {
+	c := b.connection
+	source := registry.Source{Topic: partition, Admin: c.cluster.Admin, Client: c.cluster.Library}
+	return registry.OnDemand(func(version string) (fetched registry.Copy) {
+		if err := c.administer(ctx, "browse "+partition, func() error {
+			if fetched = source.Fetch(ctx, version); fetched.Lasting {
+				return nil
+			}
+			return fetched.Err
+		}); err != nil {
+			failed(err)
+		} else if fetched.Err != nil {
+			c.config.Logger.Warn(receive.SchemaWarning, "topic", partition, "error", fetched.Err)
+		}
+		return fetched
+	})
 }

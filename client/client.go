@@ -3,44 +3,46 @@
 // send only what a consumer selects.
 //
 // It checks every message again with the broker's own rules, so an application
-// gets the same messages whether or not the plugin is there. On queues and
-// durable subscriptions delivery is at least once, in a [Transacted] session
-// too: what is not acknowledged comes again.
+// gets the same messages whether or not the plugin is there. On queues and durable
+// subscriptions delivery is at least once: what is not acknowledged comes again.
+// A [Transacted] session's commit is atomic on a broker with transactions.
 package client
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"log/slog"
+	"strings"
 	"sync/atomic"
 
-	"github.com/apache/pulsar-client-go/pulsar"
-	"github.com/apache/pulsar-client-go/pulsar/log"
 	"github.com/google/uuid"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/access"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
-	"github.com/pulsar-filter/pulsar-filter/internal/intact"
+	"github.com/pulsar-filter/pulsar-filter/internal/connection"
 	"github.com/pulsar-filter/pulsar-filter/internal/keeper"
+	"github.com/pulsar-filter/pulsar-filter/internal/receive"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // ErrClosed is returned by whatever has been closed, or whose session or connection has.
-var ErrClosed = errors.New("client: closed")
+var ErrClosed = receive.ErrClosed
 
 // Connection is a connection to a Pulsar cluster. It is safe for concurrent use.
 type Connection struct {
-	config      Config
-	id          string // what noLocal compares
-	pulsar      pulsar.Client
-	admin       admin.Client
-	keeper      keeper.Keeper
-	models      *subscription.Models // nil without Config.ModelsDirectory
-	sessions    owner
-	temporaries temporaries
-	lastTime    atomic.Pointer[speltTime]
-	brokerFacts atomic.Pointer[brokerFacts]
-	refusals    refusals
+	config       Config
+	id           string // what noLocal compares
+	cluster      *connection.Connection
+	keeper       keeper.Keeper
+	models       *subscription.Models // nil without Config.ModelsDirectory
+	sessions     owner
+	temporaries  temporaries
+	lastTime     atomic.Pointer[speltTime]
+	coordinators coordinators
+	schemas      payloadSchemas
+}
+
+var settingNames = connection.Names{
+	ServiceURL: "Config.ServiceURL", AdminURL: "Config.AdminURL", NoAdmin: "Config.NoAdmin", Log: "Config.Logger",
+	Token: "Config.Token or TokenFile", OAuth2: "Config.OAuth2", TrustFile: "Config.TLS.TrustFile",
 }
 
 // Connect checks the configuration, and logs in if that has OAuth 2. The broker is first reached by a producer or a consumer.
@@ -56,33 +58,25 @@ func Connect(config Config) (*Connection, error) {
 	if config.ClientID != "" {
 		c.id = config.ClientID + "_" + c.id
 	}
-	credentials := access.Settings{Token: config.Token, TokenFile: config.TokenFile, OAuth2: access.OAuth2(config.OAuth2), TLS: access.TLS(config.TLS)}
-	options, err := credentials.ClientOptions(config.ServiceURL)
-	if err != nil {
-		return nil, fmt.Errorf("client: %w", err)
+	if c.cluster, err = connection.Open(config.ofCluster()); err != nil {
+		return nil, own(err)
 	}
-	if c.hasAdmin() {
-		if c.admin, err = credentials.Admin(config.AdminURL); err != nil {
-			return nil, fmt.Errorf("client: Config.AdminURL: %w", err)
-		}
-		c.keeper.Admin = &c.admin
-	}
-	options.Logger = log.NewLoggerWithSlog(slog.New(libraryLog{next: config.Logger.Handler(), refusals: &c.refusals}))
-	options.OperationTimeout, options.ListenerName = config.OperationTimeout, config.ListenerName
 	if config.ModelsDirectory != "" {
 		if c.models, err = subscription.OpenModels(config.ModelsDirectory, config.Logger); err != nil {
+			c.cluster.Close()
 			return nil, fmt.Errorf("client: Config.ModelsDirectory: %w", err)
 		}
 	}
-	if c.pulsar, err = intact.NewClient(options); err != nil {
-		c.models.Close()
-		if errors.Is(err, access.ErrLogin) {
-			return nil, fmt.Errorf("client: Config.OAuth2: %w", err)
-		}
-		return nil, fmt.Errorf("client: Config.ServiceURL: %w", err)
-	}
-	c.keeper.Library, c.keeper.Log, c.keeper.Period = c.pulsar, config.Logger, config.DiscoveryPeriod
+	c.keeper.Admin, c.keeper.Library, c.keeper.Log, c.keeper.Period = c.cluster.Admin, c.cluster.Library, config.Logger, config.DiscoveryPeriod
 	return c, nil
+}
+
+func (c Config) ofCluster() connection.Settings {
+	return connection.Settings{
+		ServiceURL: c.ServiceURL, AdminURL: c.AdminURL, ListenerName: c.ListenerName, NoAdmin: c.NoAdmin, Log: c.Logger, Names: settingNames,
+		Credentials:      access.Settings{Token: c.Token, TokenFile: c.TokenFile, OAuth2: access.OAuth2(c.OAuth2), TLS: access.TLS(c.TLS)},
+		OperationTimeout: c.OperationTimeout, StartupTimeout: c.StartupTimeout, DiscoveryPeriod: c.DiscoveryPeriod,
+	}
 }
 
 // Close closes the connection's sessions, deletes its temporary destinations, and closes the connection.
@@ -90,11 +84,22 @@ func (c *Connection) Close() error {
 	first, err := c.sessions.closeAll()
 	if first {
 		c.dropTemporaries()
-		c.pulsar.Close()
+		c.cluster.Close()
 		c.models.Close()
-		if c.hasAdmin() {
-			c.admin.HTTP.CloseIdleConnections()
-		}
 	}
 	return err
+}
+
+func (c *Connection) hasAdmin() bool { return c.cluster.Admin != nil }
+
+func (c *Connection) administer(ctx context.Context, purpose string, call func() error) error {
+	return own(c.cluster.Administer(ctx, purpose, call))
+}
+
+// own names this package in an error from an internal one.
+func own(err error) error {
+	if err == nil || strings.HasPrefix(err.Error(), "client: ") {
+		return err
+	}
+	return fmt.Errorf("client: %w", err)
 }

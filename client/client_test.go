@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/connection"
 	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 )
@@ -15,7 +17,11 @@ import (
 func offline(config Config) *Connection {
 	config.ServiceURL = "pulsar://localhost:6650"
 	config, _ = config.completed()
-	return &Connection{config: config, id: "b304fb39-605c-48b6-9768-42fc0589ddd7"}
+	cluster := &connection.Connection{Settings: config.ofCluster()}
+	if config.AdminURL != "" {
+		cluster.Admin = new(admin.Client)
+	}
+	return &Connection{config: config, cluster: cluster, id: "b304fb39-605c-48b6-9768-42fc0589ddd7"}
 }
 
 func TestWritesWhatStarlightWrites(t *testing.T) {
@@ -86,6 +92,8 @@ func TestPlans(t *testing.T) {
 		{full, Queue("persistent://a/b/q:mine"), NoLocal(), "persistent://a/b/q mine"},
 		{full, Topic("t:x"), Durable("d"), "persistent://public/default/t:x shop_d"},
 		{Config{AdminURL: full.AdminURL}, Topic("t"), SharedDurable("d"), "persistent://public/default/t d"},
+		{full, Topic("t"), Subscription("d"), "persistent://public/default/t d"},
+		{Config{NoAdmin: true}, Topic("t"), Subscription("d"), "persistent://public/default/t d"},
 		{full, Queue("q:"), NoLocal(), "empty subscription name"},
 		{full, Topic(""), NoLocal(), "no name"},
 		{full, Queue("multi:a, b,a:mine"), NoLocal(), "persistent://public/default/a,persistent://public/default/b mine"},

@@ -67,8 +67,8 @@ type Config struct {
 	// honours [DeliveryDelay]. Starlight: jms.useExclusiveSubscriptionsForSimpleConsumers=false.
 	SharedSimpleConsumers bool
 
-	// Dialect is that of a subscription without the property filterd.dialect. Make it the broker's
-	// filterdDialect, which the client cannot read: otherwise it may drop what the broker selects.
+	// Dialect is that of a consumer's own selector, unless its subscription has the property filterd.dialect.
+	// A subscription's selector is read as the broker's plugin reads it, and by Dialect where there is no plugin.
 	Dialect selector.Dialect
 
 	// PlainNamesAreProperties keeps selectors from looking for a plain name, such as total, in the payload; $.total
@@ -76,8 +76,8 @@ type Config struct {
 	// to its consumers' own selectors. A subscription that has the property keeps it, and its consumers follow that.
 	PlainNamesAreProperties bool
 
-	// ModelsDirectory holds the models that selectors name. The client checks every message
-	// itself, so give it the broker's files. Subscribing fails if a selector names one that is not there.
+	// ModelsDirectory holds the models that selectors name. The client checks every message itself, so subscribing
+	// fails if one is not there. While a file differs from the broker's, the broker's alone decides.
 	ModelsDirectory string
 
 	// UseServerSideFiltering sends each consumer's selector and noLocal to the broker,
@@ -97,6 +97,14 @@ type Config struct {
 	// PriorityMapping makes a message's priority pick its partition, and consumers take the most
 	// urgent of what they have prefetched. Starlight: jms.enableJMSPriority and jms.priorityMapping.
 	PriorityMapping PriorityMapping
+
+	// EmulateTransactions keeps commits from the broker's transaction coordinator. They are then faster, and not
+	// atomic, as they are anyway on a broker that has none. Starlight: jms.emulateTransactions.
+	EmulateTransactions bool
+
+	// CommitTimeout bounds an atomic commit. If the process dies in one, the consumers
+	// of the topics that it has sent to wait for as long. The default is 30 seconds.
+	CommitTimeout time.Duration
 
 	// StickyTransactions sends a transaction's messages to one partition of each
 	// topic, whatever their groups. Starlight: jms.transactionsStickyPartitions.
@@ -166,6 +174,7 @@ func (c Config) completed() (Config, error) {
 	c.RedeliveryDelay = cmp.Or(c.RedeliveryDelay, time.Second)
 	c.DiscoveryPeriod = cmp.Or(c.DiscoveryPeriod, 30*time.Second)
 	c.OperationTimeout = cmp.Or(c.OperationTimeout, 30*time.Second)
+	c.CommitTimeout = cmp.Or(c.CommitTimeout, 30*time.Second)
 	c.SubscriptionProperties = maps.Clone(c.SubscriptionProperties)
 	c.ProducerDefaults, c.SubscribeDefaults = slices.Clone(c.ProducerDefaults), slices.Clone(c.SubscribeDefaults)
 	if c.Logger == nil {
@@ -174,7 +183,7 @@ func (c Config) completed() (Config, error) {
 	switch {
 	case c.ServiceURL == "":
 		return c, errors.New("client: Config.ServiceURL is required, such as pulsar://localhost:6650")
-	case min(c.SelectorRefresh, c.RedeliveryDelay, c.DiscoveryPeriod, c.OperationTimeout, c.StartupTimeout) < 0:
+	case min(c.SelectorRefresh, c.RedeliveryDelay, c.DiscoveryPeriod, c.OperationTimeout, c.StartupTimeout, c.CommitTimeout) < 0:
 		return c, errors.New("client: a duration in Config is negative")
 	case !strings.Contains(strings.Trim(c.Namespace, "/"), "/"):
 		return c, fmt.Errorf("client: Config.Namespace is %q, not tenant/namespace", c.Namespace)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/apache/pulsar-client-go/pulsar"
@@ -15,7 +14,10 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/keeper"
+	"github.com/pulsar-filter/pulsar-filter/internal/receive"
 )
+
+const parallelPreparations = 16
 
 // DeadLetterPolicy moves a message to another queue when the application has failed at it
 // too often: by Nack, a listener's error, Recover or Rollback. A message that only missed
@@ -51,11 +53,11 @@ func (d *DeadLetterPolicy) check(c *Connection, p *plan) error {
 	case d.Topic != "" && slices.Contains(p.topics, fullName(d.Topic, c.config.Namespace)):
 		return errors.New("client: DeadLetterPolicy.Topic is the consumer's own")
 	}
-	return c.preferAdmin("create the dead letters' queue")
+	return own(c.cluster.PreferAdmin("create the dead letters' queue"))
 }
 
-// graveyard sends one consumer's dead letters. The nil graveyard has none.
-type graveyard struct {
+// deadLetterProducer sends one consumer's dead letters. A nil one has none.
+type deadLetterProducer struct {
 	connection   *Connection
 	policy       DeadLetterPolicy
 	subscription string // the consumer's
@@ -66,40 +68,35 @@ type graveyard struct {
 	senders map[string]*sender             // by topic
 }
 
-func (g *graveyard) topicFor(source string) string {
-	if g.policy.Topic != "" {
-		return fullName(g.policy.Topic, g.connection.config.Namespace)
+func (d *deadLetterProducer) topicFor(source string) string {
+	if d.policy.Topic != "" {
+		return fullName(d.policy.Topic, d.connection.config.Namespace)
 	}
-	return jms.WithoutPartition(source) + "-" + g.subscription + "-DLQ"
-}
-
-// uses keeps a regex: from making dead letters of dead letters, its own or another consumer's, without end.
-func (g *graveyard) uses(topic string) bool {
-	return g != nil && (strings.HasSuffix(topic, "-DLQ") || topic == g.topicFor(""))
+	return jms.WithoutPartition(source) + "-" + d.subscription + "-DLQ"
 }
 
 // prepare creates the dead-letter topics at the start. Those that would be left behind empty, by a passing
 // consumer or by each topic of a regex:, wait for their first dead letter if the broker will create them then.
-func (g *graveyard) prepare(ctx context.Context, c *Consumer) error {
-	if g == nil {
+func (d *deadLetterProducer) prepare(ctx context.Context, c *Consumer) error {
+	if d == nil {
 		return nil
 	}
 	topics := map[string]bool{} // whether it can wait
-	if g.policy.Topic != "" {
-		topics[g.topicFor("")] = false
+	if d.policy.Topic != "" {
+		topics[d.topicFor("")] = false
 	} else {
-		for partition := range c.openFeeds() {
-			topics[g.topicFor(partition)] = !c.plan.named || c.plan.pattern != nil || isTemporary(partition)
+		for _, partition := range c.source.Partitions() {
+			topics[d.topicFor(partition)] = !c.plan.named || c.plan.pattern != nil || isTemporary(partition)
 		}
 	}
 	var preparing errgroup.Group
-	preparing.SetLimit(parallelOpens)
+	preparing.SetLimit(parallelPreparations)
 	for topic, canWait := range topics {
 		preparing.Go(func() error {
-			if canWait && !keeper.Lacks(ctx, g.connection.pulsar, topic) {
+			if canWait && !keeper.Lacks(ctx, d.connection.cluster.Library, topic) {
 				return nil
 			}
-			kept, err := g.keptIn(topic)
+			kept, err := d.keptIn(topic)
 			if err != nil {
 				return err
 			}
@@ -112,31 +109,31 @@ func (g *graveyard) prepare(ctx context.Context, c *Consumer) error {
 	return nil
 }
 
-func (g *graveyard) keptIn(topic string) (*keeper.DeadLetters, error) {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	if g.closed {
+func (d *deadLetterProducer) keptIn(topic string) (*keeper.DeadLetters, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.closed {
 		return nil, ErrClosed
 	}
-	if g.kept == nil {
-		g.kept = map[string]*keeper.DeadLetters{}
+	if d.kept == nil {
+		d.kept = map[string]*keeper.DeadLetters{}
 	}
-	if c := g.connection; g.kept[topic] == nil {
-		g.kept[topic] = c.keeper.DeadLetters(topic, cmp.Or(g.policy.Subscription, c.config.QueueSubscription))
+	if c := d.connection; d.kept[topic] == nil {
+		d.kept[topic] = c.keeper.DeadLetters(topic, cmp.Or(d.policy.Subscription, c.config.QueueSubscription))
 	}
-	return g.kept[topic], nil
+	return d.kept[topic], nil
 }
 
-func (g *graveyard) send(ctx context.Context, m pulsar.Message) error {
-	properties := map[string]string{jms.RealTopic: m.Topic(), jms.OriginMessageID: m.ID().String(), jms.MessageID: decode(m, Destination{}, jms.Partition(m.Topic())).ID}
+func (d *deadLetterProducer) send(ctx context.Context, m pulsar.Message) error {
+	properties := map[string]string{jms.RealTopic: m.Topic(), jms.OriginMessageID: m.ID().String(), jms.MessageID: d.connection.decode(m, Destination{}, jms.Partition(m.Topic())).ID}
 	maps.Copy(properties, jms.Public(m.Properties()))
-	letter := &pulsar.ProducerMessage{Payload: bodyOf(m), Key: m.Key(), OrderingKey: m.OrderingKey(), Properties: properties}
+	letter := &pulsar.ProducerMessage{Payload: receive.PayloadOf(m), Key: m.Key(), OrderingKey: m.OrderingKey(), Properties: properties}
 	letter.EventTime = timeOf(m.EventTime().UnixMilli())
-	topic := g.topicFor(m.Topic())
-	kept, err := g.keptIn(topic)
+	topic := d.topicFor(m.Topic())
+	kept, err := d.keptIn(topic)
 	if err == nil {
 		err = kept.Store(ctx, func() error {
-			s, err := g.senderTo(ctx, topic)
+			s, err := d.senderTo(ctx, topic)
 			if err != nil {
 				return err
 			}
@@ -149,42 +146,42 @@ func (g *graveyard) send(ctx context.Context, m pulsar.Message) error {
 	return nil
 }
 
-func (g *graveyard) senderTo(ctx context.Context, topic string) (*sender, error) {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	if g.closed {
+func (d *deadLetterProducer) senderTo(ctx context.Context, topic string) (*sender, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.closed {
 		return nil, ErrClosed
 	}
-	if s := g.senders[topic]; s != nil {
+	if s := d.senders[topic]; s != nil {
 		return s, nil
 	}
-	c := g.connection
-	options, err := c.producerOptions(g.policy.Producer)
+	c := d.connection
+	options, err := c.producerOptions(d.policy.Producer)
 	if err != nil {
 		return nil, err
 	}
-	s, err := c.openSender(ctx, topic, options)
+	s, err := c.openSender(ctx, topic, options, nil)
 	if err != nil {
 		return nil, err
 	}
-	if g.senders == nil {
-		g.senders = map[string]*sender{}
+	if d.senders == nil {
+		d.senders = map[string]*sender{}
 	}
-	g.senders[topic] = s
+	d.senders[topic] = s
 	return s, nil
 }
 
-func (g *graveyard) close() {
-	if g == nil {
+func (d *deadLetterProducer) close() {
+	if d == nil {
 		return
 	}
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	g.closed = true
-	for _, s := range g.senders {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.closed = true
+	for _, s := range d.senders {
 		s.pulsar.Close()
 	}
-	for _, kept := range g.kept {
+	for _, kept := range d.kept {
 		kept.Close()
 	}
 }

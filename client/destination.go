@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 )
 
 const persistentScheme = "persistent://"
@@ -56,13 +58,11 @@ type address struct {
 }
 
 func fullName(name, namespace string) string {
-	if isPersistent(name) || strings.HasPrefix(name, "non-persistent://") {
+	if jms.IsPersistent(name) || strings.HasPrefix(name, "non-persistent://") {
 		return name
 	}
 	return persistentScheme + namespace + "/" + name
 }
-
-func isPersistent(topic string) bool { return strings.HasPrefix(topic, persistentScheme) }
 
 // optionsStart tells settings from a question mark in a pattern.
 var optionsStart = regexp.MustCompile(`\?[A-Za-z][\w.]*=`)
@@ -150,5 +150,5 @@ func parseOverrides(query string) (map[string]string, error) {
 }
 
 func (a *address) allPersistent() bool {
-	return !slices.ContainsFunc(a.topics, func(topic string) bool { return !isPersistent(topic) })
+	return !slices.ContainsFunc(a.topics, func(topic string) bool { return !jms.IsPersistent(topic) })
 }

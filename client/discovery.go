@@ -2,8 +2,8 @@ package client
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 )
@@ -15,7 +15,7 @@ func (c *Connection) topicsOf(ctx context.Context, a *address) ([]string, error)
 	}
 	var all, matching []string
 	err := c.administer(ctx, "list the topics that a regex: matches", func() (err error) {
-		all, err = c.admin.Topics(ctx, a.namespace)
+		all, err = c.cluster.Admin.Topics(ctx, a.namespace)
 		return err
 	})
 	for _, name := range all {
@@ -27,15 +27,13 @@ func (c *Connection) topicsOf(ctx context.Context, a *address) ([]string, error)
 	return slices.Compact(matching), err
 }
 
-// partitionsOf lists the partitions of topics; one that has none stands for itself.
-func (c *Connection) partitionsOf(ctx context.Context, topics []string) (partitions []string, err error) {
-	for _, topic := range topics {
-		names, err := reach(ctx, c, func() ([]string, error) { return c.pulsar.TopicPartitions(topic) }, nil)
-		if err != nil {
-			return nil, fmt.Errorf("client: look up %s: %w", topic, err)
-		}
-		partitions = append(partitions, names...)
+// topicsToConsume keeps a regex: from making dead letters of dead letters, its own or another consumer's, without end.
+func (p *plan) topicsToConsume(ctx context.Context, c *Connection) ([]string, error) {
+	topics, err := c.topicsOf(ctx, &p.address)
+	if p.pattern == nil {
+		return topics, err
 	}
-	slices.Sort(partitions)
-	return slices.Compact(partitions), nil
+	return slices.DeleteFunc(topics, func(topic string) bool {
+		return isTemporary(topic) || p.deadLetters != nil && (strings.HasSuffix(topic, "-DLQ") || topic == fullName(p.deadLetters.Topic, c.config.Namespace))
+	}), err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/apache/pulsar-client-go/pulsar"
 )
 
 // ErrSettled is returned for a message that has been acknowledged or handed back already.
@@ -36,7 +38,9 @@ type Message struct {
 	NonPersistent bool // JMSDeliveryMode
 	DeliveryCount int  // 1 at first
 
-	delivery *delivery
+	delivery   *delivery      // nil unless a consumer gave it
+	received   pulsar.Message // nil unless that or a browser did
+	connection *Connection
 }
 
 // Redelivered reports whether the message is known to have been delivered before.
@@ -50,7 +54,7 @@ func (m *Message) Ack(ctx context.Context) error {
 	if d == nil {
 		return errNotReceived
 	}
-	s := d.feed.consumer.session
+	s := d.consumer.session
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -61,12 +65,13 @@ func (m *Message) Ack(ctx context.Context) error {
 	case s.mode == ClientAck:
 		u := s.endUnit()
 		defer u.release()
-		return u.acknowledge(ctx)
+		return acknowledge(ctx, u.claim())
 	}
 	if err := d.claim(); err != nil {
 		return err
 	}
-	return d.acknowledge()
+	d.Ack()
+	return nil
 }
 
 // Nack hands a received message back, to come again after [Config.RedeliveryDelay], or to become
@@ -78,7 +83,7 @@ func (m *Message) Nack(ctx context.Context) error {
 		return errNotReceived
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case d.feed.consumer.session.mode == Transacted:
+	case d.consumer.session.mode == Transacted:
 		return errors.New("client: a transacted session has Rollback in place of Nack")
 	}
 	if err := d.claim(); err != nil {

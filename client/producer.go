@@ -8,14 +8,21 @@ import (
 	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 )
 
 // Producer sends to one destination. It is safe for concurrent use.
 type Producer struct {
 	session *Session
-	sender  *sender
-	closed  atomic.Bool
-	lease   lease
+	topic   string
+	options producerOptions
+	// One of these is nil.
+	sender     *sender
+	transacted *transactedSender
+
+	closed atomic.Bool
+	lease  lease
 }
 
 // NewProducer opens a producer. For a queue it first creates the subscription,
@@ -35,21 +42,34 @@ func (s *Session) NewProducer(ctx context.Context, destination Destination, opti
 	case a.several:
 		return nil, fmt.Errorf("client: cannot send to %v; multi: and regex: are for consumers", destination)
 	}
+	isAtomic, err := s.usesCoordinator(ctx, &a)
+	if err != nil {
+		return nil, err
+	}
 	topic := a.topics[0]
 	release := func() {}
-	if destination.queue && isPersistent(topic) && !isTemporary(topic) && !c.config.NoQueueCreation {
+	if destination.queue && jms.IsPersistent(topic) && !isTemporary(topic) && !c.config.NoQueueCreation {
 		if err := c.createQueue(ctx, topic, a.subscription, c.subscriptionProperties(destination, topic)); err != nil {
 			return nil, err
 		}
 		release = c.keeper.KeepQueue(ctx, topic, a.subscription)
 	}
-	p := &Producer{session: s}
-	if p.sender, err = c.openSender(ctx, topic, o); err != nil {
+	p := &Producer{session: s, topic: topic, options: o}
+	if isAtomic && jms.IsPersistent(topic) {
+		p.transacted, err = c.openTransactedSender(ctx, topic, o)
+	} else {
+		p.sender, err = c.openSender(ctx, topic, o, nil)
+	}
+	if err != nil {
 		release()
 		return nil, err
 	}
 	p.lease.end = func() {
-		p.sender.pulsar.Close()
+		if p.transacted != nil {
+			p.transacted.close()
+		} else {
+			p.sender.pulsar.Close()
+		}
 		release()
 	}
 	if err := s.members.adopt(p); err != nil {
@@ -59,7 +79,7 @@ func (s *Session) NewProducer(ctx context.Context, destination Destination, opti
 }
 
 func (p *Producer) prepare(m *Message, options []SendOption) (*pulsar.ProducerMessage, error) {
-	o := &p.sender.options.defaults
+	o := &p.options.defaults
 	if len(options) > 0 {
 		o = new(*o)
 		for _, option := range options {
@@ -109,7 +129,7 @@ func (p *Producer) SendAsync(ctx context.Context, m *Message, done func(error), 
 
 func (p *Producer) logFailure(err error) {
 	if err != nil {
-		p.session.connection.config.Logger.Error("a message was not sent", "topic", p.sender.topic, "error", err)
+		p.session.connection.config.Logger.Error("a message was not sent", "topic", p.topic, "error", err)
 	}
 }
 
@@ -117,6 +137,13 @@ func (p *Producer) logFailure(err error) {
 func (p *Producer) Flush(ctx context.Context) error {
 	if p.closed.Load() {
 		return ErrClosed
+	}
+	return p.flush(ctx)
+}
+
+func (p *Producer) flush(ctx context.Context) error {
+	if p.transacted != nil {
+		return nil
 	}
 	return p.sender.pulsar.FlushWithCtx(ctx)
 }
@@ -126,9 +153,9 @@ func (p *Producer) Close() error {
 	if p.closed.Swap(true) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), max(p.sender.options.timeout, p.session.connection.config.OperationTimeout))
+	ctx, cancel := context.WithTimeout(context.Background(), max(p.options.timeout, p.session.connection.config.OperationTimeout))
 	defer cancel()
-	err := p.sender.pulsar.FlushWithCtx(ctx)
+	err := p.flush(ctx)
 	p.lease.giveBack()
 	p.session.members.release(p)
 	return err

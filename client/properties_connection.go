@@ -34,9 +34,9 @@ func (r *keyReader) config() (c Config) {
 	c.SubscriptionProperties = r.subscriptionProperties()
 	c.ProducerDefaults, c.SubscribeDefaults = r.producerOptions(), r.subscribeOptions()
 
-	if r.isOn("enableTransaction") {
-		c.caveats = append(c.caveats, "enableTransaction: a commit here loses nothing but is not atomic, so a crash in it can repeat "+
-			"messages; to accept that without this warning, write jms.emulateTransactions=true in its place")
+	c.EmulateTransactions = r.isOn("jms.emulateTransactions")
+	if r.isOn("enableTransaction") { // which wins in Starlight too
+		c.EmulateTransactions = false
 	}
 	if _, isSet := r.count(consumerKeys+"ackTimeoutMillis", 0); isSet && r.text(consumerKeys+"ackTimeoutMillis") != "0" {
 		c.caveats = append(c.caveats, consumerKeys+"ackTimeoutMillis has no effect: "+noAckTimeout)
@@ -168,7 +168,7 @@ func (r *keyReader) readJMS(c *Config) {
 	if mapping, _ := r.choice("jms.priorityMapping", "linear", "non-linear"); r.isOn("jms.enableJMSPriority") {
 		c.PriorityMapping = [...]PriorityMapping{LinearPriority, NonLinearPriority}[mapping]
 	}
-	r.ignore("jms.", "emulateTransactions", "allowTemporaryTopicWithoutAdmin", "precreateQueueSubscriptionConsumerQueueSize",
+	r.ignore("jms.", "allowTemporaryTopicWithoutAdmin", "precreateQueueSubscriptionConsumerQueueSize",
 		"maxNumOfProducers", "producerAutoCloseTimeoutSec", "sessionListenersThreads", "maxMessagesLimitsParallelism",
 		"connectionConsumerStopTimeout", "connectionConsumerParallelism", "tckUsername", "tckPassword", "useSharedJNDIContext")
 }

@@ -45,6 +45,8 @@ func TestPropertiesSetTheirFields(t *testing.T) {
 		"jms.useServerSideFiltering=True ":                               {UseServerSideFiltering: true},
 		"jms.enableClientSideEmulation=true":                             {EnableClientSideEmulation: true},
 		"jms.acknowledgeRejectedMessages=true":                           {AcknowledgeRejectedMessages: true},
+		"jms.emulateTransactions=true":                                   {EmulateTransactions: true},
+		"jms.emulateTransactions=true\nenableTransaction=true":           {},
 		"jms.transactionsStickyPartitions=true":                          {StickyTransactions: true},
 		"jms.forceDeleteTemporaryDestinations=true":                      {ForceDeleteTemporary: true},
 		"jms.topicSharedSubscriptionType=key_shared":                     {TopicSharing: ByGroup},
@@ -280,7 +282,7 @@ func FuzzReadConfig(f *testing.F) {
 }
 
 func TestKeysThatAskForMoreAreAcceptedWithAWarning(t *testing.T) {
-	for line, want := range map[string]string{"enableTransaction=true": "is not atomic", "consumerConfig.ackTimeoutMillis=1000": "never by a timer"} {
+	for line, want := range map[string]string{"consumerConfig.ackTimeoutMillis=1000": "never by a timer"} {
 		var logged strings.Builder
 		config := configOfText(t, line)
 		config.ServiceURL, config.Logger = "pulsar://localhost:6650", slog.New(slog.NewTextHandler(&logged, nil))

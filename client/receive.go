@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -18,11 +19,11 @@ func (c *Consumer) Receive(ctx context.Context) (*Message, error) {
 
 // TryReceive returns a message that has been prefetched, or nil at once if there is none.
 func (c *Consumer) TryReceive() (*Message, error) {
-	if c.life.Err() != nil {
-		return nil, context.Cause(c.life)
+	if err := c.source.Err(); err != nil {
+		return nil, own(err)
 	}
-	if d := c.poll(); d != nil {
-		return c.handOut(d), nil
+	if d := c.source.Poll(); d != nil {
+		return c.handOut(&delivery{Delivery: d, consumer: c}), nil
 	}
 	return nil, nil
 }
@@ -82,9 +83,9 @@ func (c *Consumer) Listen(ctx context.Context, listener func(context.Context, *M
 		}
 		if c.call(ctx, listener, d) != nil && c.session.mode == Transacted {
 			select { // a rollback delivers again at once
-			case <-time.After(c.plan.backoff.after(d.count())):
+			case <-time.After(c.plan.backoff.after(d.Count())):
 			case <-ctx.Done():
-			case <-c.life.Done():
+			case <-c.source.Done():
 			}
 		}
 	}
@@ -129,36 +130,15 @@ func (c *Consumer) finish(d *delivery) {
 		return
 	}
 	if d.claim() == nil {
-		d.feed.discard(d, acknowledged, 0)
+		d.Ack()
 	}
 	d.release()
 }
 
 func (c *Consumer) next(ctx context.Context) (*delivery, error) {
-	for c.life.Err() == nil {
-		if err := ctx.Err(); err != nil {
-			signal(c.ready.filled) // this call may have taken the signal from another that waits
-			return nil, err
-		}
-		if d := c.poll(); d != nil {
-			return d, nil
-		}
-		select {
-		case <-c.ready.filled:
-		case <-ctx.Done():
-		case <-c.life.Done():
-		}
+	d, err := c.source.Next(ctx)
+	if err != nil {
+		return nil, cmp.Or(own(c.source.Err()), err)
 	}
-	return nil, context.Cause(c.life)
-}
-
-// poll passes over what has expired while it waited.
-func (c *Consumer) poll() *delivery {
-	for {
-		d := c.ready.pop()
-		if d == nil || !d.hasExpired() {
-			return d
-		}
-		d.feed.discard(d, dropped, 0)
-	}
+	return &delivery{Delivery: d, consumer: c}, nil
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 )
 
-const maxPriority = 9
-
 // PriorityMapping is how priorities are spread over a topic's partitions, as Starlight does it. It overrides groups.
 type PriorityMapping uint8
 
@@ -20,18 +18,20 @@ const (
 	NonLinearPriority                 // a quarter for those below the default, half for it, a quarter for those above
 )
 
-func (c *Connection) router(settings *pulsar.ProducerOptions) func(*pulsar.ProducerMessage, pulsar.TopicMetadata) int {
+type router func(m *pulsar.ProducerMessage, partitions uint32) int
+
+func (c *Connection) router(o producerOptions) router {
 	if mapping := c.config.PriorityMapping; mapping != IgnorePriority {
-		return func(m *pulsar.ProducerMessage, topic pulsar.TopicMetadata) int {
-			return mapping.partition(jms.ReadPriority(m.Properties[jms.Priority]), int(topic.NumPartitions()), rand.Float64())
+		return func(m *pulsar.ProducerMessage, partitions uint32) int {
+			return mapping.partition(jms.ReadPriority(m.Properties[jms.Priority]), int(partitions), rand.Float64())
 		}
 	}
-	usual := pulsar.NewDefaultRouter(jms.JavaHash, settings.BatchingMaxMessages, settings.BatchingMaxSize, settings.BatchingMaxPublishDelay, settings.DisableBatching)
-	return func(m *pulsar.ProducerMessage, topic pulsar.TopicMetadata) int {
+	usual := pulsar.NewDefaultRouter(jms.JavaHash, uint(o.batchSize), uint(o.batchBytes), o.batchDelay, o.isUnbatched())
+	return func(m *pulsar.ProducerMessage, partitions uint32) int {
 		if c.config.StickyTransactions && m.Properties[jms.Transaction] != "" {
-			return int(jms.JavaHash(m.Properties[jms.Transaction]) % topic.NumPartitions())
+			return int(jms.JavaHash(m.Properties[jms.Transaction]) % partitions)
 		}
-		return usual(m, topic.NumPartitions())
+		return usual(m, partitions)
 	}
 }
 

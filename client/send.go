@@ -140,7 +140,7 @@ func MessageID(id string) SendOption { return func(o *sendOptions) { o.id = id }
 
 func (o *sendOptions) check() error {
 	switch {
-	case o.priority < 0 || o.priority > maxPriority:
+	case o.priority < 0 || o.priority > jms.MaxPriority:
 		return fmt.Errorf("client: priority %d is not from 0 to 9", o.priority)
 	case o.timeToLive < 0:
 		return fmt.Errorf("client: time to live %v is negative", o.timeToLive)

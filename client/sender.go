@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/connection"
 	"github.com/pulsar-filter/pulsar-filter/internal/intact"
 )
 
@@ -18,14 +19,19 @@ type sender struct {
 	connection *Connection
 	topic      string
 	options    producerOptions
+	stamp      *intact.Stamp // nil outside atomic commits
 	pulsar     pulsar.Producer
 }
 
-func (c *Connection) openSender(ctx context.Context, topic string, o producerOptions) (*sender, error) {
+func (o *producerOptions) isUnbatched() bool {
+	return o.chunking || o.batchSize == 1 && o.codec == Uncompressed
+}
+
+func (c *Connection) openSender(ctx context.Context, topic string, o producerOptions, stamp *intact.Stamp) (*sender, error) {
 	settings := pulsar.ProducerOptions{
 		Topic:                           topic,
 		CompressionType:                 compressionTypes[o.codec],
-		DisableBatching:                 o.chunking || o.batchSize == 1 && o.codec == Uncompressed,
+		DisableBatching:                 o.isUnbatched(),
 		BatchingMaxMessages:             uint(o.batchSize),
 		BatchingMaxSize:                 uint(o.batchBytes),
 		BatchingMaxPublishDelay:         o.batchDelay,
@@ -35,18 +41,26 @@ func (c *Connection) openSender(ctx context.Context, topic string, o producerOpt
 		MaxPendingMessages:              o.maxPending,
 		PartitionsAutoDiscoveryInterval: c.config.DiscoveryPeriod,
 	}
-	settings.MessageRouter = c.router(&settings)
+	route := c.router(o)
+	settings.MessageRouter = func(m *pulsar.ProducerMessage, topic pulsar.TopicMetadata) int {
+		return route(m, topic.NumPartitions())
+	}
 	if o.batchByGroup {
 		settings.BatcherBuilderType = pulsar.KeyBasedBatchBuilder
 	}
 	if o.keys != nil {
 		settings.Encryption = &pulsar.ProducerEncryptionInfo{KeyReader: o.keys, Keys: o.keyNames}
 	}
-	library, err := open(ctx, c, func() (pulsar.Producer, error) { return c.pulsar.CreateProducer(settings) })
+	library, err := connection.Create(ctx, c.cluster, func() (pulsar.Producer, error) {
+		if stamp != nil {
+			return stamp.CreateProducer(c.cluster.Library, settings)
+		}
+		return c.cluster.Library.CreateProducer(settings)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("client: open a producer on %s: %w", topic, err)
 	}
-	return &sender{c, topic, o, library}, nil
+	return &sender{c, topic, o, stamp, library}, nil
 }
 
 func (s *sender) wouldBeMisread(m *pulsar.ProducerMessage) bool {
@@ -76,7 +90,7 @@ func (s *sender) sendWith(ctx context.Context, m *pulsar.ProducerMessage, option
 	}
 	options := s.options
 	option(&options)
-	other, err := s.connection.openSender(ctx, s.topic, options)
+	other, err := s.connection.openSender(ctx, s.topic, options, s.stamp)
 	if err != nil {
 		return err
 	}

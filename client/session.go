@@ -1,10 +1,13 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"sync"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/receive"
 )
 
 // SessionOption configures [Connection.NewSession]. Each [AckMode] is one.
@@ -42,6 +45,7 @@ type Session struct {
 	mode       AckMode
 	members    owner
 	listening  sync.Mutex // so that one listener's commit does not cover another's message
+	committing sync.Mutex
 
 	mutex sync.Mutex
 	unit  unit
@@ -75,7 +79,7 @@ func (s *Session) AckMode() AckMode { return s.mode }
 // note remembers a message that the application has been given, for Recover and the collective modes.
 func (s *Session) note(d *delivery) {
 	if s.mode != IndividualAck {
-		d.feed.consumer.lease.borrow()
+		d.consumer.lease.borrow()
 		d.borrowing.Store(true)
 	}
 	s.mutex.Lock()
@@ -108,40 +112,43 @@ func (u *unit) release() {
 	}
 }
 
-// acknowledge returns when the broker has taken the acknowledgements in.
-func (u *unit) acknowledge(ctx context.Context) (err error) {
-	feeds := map[*feed]bool{}
+// claim gives the deliveries that are not settled. The caller must settle them.
+func (u *unit) claim() (claimed []*delivery) {
 	for _, d := range u.received {
 		if !d.settled.Swap(true) {
-			feeds[d.feed] = true
-			if failure := d.acknowledge(); failure != nil {
-				err = failure
-			}
+			claimed = append(claimed, d)
 		}
 	}
-	for f := range feeds {
-		err = errors.Join(err, f.confirm(ctx))
-	}
-	return err
+	return claimed
 }
 
-// redeliver puts what is unsettled back at the head of its consumers' queues, in order.
-func (u *unit) redeliver(ctx context.Context) (err error) {
-	again := map[*Consumer][]*delivery{}
-	for _, d := range u.received {
-		if d.settled.Swap(true) {
-			continue
-		}
-		buried, failure := d.buryIfSpent(ctx)
-		if failure != nil {
-			err = failure
-		}
-		if !buried {
-			again[d.feed.consumer] = append(again[d.feed.consumer], d.again())
+func deliveriesOf(claimed []*delivery) []*receive.Delivery {
+	deliveries := make([]*receive.Delivery, len(claimed))
+	for i, d := range claimed {
+		deliveries[i] = d.Delivery
+	}
+	return deliveries
+}
+
+// acknowledge returns when the broker has taken the acknowledgements in.
+func acknowledge(ctx context.Context, claimed []*delivery) error {
+	for _, d := range claimed {
+		d.Ack()
+	}
+	return receive.Confirm(ctx, deliveriesOf(claimed))
+}
+
+// redeliver puts messages back at the head of their consumers' queues, in order.
+func redeliver(ctx context.Context, claimed []*delivery) (err error) {
+	again := map[*Consumer][]*receive.Delivery{}
+	for _, d := range claimed {
+		moved, failure := d.moveIfSpent(ctx)
+		if err = cmp.Or(failure, err); !moved {
+			again[d.consumer] = append(again[d.consumer], d.Delivery)
 		}
 	}
 	for consumer, deliveries := range again {
-		consumer.ready.pushFront(deliveries...)
+		consumer.source.Repeat(deliveries...)
 	}
 	return err
 }
@@ -157,7 +164,7 @@ func (s *Session) Recover(ctx context.Context) error {
 	}
 	u := s.endUnit()
 	defer u.release()
-	return u.redeliver(ctx)
+	return redeliver(ctx, u.claim())
 }
 
 // Close closes the session's producers and consumers. An open transaction is rolled back.

@@ -13,6 +13,7 @@ type SubscribeOption func(*subscribeOptions)
 type subscribeOptions struct {
 	name                            string
 	named, durable, shared, noLocal bool
+	attaches                        bool // to a subscription of exactly that name
 	selector, storedSelector        string
 	sharing                         *Sharing
 	prefetch                        int
@@ -38,7 +39,8 @@ func SubscriptionSelector(source string) SubscribeOption {
 // NoLocal passes over the messages that were sent through the same [Connection].
 func NoLocal() SubscribeOption { return func(o *subscribeOptions) { o.noLocal = true } }
 
-// Durable names a topic subscription that keeps messages while its consumer is away. It needs [Config.ClientID].
+// Durable names a topic subscription that keeps messages while its consumer is away. It needs [Config.ClientID],
+// and is <ClientID>_<name> in Pulsar. Subscribing fails if it would create that beside a filtered one of just this name.
 func Durable(name string) SubscribeOption { return named(name, true, false) }
 
 // Shared names a topic subscription whose consumers compete, and that ends with the last of them.
@@ -47,8 +49,19 @@ func Shared(name string) SubscribeOption { return named(name, false, true) }
 // SharedDurable names a durable topic subscription whose consumers compete.
 func SharedDurable(name string) SubscribeOption { return named(name, true, true) }
 
+// Subscription attaches to a durable subscription of a topic by its exact name, such as one that filterd sub create
+// has made. Subscribing fails if there is none. The consumer is exclusive, unless it has [ShareBy].
+func Subscription(name string) SubscribeOption {
+	return func(o *subscribeOptions) {
+		named(name, true, false)(o)
+		o.attaches = true
+	}
+}
+
 func named(name string, durable, shared bool) SubscribeOption {
-	return func(o *subscribeOptions) { o.name, o.named, o.durable, o.shared = name, true, durable, shared }
+	return func(o *subscribeOptions) {
+		o.name, o.named, o.durable, o.shared, o.attaches = name, true, durable, shared, false
+	}
 }
 
 // Sharing is how the consumers of a queue or a shared subscription divide its messages. They must all say the same.

@@ -6,14 +6,16 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"strings"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/connection"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 )
 
-// ErrNoSubscription is returned by [Session.Unsubscribe] for a name that the topic does not have.
+// ErrNoSubscription is returned by [Session.Unsubscribe] for a name that the topic does not have, and for such a [Subscription].
 var ErrNoSubscription = errors.New("client: no such subscription")
 
 // subscriptionProperties are what a subscription gets if this connection creates it.
@@ -36,17 +38,57 @@ func (c *Connection) subscriptionName(name string) string {
 	return c.config.ClientID + "_" + name
 }
 
+// checkName keeps a consumer from quietly making a new subscription, where it was meant for one that exists.
+func (c *Connection) checkName(ctx context.Context, p *plan) error {
+	given, isPrefixed := strings.CutPrefix(p.name, c.config.ClientID+"_")
+	mayBeMistaken := isPrefixed && p.named && !p.destination.queue && c.config.ClientID != "" && jms.ActiveSelector(p.path.Properties) == ""
+	if !c.hasAdmin() || !p.allPersistent() || !p.attaches && !mayBeMistaken {
+		return nil
+	}
+	for _, topic := range p.topics {
+		exists, _, err := c.findSubscription(ctx, topic, p.name)
+		switch {
+		case err != nil:
+			return err
+		case exists:
+			continue
+		case p.attaches:
+			return fmt.Errorf("%w: %s on %s; filterd sub create makes one", ErrNoSubscription, p.name, topic)
+		}
+		if _, selects, err := c.findSubscription(ctx, topic, given); err != nil {
+			return err
+		} else if selects {
+			return fmt.Errorf("client: %s has the filtered subscription %s, and this would make %s, which gets every message; "+
+				"attach with Subscription(%[2]q), or make the other first with filterd sub create", topic, given, p.name)
+		}
+	}
+	return nil
+}
+
+func (c *Connection) findSubscription(ctx context.Context, topic, name string) (exists, selects bool, err error) {
+	err = c.administer(ctx, "look for the subscription "+name, func() error {
+		partitions, err := c.cluster.Admin.Partitions(ctx, topic)
+		if err == nil {
+			var properties map[string]string
+			properties, err = c.cluster.Admin.SubscriptionProperties(ctx, partitions[0], name)
+			exists, selects = err == nil, jms.ActiveSelector(properties) != ""
+		}
+		return ignoring(http.StatusNotFound, err)
+	})
+	return exists, selects, err
+}
+
 // createQueue makes a subscription at the topic's first message, unless it exists.
 func (c *Connection) createQueue(ctx context.Context, topic, name string, properties map[string]string) error {
 	purpose := "create the queue " + topic
-	if err := c.preferAdmin(purpose); err != nil {
+	if err := own(c.cluster.PreferAdmin(purpose)); err != nil {
 		return err
 	}
 	if c.hasAdmin() {
-		return c.administer(ctx, purpose, func() error { return c.admin.EnsureSubscription(ctx, topic, name, properties) })
+		return c.administer(ctx, purpose, func() error { return c.cluster.Admin.EnsureSubscription(ctx, topic, name, properties) })
 	}
-	passerBy, err := open(ctx, c, func() (pulsar.Consumer, error) {
-		return c.pulsar.Subscribe(pulsar.ConsumerOptions{
+	passerBy, err := connection.Create(ctx, c.cluster, func() (pulsar.Consumer, error) {
+		return c.cluster.Library.Subscribe(pulsar.ConsumerOptions{
 			Topic: topic, SubscriptionName: name, SubscriptionProperties: properties, Type: pulsar.Shared,
 			SubscriptionInitialPosition: pulsar.SubscriptionPositionEarliest, ReceiverQueueSize: 1,
 		})
@@ -77,7 +119,7 @@ func (s *Session) Unsubscribe(ctx context.Context, topic Destination, name strin
 	}
 	name, deleted := c.subscriptionName(name), false
 	for _, each := range topics {
-		err := c.administer(ctx, "delete the subscription "+name, func() error { return c.admin.DeleteSubscription(ctx, each, name) })
+		err := c.administer(ctx, "delete the subscription "+name, func() error { return c.cluster.Admin.DeleteSubscription(ctx, each, name) })
 		if err != nil && !admin.HasStatus(err, http.StatusNotFound) {
 			return err
 		}

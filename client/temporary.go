@@ -70,9 +70,9 @@ func (c *Connection) newTemporary(ctx context.Context, d Destination) (Destinati
 		return Destination{}, ErrClosed
 	}
 	d.name = fullName("jms-temp-"+d.kind()+"-"+uuid.NewString(), c.config.Namespace)
-	err := c.preferAdmin("make a temporary " + d.kind())
+	err := own(c.cluster.PreferAdmin("make a temporary " + d.kind()))
 	if c.hasAdmin() {
-		err = c.administer(ctx, "make a temporary "+d.kind(), func() error { return ignoring(http.StatusConflict, c.admin.CreateTopic(ctx, d.name)) })
+		err = c.administer(ctx, "make a temporary "+d.kind(), func() error { return ignoring(http.StatusConflict, c.cluster.Admin.CreateTopic(ctx, d.name)) })
 	}
 	if err != nil {
 		return Destination{}, err
@@ -93,7 +93,7 @@ func (c *Connection) DeleteTemporary(ctx context.Context, d Destination) error {
 		return fmt.Errorf("client: %v is not a temporary destination of this connection", d)
 	}
 	err := c.administer(ctx, "delete "+d.String(), func() error {
-		return ignoring(http.StatusNotFound, c.admin.DeleteTopic(ctx, d.name, c.config.ForceDeleteTemporary))
+		return ignoring(http.StatusNotFound, c.cluster.Admin.DeleteTopic(ctx, d.name, c.config.ForceDeleteTemporary))
 	})
 	if err == nil {
 		c.temporaries.remove(d)
@@ -110,7 +110,7 @@ func (c *Connection) abandonTemporary(ctx context.Context, d Destination) {
 	}
 	err := c.DeleteTemporary(ctx, d)
 	if err != nil && d.queue {
-		err = c.admin.DeleteSubscription(ctx, d.name, c.config.QueueSubscription)
+		err = c.cluster.Admin.DeleteSubscription(ctx, d.name, c.config.QueueSubscription)
 	}
 	if err != nil {
 		c.config.Logger.Warn("a temporary destination is left behind", "topic", d.name, "error", err)

@@ -2,23 +2,28 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/receive"
+	"github.com/pulsar-filter/pulsar-filter/internal/transaction"
 )
 
-// Pulsar's own transactions are not used. pulsar-client-go leaves the transaction's id out of
-// what it stores, so the broker delivers the messages of a transaction that was aborted.
-
-// ErrCommitFailed marks a commit that could not store all its messages. Some of them
-// may have been stored. What the transaction received is delivered again.
+// ErrCommitFailed marks a commit that has not succeeded. What the transaction received is delivered again.
+// An atomic one has stored nothing, unless the error is [ErrCommitInDoubt] too. An emulated one may have stored a part.
 var ErrCommitFailed = errors.New("client: the commit failed")
+
+// ErrCommitInDoubt marks an atomic commit whose answer did not come. It has taken effect
+// either whole or not at all, and only in the second case does what it received come again.
+var ErrCommitInDoubt = transaction.ErrInDoubt
 
 var errNotTransacted = errors.New("client: the session is not transacted; make it with NewSession(Transacted)")
 
@@ -45,25 +50,75 @@ func (s *Session) hold(p *Producer, m *pulsar.ProducerMessage) error {
 	return nil
 }
 
-// Commit stores what the session has sent, and only then acknowledges what it has received.
+// Commit stores what the session has sent, and acknowledges what it has received. Nothing is sent before it.
 //
-// Nothing is sent before Commit, so a rolled-back message is never seen, and a crash at any point
-// loses nothing. But Commit is not atomic: if it fails or the process dies in it, some of the
-// messages may be stored while those received come again. The retry then repeats them.
+// On a broker with transactions it is atomic: all of that takes effect or none, even if the process dies in it.
+// Elsewhere it is emulated, and acknowledges only once all is stored. That loses nothing, but after a failure
+// or a crash some messages may be stored while those received come again. [Session.IsAtomic] tells which it is.
 func (s *Session) Commit(ctx context.Context) error {
 	if err := s.checkTransacted(); err != nil {
 		return err
 	}
+	s.committing.Lock()
+	defer s.committing.Unlock()
 	u := s.endUnit()
 	defer u.release()
-	if err := u.store(ctx); err != nil {
-		return errors.Join(fmt.Errorf("%w: %w", ErrCommitFailed, err), u.redeliver(ctx))
+	received := u.claim()
+	var err error
+	if s.IsAtomic() {
+		err = s.commitAtomically(ctx, u.sends, deliveriesOf(received))
+	} else if err = store(ctx, u.sends, nil); err == nil {
+		if err := acknowledge(ctx, received); err != nil {
+			// The sends cannot be taken back, so to the application the commit stands.
+			s.connection.config.Logger.Warn("a commit's acknowledgements are unconfirmed, so its input may come again", "error", err)
+		}
 	}
-	if err := u.acknowledge(ctx); err != nil {
-		// The sends cannot be taken back, so to the application the commit stands.
-		s.connection.config.Logger.Warn("a commit's acknowledgements are unconfirmed, so its input may come again", "error", err)
+	if err != nil {
+		return errors.Join(fmt.Errorf("%w: %w", ErrCommitFailed, err), redeliver(ctx, received))
 	}
 	return nil
+}
+
+func (s *Session) commitAtomically(ctx context.Context, sends []heldSend, received []*receive.Delivery) error {
+	c := s.connection
+	ctx, cancel := context.WithTimeout(ctx, c.config.CommitTimeout)
+	defer cancel()
+	if err := cmp.Or(ctx.Err(), receive.CheckUnit(received)); err != nil || len(sends)+len(received) == 0 {
+		return err
+	}
+	t, err := c.coordinators.get().Begin(ctx, c.config.CommitTimeout)
+	if err != nil {
+		return err
+	}
+	// A non-persistent topic takes no transaction, and promises nothing.
+	isFleeting := func(send heldSend) bool { return send.producer.transacted == nil }
+	fleeting := slices.DeleteFunc(slices.Clone(sends), func(send heldSend) bool { return !isFleeting(send) })
+	if err = store(ctx, slices.DeleteFunc(slices.Clone(sends), isFleeting), t); err == nil {
+		if err = receive.AcknowledgeIn(ctx, t, received); err == nil {
+			err = t.Commit(ctx)
+		}
+		if err != nil {
+			defer receive.Aborted(received) // after the abort, or the broker would pass over what the transaction holds
+		}
+	}
+	if err != nil {
+		c.abort(ctx, t)
+		return err
+	}
+	receive.Committed(received)
+	if err := store(ctx, fleeting, nil); err != nil {
+		c.config.Logger.Warn("a commit's messages to a non-persistent topic were not all sent", "error", err)
+	}
+	return nil
+}
+
+// abort spares the topics' consumers the wait for the timeout.
+func (c *Connection) abort(ctx context.Context, t *transaction.Transaction) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortPatience)
+	defer cancel()
+	if err := t.Abort(ctx); err != nil {
+		c.config.Logger.Warn("a failed commit was not aborted, and may stay open until Config.CommitTimeout", "error", err)
+	}
 }
 
 // Rollback forgets what the session has sent, and delivers what it has received again, at once and in order.
@@ -73,7 +128,7 @@ func (s *Session) Rollback(ctx context.Context) error {
 	}
 	u := s.endUnit()
 	defer u.release()
-	return u.redeliver(ctx)
+	return redeliver(ctx, u.claim())
 }
 
 func (s *Session) checkTransacted() error {
@@ -86,24 +141,40 @@ func (s *Session) checkTransacted() error {
 	return nil
 }
 
-func (u *unit) store(ctx context.Context) error {
+// store returns when the broker has every message. The transaction is nil for an emulated commit.
+func store(ctx context.Context, sends []heldSend, t *transaction.Transaction) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	outcomes, producers := make(chan error, len(u.sends)), map[*Producer]bool{}
-	waiting := 0
-	for _, send := range u.sends {
+	outcomes, senders, waiting := make(chan error, len(sends)), map[*sender]bool{}, 0
+	joined := map[*transactedSender]bool{}
+	defer func() {
+		for each := range joined {
+			err = cmp.Or(err, each.leave(err != nil))
+		}
+	}()
+	for _, send := range sends {
 		for ; len(outcomes) > 0; waiting-- { // send no more once one has failed
 			if err := <-outcomes; err != nil {
 				return err
 			}
 		}
-		send.producer.sender.sendAsync(ctx, send.message, func(err error) { outcomes <- err })
-		producers[send.producer] = true
+		to := send.producer.sender
+		if transacted := send.producer.transacted; transacted != nil {
+			if !joined[transacted] {
+				joined[transacted] = true
+				transacted.join(t)
+			}
+			if to, err = transacted.senderFor(ctx, t, send.message); err != nil {
+				return err
+			}
+		}
+		to.sendAsync(ctx, send.message, func(err error) { outcomes <- err })
+		senders[to] = true
 		waiting++
 	}
-	for p := range producers {
-		if err := p.sender.pulsar.FlushWithCtx(ctx); err != nil {
+	for each := range senders {
+		if err := each.pulsar.FlushWithCtx(ctx); err != nil {
 			return err
 		}
 	}

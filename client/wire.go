@@ -12,6 +12,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/receive"
 )
 
 // isHeader reports whether a Pulsar property carries something other than a JMS property.
@@ -115,17 +116,18 @@ func encodeProperties(values map[string]any) (map[string]string, error) {
 }
 
 func (d *delivery) message() *Message {
-	m := decode(d.received, d.feed.destination, d.feed.partition)
-	m.DeliveryCount, m.delivery = d.count(), d
+	topic, partition := d.Topic()
+	m := d.consumer.session.connection.decode(d.Message(), Destination{topic, d.consumer.plan.destination.queue}, partition)
+	m.DeliveryCount, m.delivery = d.Count(), d
 	return m
 }
 
-func decode(received pulsar.Message, destination Destination, partition int) *Message {
+func (c *Connection) decode(received pulsar.Message, destination Destination, partition int) *Message {
 	stored := received.Properties()
 	m := &Message{
-		Body: bodyOf(received), BodyType: BytesBody, Properties: map[string]any{}, GroupID: received.Key(),
+		Body: receive.PayloadOf(received), BodyType: BytesBody, Properties: map[string]any{}, GroupID: received.Key(),
 		Destination: destination, Timestamp: timeOf(received.EventTime().UnixMilli()),
-		Priority: jms.DefaultPriority, DeliveryCount: 1,
+		Priority: jms.DefaultPriority, DeliveryCount: 1, received: received, connection: c,
 	}
 	m.DeliveryTime = m.Timestamp
 	for name, text := range stored {
@@ -175,14 +177,6 @@ func correlationID(stored string) string {
 		return string(decoded)
 	}
 	return string(jms.AppendCorrelationID(nil, []byte(stored)))
-}
-
-// bodyOf is nil only for Pulsar's null value.
-func bodyOf(m pulsar.Message) []byte {
-	if body := m.Payload(); body != nil || m.IsNullValue() {
-		return body[:len(body):len(body)] // an append must not reach the batch's next member
-	}
-	return []byte{}
 }
 
 func positionID(id pulsar.MessageID, partition int) string {

@@ -220,8 +220,8 @@ func TestClientNoticesADisabledSelectorAndADryRun(t *testing.T) {
 
 // adminProxy stands before the broker's admin API, and answers with a status of its own while that is not 0.
 type adminProxy struct {
-	url             string
-	status, refused atomic.Int32
+	url                       string
+	status, refused, requests atomic.Int32
 }
 
 const neverAnswers = -1
@@ -232,7 +232,7 @@ func (s *scene) adminProxy() *adminProxy {
 	p, forward := new(adminProxy), httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		status := int(p.status.Load())
-		if status == 0 || !strings.HasSuffix(r.URL.Path, "/properties") {
+		if p.requests.Add(1); status == 0 || !strings.HasSuffix(r.URL.Path, "/properties") && !strings.HasSuffix(r.URL.Path, "/stats") {
 			forward.ServeHTTP(w, r)
 			return
 		}

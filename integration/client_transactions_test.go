@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -92,7 +91,7 @@ const relayVariable = "FILTERD_TEST_RELAY"
 // runRelay is the process that TestClientTransactionsSurviveCrashes kills. It copies five messages in
 // each transaction, after a first attempt that sends poison and rolls back, and prints a line before each commit.
 func runRelay(ctx context.Context, serviceURL, adminURL, topic string) error {
-	connection, err := client.Connect(client.Config{ServiceURL: serviceURL, AdminURL: adminURL})
+	connection, err := client.Connect(client.Config{ServiceURL: serviceURL, AdminURL: adminURL, CommitTimeout: 3 * time.Second})
 	if err != nil {
 		return err
 	}
@@ -116,10 +115,28 @@ func runRelay(ctx context.Context, serviceURL, adminURL, topic string) error {
 		err := producer.Send(ctx, message)
 		if copied++; err == nil && copied == 5 {
 			fmt.Println("committing")
-			copied, err = 0, session.Commit(ctx)
+			copied, _ = 0, session.Commit(ctx) // which hands all five back if it fails
 		}
 		return err
 	})
+}
+
+// crashRelay kills a relay so long after it has begun its nth commit.
+func (s *scene) crashRelay(commits int, into time.Duration) {
+	s.Helper()
+	relay := exec.CommandContext(s.ctx, os.Args[0], "-test.run=^TestClientTransactionsSurviveCrashes$")
+	relay.Env = append(os.Environ(), relayVariable+"="+cluster.ServiceURL+" "+cluster.Admin.URL+" "+s.topic)
+	pipe, err := relay.StdoutPipe()
+	s.check(errors.Join(err, relay.Start()))
+	lines := bufio.NewScanner(pipe)
+	for range commits {
+		if !lines.Scan() || lines.Text() != "committing" {
+			s.Fatalf("the relay said %q", lines.Text())
+		}
+	}
+	time.Sleep(into)
+	s.check(relay.Process.Kill())
+	_ = relay.Wait()
 }
 
 func TestClientTransactionsSurviveCrashes(t *testing.T) {
@@ -132,18 +149,7 @@ func TestClientTransactionsSurviveCrashes(t *testing.T) {
 	s.sendRegions(session, input, 7, everyNth(1, count))
 	random := rand.New(rand.NewPCG(1, 5))
 	for range crashes {
-		relay := exec.CommandContext(s.ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
-		relay.Env = append(os.Environ(), relayVariable+"="+cluster.ServiceURL+" "+cluster.Admin.URL+" "+s.topic)
-		pipe, err := relay.StdoutPipe()
-		s.check(errors.Join(err, relay.Start()))
-		lines := bufio.NewScanner(pipe)
-		for range 1 + random.IntN(4) {
-			if !lines.Scan() || lines.Text() != "committing" {
-				t.Fatalf("the relay said %q", lines.Text())
-			}
-		}
-		s.check(relay.Process.Kill())
-		_ = relay.Wait()
+		s.crashRelay(1+random.IntN(4), 0)
 	}
 
 	// Each message is in the output, or still in the input.
@@ -173,20 +179,6 @@ func (s *scene) transactionalLibrary() (transactional pulsar.Client) {
 	})
 	s.Cleanup(transactional.Close)
 	return transactional
-}
-
-// When this fails, the library is mended, and Commit can become atomic.
-func checkTheLibraryShowsAbortedSends(t *testing.T) {
-	s := newScene(t)
-	transactional, consumer := s.transactionalLibrary(), s.subscribe(pulsar.ConsumerOptions{})
-	producer, err := transactional.CreateProducer(pulsar.ProducerOptions{Topic: s.topic, DisableBatching: true})
-	s.check(err)
-	transaction, err := transactional.NewTransaction(time.Minute)
-	s.check(err)
-	_, err = producer.Send(s.ctx, &pulsar.ProducerMessage{Payload: []byte(strconv.Itoa(-1)), Transaction: transaction})
-	s.check(errors.Join(err, transaction.Abort(s.ctx)))
-	s.publish(eu)
-	s.expect(consumer, -1, 0)
 }
 
 // The broker hides the members that an open transaction has acknowledged, so a batch comes in part.

@@ -40,6 +40,7 @@ func TestOnTwoClusters(t *testing.T) {
 	}
 
 	run("private properties", geo.Near, func(s *scene) { checkPrivatePropertiesStayBehind(s, geo.Far) })
+	run("route", geo.Near, func(s *scene) { checkARouteToAnotherCluster(s, geo.Far) })
 	run("replicated queue", geo.Near, checkAReplicatedQueueStaysEachClustersOwn)
 	run("declarations", geo.Near, func(s *scene) { checkDeclarationsReachTheOtherCluster(s, geo.Far) })
 	run("expiry is told", geo.Far, checkTheStartTellsOfExpiry)

@@ -38,6 +38,7 @@ func TestModelsOnTheBroker(t *testing.T) {
 		"a swap behind a backlog":     (*scene).checkASwapBehindABacklog,
 		"a queue":                     (*scene).checkModelsOnAQueue,
 		"the client":                  (*scene).checkModelsInTheClient,
+		"a client with another model": (*scene).checkAClientWithAnotherModel,
 		"a client that lacks a model": (*scene).checkAClientThatLacksAModel,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -172,6 +173,25 @@ func (s *scene) checkModelsInTheClient(dir string) {
 		s.same(s.take(consumer, 10), steps(5, 60, 6))
 	}
 	s.drained("stored")
+}
+
+// Whole batches show what the client drops by itself.
+func (s *scene) checkAClientWithAnotherModel(dir string) {
+	own, source := s.TempDir(), "ols(predict, differs.arff, x) > 9.5"
+	modeltest.Write(s, dir, "differs.arff", modeltest.Line("x", 3))
+	modeltest.Write(s, own, "differs.arff", modeltest.Line("x", 2))
+	other := s.session(client.Config{ModelsDirectory: own, UseServerSideFiltering: true})
+	alike := s.session(client.Config{ModelsDirectory: dir, SubscriptionProperties: props{"filterd.exact": "false"}})
+	consumers := []*client.Consumer{
+		s.consume(other, client.Queue(s.topic+":stored"), client.SubscriptionSelector(source)),
+		s.consume(other, client.Topic(s.topic), client.Durable("own"), client.Selector(source)),
+		s.consume(alike, client.Queue(s.topic+":whole"), client.SubscriptionSelector(source)),
+	}
+	s.send(s.producer(pulsar.ProducerOptions{}), withX(12)...)
+	for _, consumer := range consumers {
+		s.same(s.take(consumer, 4), []int{4, 5, 10, 11})
+	}
+	s.drained("whole")
 }
 
 func (s *scene) checkAClientThatLacksAModel(dir string) {

@@ -41,4 +41,5 @@ func TestOnABrokerInADryRunWithFewLabels(t *testing.T) {
 		}
 		return nil
 	})
+	t.Run("the client", checkTheClientFollowsTheBrokersDryRun)
 }

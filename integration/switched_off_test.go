@@ -155,7 +155,7 @@ func TestWithTransactionsAndBrokerMetadataAndTheStrictestLeakDetector(t *testing
 	})
 	checkThinBatchesLeakNothing(t, log) // first, since a bookie is tried only once a minute
 	checkExactBatchesInTransactions(t)
-	checkTheLibraryShowsAbortedSends(t)
+	t.Run("atomic commits", checkAtomicCommits)
 	checkTheClientLeavesWhatATransactionHolds(t)
 	t.Run("aborted sends that nobody wants", checkAbortedSendsLeaveTheBacklog)
 }

@@ -21,6 +21,7 @@ func TestOnASecuredBroker(t *testing.T) {
 	t.Run("commands", func(t *testing.T) { checkTheCommandsOnASecuredBroker(t, secured) })
 	t.Run("client", func(t *testing.T) { checkClientOnASecuredBroker(t, secured) })
 	t.Run("dead letters", func(t *testing.T) { checkDeadLettersWithoutAdminRights(t, secured) })
+	t.Run("route", func(t *testing.T) { checkARouteOnASecuredBroker(t, secured) })
 	t.Run("OAuth 2", func(t *testing.T) { checkLoggingInWithOAuth2(t, secured) })
 }
 

@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -24,6 +25,7 @@ import (
 type routeOptions struct {
 	route.Options
 	check, dryRun       bool
+	redrive             string
 	last                int
 	models              modelFlags
 	monitoring          monitor.Options
@@ -43,13 +45,15 @@ taken, and exits 0. It exits 2 for a fault in the file, and 1 if the routes cann
 
 Each rule's condition is tried on the topic's schema and newest messages, as filterd sub create tries a selector.
 A route that starts logs a warning for each slip. A dry run shows them, and exits 2 for what sub create would refuse.`,
-		Example: "  filterd route --check routes.yaml\n  filterd route --dry-run routes.yaml\n  filterd route routes.yaml --metrics-address 127.0.0.1:7652",
-		Args:    arguments(1, 1),
-		RunE:    func(command *cobra.Command, args []string) error { return o.run(command, args[0]) },
+		Example: "  filterd route --check routes.yaml\n  filterd route --dry-run routes.yaml\n  filterd route routes.yaml --metrics-address 127.0.0.1:7652\n" +
+			"  filterd route routes.yaml --redrive sensors",
+		Args: arguments(1, 1),
+		RunE: func(command *cobra.Command, args []string) error { return o.run(command, args[0]) },
 	}
 	flags := command.Flags()
 	flags.BoolVar(&o.check, "check", false, "only check the file, which needs no cluster and no secret")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "show what would happen to recent messages; send and acknowledge nothing")
+	flags.StringVar(&o.redrive, "redrive", "", "send the dead letters of the route `NAME` through it again, and exit; 1 if some fail again")
 	flags.IntVar(&o.last, "last", 20, "how many messages of each topic a dry run shows")
 	flags.DurationVar(&o.Drain, "drain", 20*time.Second, "how long a route that stops or changes may take over what is under way")
 	flags.BoolVar(&o.NoBrokerFilter, "no-broker-filter", false, "give the broker no selector, as where it runs another filter than filterd")
@@ -57,7 +61,7 @@ A route that starts logs a warning for each slip. A dry run shows them, and exit
 	flags.StringVar(&o.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
 	o.models.addDirectory(command)
-	command.MarkFlagsMutuallyExclusive("check", "dry-run")
+	command.MarkFlagsMutuallyExclusive("check", "dry-run", "redrive")
 	return addClusterFlags(command)
 }
 
@@ -70,8 +74,8 @@ func (o *routeOptions) run(command *cobra.Command, path string) (err error) {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	switch {
-	case !o.dryRun && (command.Flag("last").Changed || command.Flag("json").Changed):
-		return errors.New("--last and --json go with --dry-run")
+	case !o.dryRun && (command.Flag("last").Changed || command.Flag("json").Changed && !command.Flag("redrive").Changed):
+		return errors.New("--last and --json go with --dry-run, and --json with --redrive")
 	case o.last < 1 || o.last > math.MaxInt32 || o.Drain < 0:
 		return errors.New("--last needs a number from 1, and --drain a time from 0")
 	}
@@ -96,6 +100,9 @@ func (o *routeOptions) run(command *cobra.Command, path string) (err error) {
 	}
 	if o.dryRun {
 		return o.rehearse(ctx, command, file)
+	}
+	if command.Flag("redrive").Changed {
+		return o.sendDeadLettersAgain(ctx, command, file)
 	}
 	return o.serve(ctx, command, file, reloads)
 }
@@ -147,6 +154,30 @@ func (o *routeOptions) rehearse(ctx context.Context, command *cobra.Command, fil
 	return err
 }
 
+func (o *routeOptions) sendDeadLettersAgain(ctx context.Context, command *cobra.Command, file *spec.File) error {
+	var names []string
+	for _, each := range file.Routes {
+		names = append(names, each.Name)
+	}
+	at := slices.Index(names, o.redrive)
+	if at < 0 {
+		return fmt.Errorf("%s has no route %.60q, only %s", file.Path, o.redrive, strings.Join(names, ", "))
+	}
+	service, err := route.New(o.Options)
+	if err != nil {
+		return err
+	}
+	defer service.Close()
+	report, err := service.Redrive(ctx, file.Routes[at])
+	if err != nil {
+		return clusterFailure(err)
+	}
+	if err = writeReport(command, report); err == nil && (report.FailedAgain > 0 || report.Unseen) {
+		err = exitError{status: exitFailure}
+	}
+	return err
+}
+
 func (o *routeOptions) serve(ctx context.Context, command *cobra.Command, file *spec.File, reloads <-chan os.Signal) error {
 	ready, where := func() {}, slog.Attr{}
 	if o.monitoring.Address != "" {
@@ -178,9 +209,7 @@ func (o *routeOptions) serve(ctx context.Context, command *cobra.Command, file *
 		case <-reloads:
 			service.Reload(ctx, file.Path)
 		case <-ctx.Done():
-			if err := service.Close(); err != nil {
-				return exitError{exitFailure, err}
-			}
+			service.Close()
 			o.Log.Info("stopped")
 			return nil
 		}

@@ -31,9 +31,10 @@ func (r *race) route(ctx context.Context, j job) (func() error, error) {
 		return nil, err
 	}
 	if err := service.Apply(ctx, file); err != nil {
-		return nil, errors.Join(err, service.Close())
+		service.Close()
+		return nil, err
 	}
-	return service.Close, nil
+	return func() error { service.Close(); return nil }, nil
 }
 
 // bare sends without waiting, acknowledges each message as it is confirmed, and has the library's defaults.

@@ -17,7 +17,6 @@ import (
 
 const (
 	plainQueueSize  = 200
-	clientQueueSize = 1000
 	clientID        = "soak"
 	selectorRefresh = 200 * time.Millisecond
 	// clientLag adds the second that our client allows a refresh to take.

@@ -57,11 +57,7 @@ func (r *run) catchUp(ctx context.Context) []*subscription {
 // sends its permits twice, and discards what arrives in between. It returns whether there were any.
 func (r *run) reconnectAfterDiscards(ctx context.Context, stalled []*subscription) (found bool) {
 	for _, s := range stalled {
-		queueSize := plainQueueSize
-		if s.ourClient {
-			queueSize = clientQueueSize
-		}
-		if description, mostPermits := r.describeStall(ctx, s); mostPermits > queueSize {
+		if description, mostPermits := r.describeStall(ctx, s); mostPermits > plainQueueSize && !s.ourClient {
 			found, r.discards = true, append(r.discards, "reconnected after the library's discard: "+description)
 			r.reconnect(func(c *consumer) bool { return c.subscription == s })
 		}

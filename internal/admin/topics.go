@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 )
 
 // Partitions returns the full names of a topic's partitions, or the topic alone if it has none.
@@ -19,7 +21,7 @@ func (c Client) Partitions(ctx context.Context, topic string) ([]string, error) 
 	}
 	names := make([]string, metadata.Partitions)
 	for i := range names {
-		names[i] = topic + "-partition-" + strconv.Itoa(i)
+		names[i] = jms.PartitionName(topic, i)
 	}
 	return names, nil
 }

@@ -1,4 +1,4 @@
-package client
+package connection
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/access"
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/wait"
 )
 
 const (
@@ -17,26 +18,26 @@ const (
 	lastRetry  = 2 * time.Second
 )
 
-func nextRetry(wait time.Duration) time.Duration { return min(max(2*wait, firstRetry), lastRetry) }
+// NextRetry gives the wait that follows another, or 0.
+func NextRetry(wait time.Duration) time.Duration { return min(max(2*wait, firstRetry), lastRetry) }
 
-func (c *Connection) hasAdmin() bool { return c.config.AdminURL != "" && !c.config.NoAdmin }
-
-func (c *Connection) requireAdmin(purpose string) error {
+// RequireAdmin fails without the admin API.
+func (c *Connection) RequireAdmin(purpose string) error {
 	switch {
-	case c.config.NoAdmin:
-		return fmt.Errorf("client: it takes the admin API to %s, and Config.NoAdmin is set", purpose)
-	case c.config.AdminURL == "":
-		return fmt.Errorf("client: set Config.AdminURL, such as http://localhost:8080, to %s", purpose)
+	case c.NoAdmin:
+		return fmt.Errorf("it takes the admin API to %s, and %s is set", purpose, c.Names.NoAdmin)
+	case c.Admin == nil:
+		return fmt.Errorf("set %s, such as http://localhost:8080, to %s", c.Names.AdminURL, purpose)
 	}
 	return nil
 }
 
-// preferAdmin is for what can be done without, if the user has chosen so.
-func (c *Connection) preferAdmin(purpose string) error {
-	if c.config.NoAdmin || c.hasAdmin() {
+// PreferAdmin is for what can be done without, if the user has chosen so.
+func (c *Connection) PreferAdmin(purpose string) error {
+	if c.NoAdmin || c.Admin != nil {
 		return nil
 	}
-	return fmt.Errorf("%w; or set Config.NoAdmin to go without", c.requireAdmin(purpose))
+	return fmt.Errorf("%w; or set %s to go without", c.RequireAdmin(purpose), c.Names.NoAdmin)
 }
 
 type brokerFacts struct {
@@ -44,41 +45,41 @@ type brokerFacts struct {
 	transactionsOff bool
 }
 
-// transactionsAreOff is false where that is not known.
-func (c *Connection) transactionsAreOff(ctx context.Context) bool {
-	if !c.hasAdmin() {
+// TransactionsAreOff is false where that is not known.
+func (c *Connection) TransactionsAreOff(ctx context.Context) bool {
+	if c.Admin == nil {
 		return false
 	}
-	facts := c.brokerFacts.Load()
-	if facts == nil || time.Since(facts.askedAt) >= c.config.DiscoveryPeriod {
+	facts := c.facts.Load()
+	if facts == nil || time.Since(facts.askedAt) >= c.DiscoveryPeriod {
 		ctx, cancel := context.WithTimeout(ctx, lastRetry)
 		defer cancel()
-		facts = &brokerFacts{time.Now(), c.admin.TransactionsAreOff(ctx)}
-		c.brokerFacts.Store(facts)
+		facts = &brokerFacts{time.Now(), c.Admin.TransactionsAreOff(ctx)}
+		c.facts.Store(facts)
 	}
 	return facts.transactionsOff
 }
 
-// administer makes an admin call, again while the broker is starting or a topic has no owner.
-func (c *Connection) administer(ctx context.Context, purpose string, call func() error) error {
-	if err := c.requireAdmin(purpose); err != nil {
+// Administer makes an admin call, again while the broker is starting or a topic has no owner.
+func (c *Connection) Administer(ctx context.Context, purpose string, call func() error) error {
+	if err := c.RequireAdmin(purpose); err != nil {
 		return err
 	}
 	began := time.Now()
-	for wait := firstRetry; ; wait = nextRetry(wait) {
+	for pause := firstRetry; ; pause = NextRetry(pause) {
 		err := call()
 		if err == nil {
 			return nil
 		}
 		patience, remedy := c.diagnose(err)
 		if ctx.Err() != nil {
-			return fmt.Errorf("client: %s: %w", purpose, ctx.Err())
+			return fmt.Errorf("%s: %w", purpose, ctx.Err())
 		}
-		if time.Since(began)+wait > patience {
-			return fmt.Errorf("client: %s: %w%s", purpose, err, remedy)
+		if time.Since(began)+pause > patience {
+			return fmt.Errorf("%s: %w%s", purpose, err, remedy)
 		}
-		if err := pause(ctx, wait); err != nil {
-			return fmt.Errorf("client: %s: %w", purpose, err)
+		if err := wait.For(ctx, pause); err != nil {
+			return fmt.Errorf("%s: %w", purpose, err)
 		}
 	}
 }
@@ -86,21 +87,25 @@ func (c *Connection) administer(ctx context.Context, purpose string, call func()
 // diagnose says how long a failed admin call is worth repeating, and what the user can do about it.
 func (c *Connection) diagnose(err error) (patience time.Duration, remedy string) {
 	if isUntrusted(err) {
-		return 0, "; " + certificateRemedy
+		return 0, c.certificateRemedy()
 	}
 	if errors.Is(err, access.ErrLogin) {
-		return c.config.StartupTimeout, "; check Config.OAuth2"
+		return c.StartupTimeout, "; check " + c.Names.OAuth2
+	}
+	without := ""
+	if c.Names.NoAdmin != "" {
+		without = ", or set " + c.Names.NoAdmin + " to go without the admin API"
 	}
 	refusal, refused := errors.AsType[*admin.StatusError](err)
 	switch {
 	case !refused:
-		return c.config.StartupTimeout, "; check Config.AdminURL, or set Config.NoAdmin to go without the admin API"
+		return c.StartupTimeout, "; check " + c.Names.AdminURL + without
 	case strings.Contains(refusal.Reason, "CREATE_TOPIC"):
-		return 0, "; it takes an admin of the tenant: set Config.Token or TokenFile for one, or set Config.NoAdmin to go without the admin API"
+		return 0, "; it takes an admin of the tenant: set " + c.Names.Token + " for one" + without
 	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden:
-		return 0, "; set Config.Token or TokenFile for a role with the consume permission, or set Config.NoAdmin to go without the admin API"
+		return 0, "; set " + c.Names.Token + " for a role with the consume permission" + without
 	case refusal.Status == http.StatusPreconditionFailed && !refusal.IsInUse(), refusal.Status >= http.StatusInternalServerError:
-		return max(c.config.OperationTimeout, c.config.StartupTimeout), ""
+		return max(c.OperationTimeout, c.StartupTimeout), ""
 	}
 	return 0, ""
 }

@@ -1,6 +1,7 @@
-package client
+package connection
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -10,14 +11,15 @@ import (
 	"sync"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/access"
+	"github.com/pulsar-filter/pulsar-filter/internal/intact"
 	"github.com/pulsar-filter/pulsar-filter/internal/wait"
 )
 
-const (
-	certificateRemedy = "name the broker's authority in Config.TLS.TrustFile, and use a host name that its certificate has"
-	tokenRemedy       = "set Config.Token or TokenFile to a token that the broker accepts"
-	permissionRemedy  = "grant the client's role the permission to produce or consume there"
-)
+const permissionRemedy = "grant the client's role the permission to produce or consume there"
+
+func (c *Connection) certificateRemedy() string {
+	return "; name the broker's authority in " + c.Names.TrustFile + ", and use a host name that its certificate has"
+}
 
 // refusals ends the calls that wait for a broker whose handshake has failed for good. The Pulsar
 // library only logs the cause: it tries again until OperationTimeout, and then says "connection error".
@@ -48,29 +50,44 @@ func (r *refusals) report(refusal error) {
 	}
 }
 
-// reach is [wait.Call] for a call that may have to connect. Its error says what to do about a refusal.
-func reach[T any](ctx context.Context, c *Connection, call func() (T, error), tooLate func(T)) (T, error) {
+// Reach is [wait.Call] for a call that may have to connect. Its error says what to do about a refusal.
+func Reach[T any](ctx context.Context, c *Connection, call func() (T, error), tooLate func(T)) (T, error) {
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer c.refusals.watch(cancel)()
 	value, err := wait.Call(watched, call, tooLate)
-	switch {
-	case err == nil, ctx.Err() != nil:
-	case watched.Err() != nil:
-		err = context.Cause(watched)
-	case isUntrusted(err): // a lookup over HTTP logs nothing, and gives this after OperationTimeout
-		err = fmt.Errorf("%w; %s", err, certificateRemedy)
-	case strings.HasPrefix(err.Error(), "Code: 401"):
-		err = fmt.Errorf("%w; %s, and %s", err, tokenRemedy, permissionRemedy)
-	case strings.Contains(err.Error(), "AuthorizationError"), strings.HasPrefix(err.Error(), "Code: 403"):
-		err = fmt.Errorf("%w; %s", err, permissionRemedy)
-	case err.Error() == "connection error":
-		err = fmt.Errorf("%w; check Config.ServiceURL, and see Config.Logger for the cause", err)
+	if err == nil || ctx.Err() != nil {
+		return value, err
 	}
-	return value, err
+	err = cmp.Or(context.Cause(watched), err)
+	return value, fmt.Errorf("%w%s", err, c.remedyFor(err))
 }
 
-// libraryLog passes the library's log on, and finds the refusals in it.
+func (c *Connection) remedyFor(err error) string {
+	token := "; set " + c.Names.Token + " to a token that the broker accepts"
+	switch text := err.Error(); {
+	case isUntrusted(err): // a lookup over HTTP logs nothing, and gives this after OperationTimeout
+		return c.certificateRemedy()
+	case errors.Is(err, access.ErrLogin):
+		return "; check " + c.Names.OAuth2
+	case errors.As(err, new(*intact.AuthenticationError)):
+		return token
+	case strings.HasPrefix(text, "Code: 401"):
+		return token + ", and " + permissionRemedy
+	case IsDenied(err):
+		return "; " + permissionRemedy
+	case text == "connection error":
+		return "; check " + c.Names.ServiceURL + ", and see " + c.Names.Log + " for the cause"
+	}
+	return ""
+}
+
+// IsDenied reports whether the role lacks a permission. The library gives the broker's code only as text.
+func IsDenied(err error) bool {
+	return strings.Contains(err.Error(), "AuthorizationError") || strings.Contains(err.Error(), "Code: 403")
+}
+
+// libraryLog passes the library's log on, and finds the refusals among the errors attached to it.
 type libraryLog struct {
 	next     slog.Handler
 	refusals *refusals
@@ -97,8 +114,8 @@ func (l libraryLog) WithGroup(name string) slog.Handler {
 }
 
 func (l libraryLog) Handle(ctx context.Context, record slog.Record) error {
-	if refusal := refusalIn(record.Message, l.cause); refusal != nil {
-		l.refusals.report(refusal)
+	if isRefusal(l.cause) {
+		l.refusals.report(l.cause)
 	}
 	if strings.HasPrefix(record.Message, "Got unexpected message") { // one for each that was under way at a Close
 		record.Level = slog.LevelDebug
@@ -109,18 +126,9 @@ func (l libraryLog) Handle(ctx context.Context, record slog.Record) error {
 	return l.next.Handle(ctx, record)
 }
 
-// refusalIn is nil for what may pass, such as a broker that is starting.
-func refusalIn(message string, cause error) error {
-	if isUntrusted(cause) {
-		return fmt.Errorf("%w; %s", cause, certificateRemedy)
-	}
-	if errors.Is(cause, access.ErrLogin) {
-		return fmt.Errorf("%w; check Config.OAuth2", cause)
-	}
-	if reason, isAnswer := strings.CutPrefix(message, "Failed to establish connection with broker: "); isAnswer && strings.Contains(reason, "authenticate") {
-		return fmt.Errorf("the broker answers %s; %s", reason, tokenRemedy)
-	}
-	return nil
+// isRefusal is false for what may pass, such as a broker that is starting.
+func isRefusal(cause error) bool {
+	return isUntrusted(cause) || errors.Is(cause, access.ErrLogin) || errors.As(cause, new(*intact.AuthenticationError))
 }
 
 func isUntrusted(err error) bool {

@@ -1,4 +1,4 @@
-package client
+package connection
 
 import (
 	"crypto/tls"
@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/apache/pulsar-client-go/pulsar/log"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/intact"
 )
 
 func TestOnlyALastingRefusalEndsAWait(t *testing.T) {
@@ -21,11 +23,12 @@ func TestOnlyALastingRefusalEndsAWait(t *testing.T) {
 
 	library.WithError(io.EOF).Warn("Failed to connect to broker.")
 	library.Warnf("Failed to establish connection with broker: '%s'", "Broker is not ready")
+	library.WithError(&intact.AuthenticationError{}).Warn("in any words")
 	untrusted.Warn("Failed to connect to broker.")
 	stop()
 	untrusted.Error("passed on")
 
-	if len(reported) != 1 || !isUntrusted(reported[0]) {
+	if len(reported) != 2 || !isUntrusted(reported[1]) {
 		t.Errorf("reported %v", reported)
 	}
 	if lines := written.String(); strings.Count(lines, "\n") != 1 || !strings.Contains(lines, `msg="passed on" error=`) {

@@ -3,6 +3,7 @@ package intact
 import (
 	"bytes"
 	"crypto/rand"
+	"slices"
 	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar/log"
@@ -29,6 +30,7 @@ type consumer struct {
 	shared      bool // so it gets only some entries, and in any order
 	send        func(frame)
 	log         log.Logger
+	owner       *Consumer // nil for one of the library's own
 
 	piles      map[string]*pile // by uuid
 	restampers map[string]bool  // producers that give each chunk a publish time of its own
@@ -68,7 +70,7 @@ func (c *consumer) take(f frame, now time.Time) (frames [][]byte) {
 		c.send(redeliver(c.id, p.takeAll(now)))
 	}
 	c.advance += uint64(len(whole) - 1)
-	return framesOf(whole)
+	return c.framesOf(whole)
 }
 
 func (c *consumer) pileOf(uuid string) *pile {
@@ -104,13 +106,17 @@ func (c *consumer) noteRestamper(p *pile, whole []chunk) {
 }
 
 // framesOf gives the message a new uuid. A minute after each delivery, the library acknowledges whatever it holds under that name.
-func framesOf(whole []chunk) (frames [][]byte) {
-	size := 0
+func (c *consumer) framesOf(whole []chunk) (frames [][]byte) {
+	var size int
+	var note fields
 	for _, each := range whole {
-		size += len(each.entry.body)
+		size, note = size+len(each.entry.body), note.withBytes(fieldNoteChunk, each.position.id())
 	}
 	replacements := fields{}.withBytes(fieldUUID, []byte(rand.Text())).withVarint(fieldChunkedSize, uint64(size))
-	for _, each := range whole {
+	for i, each := range whole {
+		if c.owner != nil && i == len(whole)-1 { // the library shows the last chunk's properties
+			each.entry.metadata = slices.Concat(each.entry.metadata, noteProperty(note))
+		}
 		frames = append(frames, frame{commandMessage, each.command, each.entry.rewritten(replacements)}.encode())
 	}
 	return frames

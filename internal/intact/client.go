@@ -3,6 +3,7 @@
 // By itself the library cuts some chunked messages short, shows some encrypted or empty bodies as they are stored,
 // and acknowledges unseen an empty message, or a chunked one that takes a minute to arrive. It has no option for
 // these. So this package stands between the library and its sockets, and hands it only entries that it reads rightly.
+// From there it also adds what the library lacks: a [Consumer] that cannot stall, and sends in a transaction.
 package intact
 
 import (
@@ -15,7 +16,8 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar/log"
 )
 
-var errUnknownRelease = errors.New("this release of pulsar-client-go cannot be kept from corrupting messages; build with v0.21")
+// ErrUnknownRelease says that the library is not built as this package expects.
+var ErrUnknownRelease = errors.New("this release of pulsar-client-go cannot be kept from corrupting messages; build with v0.21")
 
 // NewClient is [pulsar.NewClient]. The options need a Logger, and cannot enable transactions.
 //
@@ -30,7 +32,7 @@ func NewClient(options pulsar.ClientOptions) (pulsar.Client, error) {
 	}
 	if !logger.pool.find(client) {
 		client.Close()
-		return nil, errUnknownRelease
+		return nil, ErrUnknownRelease
 	}
 	return client, nil
 }

@@ -15,6 +15,7 @@ import (
 const (
 	fieldProducer         = 1
 	fieldPublishTime      = 3
+	fieldProperties       = 4
 	fieldOrigin           = 5
 	fieldKey              = 6
 	fieldCompression      = 8
@@ -22,6 +23,8 @@ const (
 	fieldBatchSize        = 11
 	fieldEventTime        = 12
 	fieldEncryptionKey    = 13
+	fieldTransaction      = 22 // and the next
+	fieldIsNull           = 25
 	fieldUUID             = 26
 	fieldChunkCount       = 27
 	fieldChunkedSize      = 28
@@ -44,7 +47,7 @@ type entry struct {
 	hasSize                                     bool
 	size, published                             uint64
 	producer, uuid                              []byte
-	chunkCount, chunkIndex                      int32
+	members, chunkCount, chunkIndex             int32
 }
 
 func parseEntry(data []byte) (e entry, ok bool) {
@@ -68,7 +71,7 @@ func parseEntry(data []byte) (e entry, ok bool) {
 		case fieldUncompressedSize:
 			e.hasSize, e.size = true, f.value
 		case fieldBatchSize:
-			e.batched = true
+			e.batched, e.members = true, int32(f.value)
 		case fieldEncryptionKey:
 			e.encrypted = true
 		case fieldUUID:
@@ -115,10 +118,10 @@ func (e *entry) needsRewriting() bool {
 func isSound(entry []byte) bool { return batch.VerifyChecksum(entry) == nil }
 
 // rewritten encodes the entry so that the library reads it rightly. The given fields replace their namesakes.
-func (e *entry) rewritten(replacements fields) []byte {
-	body, removed := e.body, []protowire.Number(nil)
+func (e *entry) rewritten(replacements fields, removed ...protowire.Number) []byte {
+	body := e.body
 	if e.isEmpty() {
-		body, removed = nil, []protowire.Number{fieldCompression, fieldEncryptionKey}
+		body, removed = nil, append(removed, fieldCompression, fieldEncryptionKey)
 	}
 	if e.isEmpty() || e.lacksSize() {
 		replacements = slices.Clip(replacements).withVarint(fieldUncompressedSize, 1) // with no codec, any size will do
@@ -132,8 +135,10 @@ func (e *entry) rewritten(replacements fields) []byte {
 			metadata = append(metadata, f.whole...)
 		}
 	}
-	metadata = append(metadata, replacements...)
+	return e.encode(append(metadata, replacements...), body)
+}
 
+func (e *entry) encode(metadata fields, body []byte) []byte {
 	data := slices.Concat(e.brokerMetadata, checksumMagic, make([]byte, crc32.Size), appendSize(nil, len(metadata)), metadata, body)
 	checksum := data[len(e.brokerMetadata)+len(checksumMagic):]
 	binary.BigEndian.PutUint32(checksum, crc32.Checksum(checksum[crc32.Size:], castagnoli))

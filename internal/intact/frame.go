@@ -9,6 +9,8 @@ import (
 // The commands of Pulsar's protocol. Each one's type is also the number of its field.
 const (
 	commandSubscribe     = 4
+	commandProducer      = 5
+	commandSend          = 6
 	commandMessage       = 9
 	commandAck           = 10
 	commandFlow          = 11
@@ -16,27 +18,47 @@ const (
 	commandError         = 14
 	commandCloseConsumer = 16
 	commandRedeliver     = 20
+	commandAckResponse   = 38
 )
 
-// The fields of those commands.
+// The fields of those commands. A transaction's id takes two, its least bits first.
 const (
-	fieldType              = 1
-	fieldConsumer          = 1 // of all but a subscribe and an error
-	fieldSubscribeType     = 3
-	fieldSubscribeConsumer = 4
-	fieldSubscribeRequest  = 5
-	fieldSubscribeDurable  = 8
-	fieldMessageID         = 2
-	fieldAckType           = 2
-	fieldAckID             = 3
-	fieldErrorRequest      = 1
-	fieldFlowPermits       = 2
-	fieldRedeliverID       = 2
-	fieldLedger            = 1 // of an id
-	fieldEntry             = 2
+	fieldType                    = 1
+	fieldConsumer                = 1 // of all but a subscribe and an error
+	fieldSubscribeName           = 2
+	fieldSubscribeType           = 3
+	fieldSubscribeConsumer       = 4
+	fieldSubscribeRequest        = 5
+	fieldSubscribeDurable        = 8
+	fieldSubscribeMetadata       = 10
+	fieldSubscribeProperties     = 18
+	fieldProducerID              = 2
+	fieldProducerName            = 4
+	fieldSendProducer            = 1
+	fieldSendTransaction         = 4
+	fieldMessageID               = 2
+	fieldMessageAckSet           = 4
+	fieldAckType                 = 2
+	fieldAckID                   = 3
+	fieldAckValidationError      = 4
+	fieldAckTransaction          = 6
+	fieldAckRequest              = 8
+	fieldAckResponseError        = 4
+	fieldAckResponseMessage      = 5
+	fieldAckResponseRequest      = 6
+	fieldErrorRequest            = 1
+	fieldErrorCode               = 2
+	fieldErrorMessage            = 3
+	fieldFlowPermits             = 2
+	fieldRedeliverID             = 2
+	fieldLedger                  = 1 // of an id
+	fieldEntry                   = 2
+	fieldIDAckSet                = 5
+	fieldIDBatchSize             = 6
+	fieldPairKey, fieldPairValue = 1, 2
 )
 
-const individualAck, shared, keyShared = 0, 1, 3
+const individualAck, shared, keyShared, authenticationError = 0, 1, 3, 3
 
 // frame is one command, and the entry that follows it in a message.
 type frame struct {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
@@ -32,6 +31,9 @@ type socket struct {
 	long   bytes.Buffer // a frame that source cannot hold
 	single [1][]byte
 	ready  net.Buffers
+
+	producers sync.Map // each *stampedProducer, by its id
+	awaited   sync.Map // a channel for the answer to each of our acknowledgements, by its request
 
 	mutex     sync.Mutex
 	consumers map[uint64]*consumer
@@ -82,15 +84,21 @@ func (s *socket) incoming(data []byte) [][]byte {
 	case commandCloseConsumer:
 		s.forget(f.consumer())
 	case commandError:
-		s.refuse(f.command.get(fieldErrorRequest).value)
+		s.refuse(f.command)
+	case commandAckResponse:
+		if s.answered(f.command) {
+			return nil
+		}
 	case commandMessage:
 		e, ok := parseEntry(f.entry)
 		rewrite := ok && e.needsRewriting() && isSound(f.entry)
-		if frames, taken := s.show(f, e, rewrite && e.isChunk()); taken {
+		switch frames, isOurs, taken := s.show(f, e, rewrite && e.isChunk()); {
+		case taken:
 			s.extendTrail(f, e, len(frames) > 0)
 			return frames
-		}
-		if rewrite {
+		case isOurs && ok && e.members > 1 && isSound(f.entry):
+			data = asSingle(f, e)
+		case rewrite:
 			f.entry = e.rewritten(nil)
 			data = f.encode()
 		}
@@ -100,50 +108,68 @@ func (s *socket) incoming(data []byte) [][]byte {
 }
 
 // show tells an entry's consumer of it, and has it take a chunk.
-func (s *socket) show(f frame, e entry, isChunk bool) (frames [][]byte, taken bool) {
+func (s *socket) show(f frame, e entry, isChunk bool) (frames [][]byte, isOurs, taken bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	c := s.consumers[f.consumer()]
 	if c == nil {
-		return nil, false
+		return nil, false, false
 	}
 	if c.note(time.UnixMilli(int64(e.published))); !isChunk {
-		return nil, false
+		return nil, c.owner != nil, false
 	}
 	s.planReview()
-	return c.take(f, time.Now()), true
+	return c.take(f, time.Now()), c.owner != nil, true
 }
 
 // Write relies on the library to write one whole frame at a time.
 func (s *socket) Write(data []byte) (int, error) {
+	if written := s.outgoing(data); written != nil {
+		if _, err := s.Conn.Write(written); err != nil {
+			return 0, err
+		}
+	}
+	return len(data), nil
+}
+
+// outgoing gives the frame that the broker gets in place of one from the library, or nil for none.
+func (s *socket) outgoing(data []byte) []byte {
 	switch f := parseFrame(data); f.kind {
 	case commandSubscribe:
-		s.subscribe(f.command)
-		if more := s.seatTrail(f.command); more != nil {
-			f.command = slices.Concat(f.command, more)
-			_, err := s.Conn.Write(f.encode())
-			return len(data), err
-		}
+		owner, command := s.attach(f.command)
+		s.subscribe(command, owner)
+		return frame{kind: f.kind, command: append(command, s.seatTrail(command)...)}.encode()
 	case commandCloseConsumer, commandUnsubscribe:
 		s.forget(f.consumer())
 	case commandFlow:
-		permits := s.lessAdvance(f.consumer(), f.command.get(fieldFlowPermits).value)
-		if permits > 0 {
-			if _, err := s.Conn.Write(flow(f.consumer(), permits).encode()); err != nil {
-				return 0, err
-			}
+		if permits := s.lessAdvance(f.consumer(), f.command.get(fieldFlowPermits).value); permits > 0 {
+			return flow(f.consumer(), permits).encode()
 		}
-		return len(data), nil
+		return nil
+	case commandAck:
+		if s.isOurs(f.consumer()) && f.command.get(fieldAckValidationError).whole == nil {
+			return nil
+		}
+	case commandProducer:
+		s.noteProducer(f.command)
+	case commandSend:
+		return s.stampSend(f, data)
 	}
-	return s.Conn.Write(data)
+	return data
+}
+
+func (s *socket) isOurs(consumer uint64) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.consumers[consumer] != nil && s.consumers[consumer].owner != nil
 }
 
 // subscribe starts afresh even for a consumer that is known, since the broker does.
-func (s *socket) subscribe(command fields) {
+func (s *socket) subscribe(command fields, owner *Consumer) {
 	durable, kind := command.get(fieldSubscribeDurable), command.get(fieldSubscribeType).value
 	c := &consumer{
 		id: command.get(fieldSubscribeConsumer).value, request: command.get(fieldSubscribeRequest).value,
-		durable: durable.whole == nil || durable.value != 0, shared: kind == shared || kind == keyShared, send: s.send, log: s.log,
+		durable: durable.whole == nil || durable.value != 0, shared: kind == shared || kind == keyShared, send: s.send, log: s.log, owner: owner,
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -153,11 +179,24 @@ func (s *socket) subscribe(command fields) {
 func (s *socket) forget(consumer uint64) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if c := s.consumers[consumer]; c != nil {
+		c.owner.Abandon()
+	}
 	delete(s.consumers, consumer)
 }
 
+// AuthenticationError is a broker's refusal of a connection. The library would say only "connection error",
+// once it has run out of time, so a client's logger is given this with WithError.
+type AuthenticationError struct{ Reason string }
+
+func (e *AuthenticationError) Error() string { return "the broker answers '" + e.Reason + "'" }
+
 // refuse forgets a consumer that could not subscribe, which the library never closes.
-func (s *socket) refuse(request uint64) {
+func (s *socket) refuse(failure fields) {
+	if failure.get(fieldErrorCode).value == authenticationError {
+		s.log.WithError(&AuthenticationError{string(failure.get(fieldErrorMessage).bytes)}).Warn("The broker refuses the credentials")
+	}
+	request := failure.get(fieldErrorRequest).value
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	maps.DeleteFunc(s.consumers, func(_ uint64, c *consumer) bool { return c.request == request })
@@ -198,6 +237,9 @@ func (s *socket) planReview() {
 
 func (s *socket) Close() error {
 	s.mutex.Lock()
+	for _, c := range s.consumers {
+		c.owner.Abandon()
+	}
 	clear(s.consumers)
 	s.mutex.Unlock()
 	return s.Conn.Close()

@@ -2,12 +2,6 @@ package intact
 
 import "sync"
 
-const (
-	fieldSubscribeName           = 2
-	fieldSubscribeProperties     = 18
-	fieldPairKey, fieldPairValue = 1, 2
-)
-
 var trails sync.Map // each open Trail, by its subscription's name and by its seats
 
 // seat is one consumer on one connection.

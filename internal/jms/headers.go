@@ -10,6 +10,9 @@ import (
 // DefaultPriority is the priority of a message that states none.
 const DefaultPriority = 4
 
+// MaxPriority is the most urgent.
+const MaxPriority = 9
+
 // ReadPriority gives the default for text that is no priority.
 func ReadPriority(text string) int {
 	if n, ok := parseLong(text); ok && 0 <= n && n <= 9 {
@@ -90,3 +93,11 @@ func Tenant(topic string) string {
 	}
 	return "public"
 }
+
+// PartitionName gives the name of one of a topic's partitions.
+func PartitionName(topic string, number int) string {
+	return topic + "-partition-" + strconv.Itoa(number)
+}
+
+// IsPersistent takes a topic's full name.
+func IsPersistent(topic string) bool { return strings.HasPrefix(topic, "persistent://") }

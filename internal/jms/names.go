@@ -42,6 +42,8 @@ const (
 	KeyDropEarly       = "filterd.dropEarly"
 	KeyDeclared        = "filterd.declared" // the plugin has set the others as a declaration says
 	KeyKeepExpired     = "filterd.keepExpired"
+	KeyStatus          = "filterd.status"     // a consumer that leaves this empty finds the plugin's status there
+	KeyModels          = "filterd.models"     // and here the digests of the models that it is judged by
 	KeyReadsUntil      = "filterd.readsUntil" // a Reader is told of no last message after this position
 )
 

@@ -80,7 +80,7 @@ func (d *DeadLetters) Store(ctx context.Context, send func() error) error {
 
 func (d *DeadLetters) ensure(ctx context.Context) error {
 	k, topic := d.keeper, d.s.topic
-	if !strings.HasPrefix(topic, "persistent://") { // nothing can be kept there
+	if !jms.IsPersistent(topic) { // nothing can be kept there
 		return nil
 	}
 	if k.Admin == nil {

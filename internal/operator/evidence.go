@@ -89,13 +89,13 @@ func schemasOf(ctx context.Context, topic string, reader stored.Reader) topicSch
 	source := registry.Source{Topic: topic, Admin: &reader.Admin, Client: reader.Client}
 	schemas := registry.OnDemand(func(version string) registry.Copy { return source.Fetch(ctx, version) })
 	return topicSchemas{schemas, func() (*subscription.Schema, error) {
-		found, err := source.Read(ctx, "")
-		if admin.HasStatus(err, http.StatusNotFound) {
+		_, number, _, err := source.Read(ctx, subscription.UnnamedVersion)
+		if registry.IsMissing(err) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
 		}
-		return schemas.Schema(binary.BigEndian.AppendUint64(nil, uint64(found.Version)))
+		return schemas.Schema(binary.BigEndian.AppendUint64(nil, uint64(number)))
 	}}
 }
 

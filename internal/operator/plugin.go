@@ -13,13 +13,14 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/stored"
 )
 
 // The plugin shows one status in two places of the admin API, which a proxy passes as it does not the metrics.
 const (
 	pluginMBean = "filterd:type=Plugin" // for a superuser
-	keyStatus   = "filterd.status"      // in the metadata of a consumer that asks, once it has been offered an entry
+	keyStatus   = jms.KeyStatus         // in the metadata of a consumer that asks, once it has been offered an entry
 
 	exactBatches, repackedBatches, declarations = "exact_batches", "repacked_batches", "declarations" // features
 

@@ -1,4 +1,4 @@
-package client
+package receive
 
 import (
 	"context"
@@ -17,17 +17,17 @@ const (
 )
 
 // wantedSchema returns the version to fetch next, or "". Unless it is pressing, the fetch can wait for more doubts.
-func (f *feed) wantedSchema() (version string, pressing bool) {
+func (p *partition) wantedSchema() (version string, pressing bool) {
 	// The version that fails may do so for good. And to ask whether there is a schema is too cheap to wait with.
-	if f.screen.schemasAway || slices.Contains(f.screen.doubtedBy, registry.Presence) {
-		for _, version := range f.screen.doubtedBy {
-			f.schemas.cache.Want(version)
+	if p.filter.schemasAway || slices.Contains(p.filter.doubtedBy, registry.Presence) {
+		for _, version := range p.filter.doubtedBy {
+			p.schemas.cache.Want(version)
 		}
 	}
-	if version = f.schemas.cache.Wanted(); version != "" || len(f.screen.doubted) == 0 {
+	if version = p.schemas.cache.Wanted(); version != "" || len(p.filter.doubted) == 0 {
 		return version, true
 	}
-	return subscription.UnnamedVersion, len(f.screen.doubted) >= manyDoubts || f.screen.isFull()
+	return subscription.UnnamedVersion, len(p.filter.doubted) >= manyDoubts || p.filter.isFull()
 }
 
 func awaitMoreDoubts(ctx context.Context, hurry <-chan struct{}) {
@@ -38,22 +38,22 @@ func awaitMoreDoubts(ctx context.Context, hurry <-chan struct{}) {
 	}
 }
 
-func (s *screen) doubt(c *candidate) {
-	if s.doubted = append(s.doubted, *c); !slices.Contains(s.doubtedBy, c.presumed) {
-		s.doubtedBy = append(s.doubtedBy, c.presumed)
+func (f *localFilter) doubt(c *candidate) {
+	if f.doubted = append(f.doubted, *c); !slices.Contains(f.doubtedBy, c.presumed) {
+		f.doubtedBy = append(f.doubtedBy, c.presumed)
 	}
-	s.tally(c, +1)
+	f.tally(c, +1)
 }
 
 // judgeDoubted puts them at the head of the line, judged by the latest copy.
-func (s *screen) judgeDoubted(now time.Time) {
-	if len(s.doubted) == 0 {
+func (f *localFilter) judgeDoubted(now time.Time) {
+	if len(f.doubted) == 0 {
 		return
 	}
-	for i := range s.doubted {
-		s.tally(&s.doubted[i], -1)
-		s.judge(&s.doubted[i], now)
-		s.tally(&s.doubted[i], +1)
+	for i := range f.doubted {
+		f.tally(&f.doubted[i], -1)
+		f.judge(&f.doubted[i], now)
+		f.tally(&f.doubted[i], +1)
 	}
-	s.line, s.doubted, s.doubtedBy = append(s.doubted, s.line...), nil, nil
+	f.line, f.doubted, f.doubtedBy = append(f.doubted, f.line...), nil, nil
 }

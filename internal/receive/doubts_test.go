@@ -1,4 +1,4 @@
-package client
+package receive
 
 import (
 	"fmt"
@@ -32,27 +32,21 @@ func TestAMessageThatNamesNoVersionIsDroppedOnlyByALaterCopy(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	p, err := offline(Config{AdminURL: server.URL}).plan(Topic("q"), []SubscribeOption{Selector("size > 5")})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var f feed
+	var p partition
 	results := map[outcome][]int{}
-	f.screen = screen{fixed: true, schemas: f.schemas.cache.For, emit: func(d *delivery, result outcome) {
-		results[result] = append(results[result], d.received.(unversioned).serial)
+	p.filter = localFilter{fixed: true, schemas: p.schemas.cache.For, emit: func(d *Delivery, result outcome) {
+		results[result] = append(results[result], d.message.(unversioned).serial)
 	}}
-	s := &f.screen
-	if s.rules, err = p.rules(p.topics[0], nil); err != nil {
-		t.Fatal(err)
-	}
+	s := &p.filter
+	s.rules = rulesOf(t, planOf(t, true, Options{Selector: "size > 5"}), settings{})
 	add := func(serial, size int, producer string) {
-		s.add(&delivery{received: unversioned{sized{numbered{serial: serial, size: size}, producer}}}, time.Now())
+		s.add(&Delivery{message: unversioned{sized{numbered{serial: serial, size: size}, producer}}}, time.Now())
 	}
 	fetch := func(wantPressing bool) {
 		t.Helper()
-		version, pressing := f.wantedSchema()
-		source := registry.Source{Topic: p.topics[0], Admin: &admin.Client{URL: server.URL}}
-		if pressing != wantPressing || !f.schemas.cache.Add(source.Fetch(t.Context(), version)) {
+		version, pressing := p.wantedSchema()
+		source := registry.Source{Topic: topic, Admin: &admin.Client{URL: server.URL}}
+		if pressing != wantPressing || !p.schemas.cache.Add(source.Fetch(t.Context(), version)) {
 			t.Fatalf("%q is wanted, and pressing is %v", version, pressing)
 		}
 		s.judgeWaiting(time.Now())
@@ -84,30 +78,30 @@ func TestAMessageThatNamesNoVersionIsDroppedOnlyByALaterCopy(t *testing.T) {
 	expect("by the old copy", nil, nil)
 	fetch(false)
 	expect("the producer kept its name, and took up a schema", []int{1}, []int{2})
-	if version, _ := f.wantedSchema(); version != "" || s.bytes != 0 || s.matches != 0 {
+	if version, _ := p.wantedSchema(); version != "" || s.bytes != 0 || s.matches != 0 {
 		t.Errorf("left over: %+v", s)
 	}
 }
 
 func TestDoubtsGetATurnBesideAVersionThatKeepsFailing(t *testing.T) {
-	var f feed
+	var p partition
 	source := registry.Source{}
-	f.schemas.cache.Want("lost")
-	f.screen.doubt(&candidate{delivery: &delivery{received: sized{}}, presumed: subscription.UnnamedVersion})
-	f.screen.schemasAway = true
-	version, _ := f.wantedSchema()
+	p.schemas.cache.Want("lost")
+	p.filter.doubt(&candidate{delivery: &Delivery{message: sized{}}, presumed: subscription.UnnamedVersion})
+	p.filter.schemasAway = true
+	version, _ := p.wantedSchema()
 	failed := source.Fetch(t.Context(), version)
 	failed.Lasting = false
-	f.schemas.cache.Add(failed)
-	if next, _ := f.wantedSchema(); version != "lost" || next != subscription.UnnamedVersion {
+	p.schemas.cache.Add(failed)
+	if next, _ := p.wantedSchema(); version != "lost" || next != subscription.UnnamedVersion {
 		t.Errorf("fetched %q, and then %q", version, next)
 	}
 }
 
 func TestAJMSMessagesMissWaitsForNoOthers(t *testing.T) {
-	var f feed
-	f.screen.doubt(&candidate{delivery: &delivery{received: sized{}}, presumed: registry.Presence})
-	if version, pressing := f.wantedSchema(); version != registry.Presence || !pressing {
+	var p partition
+	p.filter.doubt(&candidate{delivery: &Delivery{message: sized{}}, presumed: registry.Presence})
+	if version, pressing := p.wantedSchema(); version != registry.Presence || !pressing {
 		t.Errorf("%q is wanted, and pressing is %v", version, pressing)
 	}
 }

@@ -1,4 +1,4 @@
-package client
+package receive
 
 import (
 	"slices"
@@ -13,16 +13,18 @@ const (
 	maxHeldBytes = 16 << 20
 )
 
-// screen judges a partition's messages in order, by the latest copy of the subscription's selector.
+// localFilter judges a partition's messages in order, by the latest copy of the subscription's selector.
 // The selector may have been widened, so a miss is dropped only by a copy asked for since it arrived.
 // A match needs only a copy that is not too old. One goroutine uses it.
-type screen struct {
-	rules   *rules    // nil while the stored selector does not compile
-	askedAt time.Time // when the copy's fetch began
-	fixed   bool      // nobody can have changed the selector
-	maxAge  time.Duration
-	schemas schemaSource
-	emit    func(*delivery, outcome)
+type localFilter struct {
+	rules     *rules    // nil while the stored selector does not compile
+	askedAt   time.Time // when the copy's fetch began
+	othersAt  time.Time // when a fetch began that found no change on another partition
+	unordered bool      // the subscription promises no order
+	fixed     bool      // nobody can have changed the selector
+	maxAge    time.Duration
+	schemas   schemaSource
+	emit      func(*Delivery, outcome)
 
 	// impatient lets matches overtake the misses and what waits for a schema, when the admin API is slow or away.
 	impatient     bool
@@ -37,111 +39,124 @@ type screen struct {
 }
 
 type candidate struct {
-	delivery *delivery
+	delivery *Delivery
 	arrived  time.Time
 	outcome  outcome
 	presumed string // see [registry.Presumed]
 }
 
-func (s *screen) add(d *delivery, now time.Time) {
-	s.newestArrival = now
+func (f *localFilter) add(d *Delivery, now time.Time) {
+	f.newestArrival = now
 	c := candidate{delivery: d, arrived: now}
-	s.judge(&c, now)
-	if s.rules != nil && (c.outcome == drop || len(s.line) == 0 && s.isVouchedFor(&c)) {
-		s.pass(&c)
+	f.judge(&c, now)
+	if f.rules != nil && (c.outcome == drop || len(f.line) == 0 && f.isVouchedFor(&c)) {
+		f.pass(&c)
 		return
 	}
-	s.line = append(s.line, c)
-	s.tally(&c, +1)
+	f.line = append(f.line, c)
+	f.tally(&c, +1)
 }
 
-func (s *screen) judge(c *candidate, now time.Time) {
-	if c.outcome = deliver; s.rules != nil {
-		m := c.delivery.received
-		schemas := s.schemas(m.ProducerName(), m.Properties(), c.arrived)
-		c.outcome, c.delivery.expiresAt = s.rules.judge(m, schemas, now.UnixMilli())
+func (f *localFilter) judge(c *candidate, now time.Time) {
+	if c.outcome = deliver; f.rules != nil {
+		m := c.delivery.message
+		schemas := f.schemas(m.ProducerName(), m.Properties(), c.arrived)
+		c.outcome, c.delivery.expiresAt = f.rules.judge(m, schemas, now.UnixMilli())
 		c.presumed = registry.Presumed(schemas)
 	}
 }
 
-func (s *screen) tally(c *candidate, sign int) {
-	s.bytes += sign * len(c.delivery.received.Payload())
+func (f *localFilter) tally(c *candidate, sign int) {
+	f.bytes += sign * len(c.delivery.message.Payload())
 	if c.outcome == deliver || c.outcome == postpone {
-		s.matches += sign
+		f.matches += sign
 	}
 }
 
-func (s *screen) isVouchedFor(c *candidate) bool {
+func (f *localFilter) isVouchedFor(c *candidate) bool {
 	switch {
 	case c.outcome == postpone:
 		return false
-	case s.fixed, c.outcome == drop:
+	case f.fixed, c.outcome == drop:
 		return true
 	case c.outcome == miss:
-		return s.askedAt.After(c.arrived)
+		return f.askedAt.After(c.arrived)
 	}
-	return s.impatient || c.arrived.Sub(s.askedAt) <= s.maxAge
+	return f.impatient || c.arrived.Sub(f.askedAt) <= f.maxAge || c.arrived.Sub(f.othersAt) <= f.maxAge
 }
 
-func (s *screen) pass(c *candidate) {
+func (f *localFilter) pass(c *candidate) {
 	if c.outcome == miss {
 		c.outcome = drop
 	}
 	if c.outcome == drop && c.presumed != "" {
-		s.doubt(c)
+		f.doubt(c)
 		return
 	}
-	s.emit(c.delivery, c.outcome)
+	f.emit(c.delivery, c.outcome)
 }
 
 // release passes on what need wait no longer.
-func (s *screen) release() {
+func (f *localFilter) release() {
 	done := 0
-	for ; s.rules != nil && done < len(s.line); done++ {
-		c := &s.line[done]
-		if s.isVouchedFor(c) {
-			s.tally(c, -1)
-			s.pass(c)
+	for ; f.rules != nil && done < len(f.line); done++ {
+		c := &f.line[done]
+		if f.isVouchedFor(c) {
+			f.tally(c, -1)
+			f.pass(c)
 			continue
 		}
-		if !s.impatient && (!s.schemasAway || c.outcome != postpone) {
+		if !f.mayBeOvertaken(c) {
 			break
 		}
 		if c.outcome == postpone {
-			s.matches--
-			s.postponed++
+			f.matches--
+			f.postponed++
 		}
-		s.aside = append(s.aside, *c)
+		f.aside = append(f.aside, *c)
 	}
-	s.line = slices.Delete(s.line, 0, done)
+	f.line = slices.Delete(f.line, 0, done)
+}
+
+// mayBeOvertaken keeps a miss in its place for as long as a wider selector is likely to make a match of it.
+func (f *localFilter) mayBeOvertaken(c *candidate) bool {
+	return f.impatient || c.outcome == postpone && f.schemasAway || c.outcome == miss && (f.unordered || f.othersAt.After(c.arrived))
+}
+
+// prefetched leaves out the matches behind a miss, or only one receive queue of them would pass for each fetch.
+func (f *localFilter) prefetched() int {
+	if len(f.line) > 0 && f.line[0].outcome == miss {
+		return 0
+	}
+	return f.matches
 }
 
 // adopt takes a new copy, or nil for one that does not compile: an old one must not stand in for it.
-func (s *screen) adopt(r *rules, askedAt, now time.Time) {
-	changed := r != s.rules
-	s.rules, s.askedAt, s.impatient = r, askedAt, false
-	s.rejoin()
-	for i := 0; changed && i < len(s.line); i++ {
-		s.tally(&s.line[i], -1)
-		s.judge(&s.line[i], now)
-		s.tally(&s.line[i], +1)
+func (f *localFilter) adopt(r *rules, askedAt, now time.Time) {
+	changed := r != f.rules
+	f.rules, f.askedAt, f.impatient = r, askedAt, false
+	f.rejoin()
+	for i := 0; changed && i < len(f.line); i++ {
+		f.tally(&f.line[i], -1)
+		f.judge(&f.line[i], now)
+		f.tally(&f.line[i], +1)
 	}
 }
 
 // rejoin puts what was overtaken back at the head of the line.
-func (s *screen) rejoin() {
-	if len(s.aside) > 0 {
-		s.line, s.aside = append(s.aside, s.line...), nil
-		s.matches, s.postponed = s.matches+s.postponed, 0
+func (f *localFilter) rejoin() {
+	if len(f.aside) > 0 {
+		f.line, f.aside = append(f.aside, f.line...), nil
+		f.matches, f.postponed = f.matches+f.postponed, 0
 	}
 }
 
 // wantsCopy asks early while messages flow, so that a match seldom waits.
-func (s *screen) wantsCopy() bool {
-	awaitsSchema := len(s.line) > 0 && s.line[0].outcome == postpone
-	return !s.fixed && (len(s.line) > 0 && !awaitsSchema || len(s.aside) > s.postponed || s.newestArrival.Sub(s.askedAt) > s.maxAge/2)
+func (f *localFilter) wantsCopy() bool {
+	awaitsSchema := len(f.line) > 0 && f.line[0].outcome == postpone
+	return !f.fixed && (len(f.line) > 0 && !awaitsSchema || len(f.aside) > f.postponed || f.newestArrival.Sub(f.askedAt) > f.maxAge/2)
 }
 
-func (s *screen) isFull() bool {
-	return len(s.line)+len(s.aside)+len(s.doubted) >= maxHeld || s.bytes >= maxHeldBytes
+func (f *localFilter) isFull() bool {
+	return len(f.line)+len(f.aside)+len(f.doubted) >= maxHeld || f.bytes >= maxHeldBytes
 }

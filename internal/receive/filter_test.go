@@ -1,4 +1,4 @@
-package client
+package receive
 
 import (
 	"fmt"
@@ -35,23 +35,18 @@ func (numbered) Payload() []byte                                 { return []byte
 
 // TestAStaleCopyDropsNothing changes the selector, "size < limit", at random among arrivals and slow fetches.
 func TestAStaleCopyDropsNothing(t *testing.T) {
-	p, err := offline(Config{AdminURL: "http://localhost:8080"}).plan(Queue("q"), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := planOf(t, true, Options{Named: true, Queue: true, Shared: true})
 	var byLimit [10]*rules
 	for limit := range byLimit {
-		if byLimit[limit], err = p.rules(p.topics[0], map[string]string{jms.KeyFiltering: "true", jms.KeySelector: fmt.Sprint("size < ", limit)}); err != nil {
-			t.Fatal(err)
-		}
+		byLimit[limit] = rulesOf(t, p, settings{properties: map[string]string{jms.KeyFiltering: "true", jms.KeySelector: fmt.Sprint("size < ", limit)}})
 	}
 	for seed := range uint64(300) {
 		random, slowAdmin := rand.New(rand.NewPCG(seed, 5)), seed%2 == 0
 		now, limit := time.Unix(1000, 0), 5
 		var lowestSince, delivered []int // the narrowest limit since each message arrived
 		emitted := map[int]int{}
-		s := screen{rules: byLimit[limit], askedAt: now, maxAge: time.Hour, schemas: new(registry.Cache).For, emit: func(d *delivery, result outcome) {
-			m := d.received.(numbered)
+		s := localFilter{rules: byLimit[limit], askedAt: now, maxAge: time.Hour, schemas: new(registry.Cache).For, emit: func(d *Delivery, result outcome) {
+			m := d.message.(numbered)
 			if emitted[m.serial]++; result == deliver {
 				delivered = append(delivered, m.serial)
 			} else if m.size < lowestSince[m.serial] {
@@ -65,7 +60,7 @@ func TestAStaleCopyDropsNothing(t *testing.T) {
 			switch step := random.IntN(10); {
 			case step < 5:
 				lowestSince = append(lowestSince, limit)
-				s.add(&delivery{received: numbered{serial: len(lowestSince) - 1, size: random.IntN(10)}}, now)
+				s.add(&Delivery{message: numbered{serial: len(lowestSince) - 1, size: random.IntN(10)}}, now)
 			case step == 5:
 				limit = random.IntN(10)
 				for i := range lowestSince {
@@ -73,6 +68,9 @@ func TestAStaleCopyDropsNothing(t *testing.T) {
 				}
 			case step == 6:
 				s.impatient = slowAdmin
+				if slowAdmin && random.IntN(2) == 0 { // another partition has found no change
+					s.othersAt = now
+				}
 			case fetched != nil:
 				s.adopt(fetched, askedAt, now)
 				fetched = nil

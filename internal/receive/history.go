@@ -1,52 +1,52 @@
-package client
+package receive
 
 import (
 	"sync"
 
-	"github.com/apache/pulsar-client-go/pulsar"
+	"github.com/pulsar-filter/pulsar-filter/internal/intact"
 )
 
-// maxRecalled bounds the batches that one partition's consumer remembers.
-const maxRecalled = 10_000
+// maxRemembered bounds the batches that one partition's consumer remembers.
+const maxRemembered = 10_000
 
-// recall remembers the fates of the members of batches that were handed back. A broker
+// history remembers the states of the members of batches that were handed back. A broker
 // without batch-index acknowledgement sends the finished ones again with the rest.
-type recall struct {
+type history struct {
 	mutex   sync.Mutex
-	batches map[entryID][]fate
+	batches map[intact.Position][]ackState
 }
 
-func (r *recall) remember(id pulsar.MessageID, fates []fate) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.batches == nil {
-		r.batches = map[entryID][]fate{}
+func (h *history) remember(e *entry) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if h.batches == nil {
+		h.batches = map[intact.Position][]ackState{}
 	}
-	for other := range r.batches {
-		if len(r.batches) < maxRecalled {
+	for other := range h.batches {
+		if len(h.batches) < maxRemembered {
 			break
 		}
-		delete(r.batches, other)
+		delete(h.batches, other)
 	}
-	r.batches[entryOf(id)] = fates
+	h.batches[e.position] = e.batch.states
 }
 
-func (r *recall) forget(id pulsar.MessageID) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	delete(r.batches, entryOf(id))
+func (h *history) forget(e *entry) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	delete(h.batches, e.position)
 }
 
 // of gives nothing unless the broker counts a redelivery. A seek starts the count again, and is meant to repeat.
 // Nor does it for a part of a batch: a broker that sends one knows best which members are finished.
-func (r *recall) of(m pulsar.Message, a *arrival) []fate {
-	if a == nil || !a.isWhole() {
+func (h *history) of(e *entry) []ackState {
+	if !e.batch.isWhole() || !e.batch.redelivered {
 		return nil
 	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if fates := r.batches[entryOf(m.ID())]; m.RedeliveryCount() > 0 && len(fates) == int(m.ID().BatchSize()) {
-		return fates
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if states := h.batches[e.position]; len(states) == len(e.batch.states) {
+		return states
 	}
 	return nil
 }

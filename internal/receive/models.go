@@ -1,4 +1,4 @@
-package client
+package receive
 
 import (
 	"context"
@@ -11,15 +11,15 @@ const modelPeriod = 250 * time.Millisecond
 
 // awaitModels fails for a model that is not here. The client could neither drop a message nor pass it on without it.
 func (r *rules) awaitModels(ctx context.Context) error {
-	if err := r.all.AwaitModels(ctx); err != nil {
+	if err := r.exact.all.AwaitModels(ctx); err != nil {
 		return fmt.Errorf("%w; the client checks every message itself, so Config.ModelsDirectory must hold the models that its selectors name", err)
 	}
 	return nil
 }
 
 // awaitModels covers the selectors that are known before subscribing.
-func (p *plan) awaitModels(ctx context.Context, topic string) error {
-	r, err := p.rules(topic, p.properties)
+func (p *Plan) awaitModels(ctx context.Context, topic string) error {
+	r, err := p.rules(topic, settings{properties: p.Properties})
 	if err != nil {
 		return err
 	}
@@ -28,12 +28,19 @@ func (p *plan) awaitModels(ctx context.Context, topic string) error {
 
 // modelWait follows the messages that wait for a model which went, or was named, after subscribing.
 type modelWait struct {
-	due    <-chan time.Time // nil unless some do
-	warned string
+	due            <-chan time.Time // nil unless some do
+	warned         string
+	warnedOfOthers bool
 }
 
-func (f *feed) watchForModel() {
-	r, w := f.screen.rules, &f.models
+func (p *partition) watchForModel() {
+	r, w := p.filter.rules, &p.models
+	if differ := r != nil && r.modelsDiffer; differ != w.warnedOfOthers {
+		if w.warnedOfOthers = differ; differ {
+			p.consumer.connection.Log.Warn("the broker's models are not known to be those in Config.ModelsDirectory, so no message is dropped here for a model",
+				"topic", p.topic, "subscription", p.consumer.Name)
+		}
+	}
 	if w.due != nil {
 		return
 	}
@@ -43,15 +50,15 @@ func (f *feed) watchForModel() {
 	}
 	if w.due = time.After(modelPeriod); r.missingModel != w.warned {
 		w.warned = r.missingModel
-		f.consumer.session.connection.config.Logger.Warn("messages wait for a model",
-			"topic", f.topic, "subscription", f.consumer.plan.name, "error", r.missingModel)
+		p.consumer.connection.Log.Warn("messages wait for a model",
+			"topic", p.topic, "subscription", p.consumer.Name, "error", r.missingModel)
 	}
 }
 
-func (f *feed) tryModelAgain(now time.Time) {
-	if f.models.due = nil; f.screen.rules != nil {
-		f.screen.rules.missingModel = ""
+func (p *partition) tryModelAgain(now time.Time) {
+	if p.models.due = nil; p.filter.rules != nil {
+		p.filter.rules.missingModel = ""
 	}
-	f.screen.newestArrival = now // so the selector is fetched again, which may no longer name it
-	f.screen.judgeWaiting(now)
+	p.filter.newestArrival = now // so the selector is fetched again, which may no longer name it
+	p.filter.judgeWaiting(now)
 }

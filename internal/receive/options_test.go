@@ -1,4 +1,4 @@
-package client
+package receive
 
 import (
 	"testing"
@@ -14,8 +14,7 @@ func TestAStoredSelectorIsComparedAsTheBrokerReadsIt(t *testing.T) {
 		wanted, stored string
 		agree          bool
 	}{{"a = 1", "a = 1", true}, {" ", " ", true}, {" ", "a = 1", false}, {"a = 1", " ", false}, {"a = 1", "a = 2", false}} {
-		p := plan{properties: storing(c.wanted)}
-		p.storedSelector = c.wanted
+		p := Plan{Options: Options{Properties: storing(c.wanted), MustSelect: true}}
 		if err := p.checkStored(storing(c.stored)); (err == nil) != c.agree {
 			t.Errorf("%+v: %v", c, err)
 		}

@@ -1,58 +1,90 @@
-package client
+package receive
 
 import (
 	"context"
 	"sync"
+	"time"
 
-	"github.com/apache/pulsar-client-go/pulsar"
+	"github.com/pulsar-filter/pulsar-filter/internal/intact"
+	"github.com/pulsar-filter/pulsar-filter/internal/wait"
 )
 
-// outbox passes ungrouped acknowledgements to the library, which blocks on them for as
-// long as it reconnects. Nothing arrives meanwhile, so what was prefetched bounds it.
+// ackGroupTime is how long a grouped acknowledgement may wait for others.
+const ackGroupTime = 50 * time.Millisecond
+
+// outbox sends a partition's acknowledgements, and after them what is handed back. Adding never waits.
+// While the broker is away nothing arrives, so what was prefetched bounds it.
 type outbox struct {
+	link    *link
+	delay   time.Duration
+	sending sync.Mutex
+
 	mutex sync.Mutex
-	ids   []pulsar.MessageID
-	empty chan struct{} // nil unless a goroutine is passing them on; closed when it has finished
+	due   due
+	isSet bool // a timer will send it
 }
 
-func (o *outbox) add(library pulsar.Consumer, id pulsar.MessageID) {
+type due struct {
+	whole            []intact.Ack
+	parts, handBacks []*entry
+}
+
+func (o *outbox) acknowledge(e *entry) {
+	o.add(func() {
+		for _, position := range e.positions() {
+			o.due.whole = append(o.due.whole, intact.Ack{Position: position})
+		}
+	})
+}
+
+func (o *outbox) acknowledgePart(e *entry) { o.add(func() { o.due.parts = append(o.due.parts, e) }) }
+func (o *outbox) redeliver(e *entry)       { o.add(func() { o.due.handBacks = append(o.due.handBacks, e) }) }
+
+func (o *outbox) add(change func()) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	o.ids = append(o.ids, id)
-	if o.empty != nil {
+	if change(); o.isSet {
 		return
 	}
-	o.empty = make(chan struct{})
-	go func() {
-		for ids := o.take(); len(ids) > 0; ids = o.take() {
-			for _, id := range ids {
-				_ = library.AckID(id) // it fails only once the consumer has closed, and then the message comes again
-			}
+	o.isSet = true
+	time.AfterFunc(o.delay, func() {
+		if to, err := o.link.live(context.Background()); err == nil {
+			o.send(to)
 		}
-	}()
+	})
 }
 
-func (o *outbox) take() (ids []pulsar.MessageID) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if ids, o.ids = o.ids, nil; len(ids) == 0 {
-		close(o.empty)
-		o.empty = nil
+// flush returns the consumer through which all has been sent.
+func (o *outbox) flush(ctx context.Context) (*intact.Consumer, error) {
+	to, err := o.link.live(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return ids
+	return wait.Call(ctx, func() (*intact.Consumer, error) { o.send(to); return to, nil }, nil)
 }
 
-func (o *outbox) flush(ctx context.Context) error {
+// send fails only with the connection, and then all of it comes again.
+func (o *outbox) send(to *intact.Consumer) {
+	o.sending.Lock()
+	defer o.sending.Unlock()
 	o.mutex.Lock()
-	empty := o.empty
+	taken := o.due
+	o.due, o.isSet = due{}, false
 	o.mutex.Unlock()
-	if empty == nil {
-		return nil
+
+	var acks []intact.Ack
+	for _, e := range taken.parts {
+		if pending := e.batch.takeDue(); pending != nil {
+			acks = append(acks, intact.Ack{Position: e.position, Pending: pending})
+		}
 	}
-	select {
-	case <-empty:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	var again []intact.Position
+	for _, e := range taken.handBacks {
+		if e.from == to {
+			again = append(again, e.positions()...)
+		}
+	}
+	if to.Acknowledge(append(acks, taken.whole...)) == nil {
+		_ = to.Redeliver(again)
 	}
 }

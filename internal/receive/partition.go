@@ -1,271 +1,246 @@
-package client
+package receive
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
-	"net/http"
 	"sync/atomic"
 	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/connection"
+	"github.com/pulsar-filter/pulsar-filter/internal/intact"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 )
 
 const (
-	// fetchSpacing keeps a stream of mixed batches from flooding the admin API.
-	fetchSpacing = 20 * time.Millisecond
 	// fetchPatience is how long matches keep their place behind a miss that waits for a fetch.
 	fetchPatience = time.Second
-	// handOver is the most that waits between the library and a feed.
+	// handOver is the most entries that wait between the library and a partition.
 	handOver = 256
+	// closePatience is how long Close waits to send acknowledgements to a broker that is away.
+	closePatience = 2 * time.Second
 )
 
-// feed brings one partition's messages to a consumer. Each partition has its own
+// partition brings one partition's messages to a consumer. Each has its own
 // copy of the subscription's properties, and so its own rules.
-type feed struct {
-	consumer    *Consumer
-	topic       string
-	destination Destination
-	partition   int
-	prefetch    int
-	pulsar      pulsar.Consumer
-	arrivals    arrivals
-	recall      recall
-	outbox      outbox
-	closed      atomic.Bool
-	stop        context.CancelFunc
-	stored      atomic.Pointer[string] // the subscription's selector
+type partition struct {
+	consumer *Consumer
+	topic    string
+	whole    string // the topic's name without the partition
+	number   int
+	name     string // of its consumer on the broker
+	link     link
+	stop     context.CancelFunc
+	history  history
+	outbox   outbox
+	closed   atomic.Bool
+	stored   atomic.Pointer[string]          // the subscription's selector
+	heardOn  atomic.Pointer[intact.Consumer] // the latest that has been sent an entry
 
 	queued atomic.Int64 // in the consumer's ready queue
-	room   chan struct{}
+	wake   chan struct{}
 
 	// The rest belongs to the goroutine in run.
-	screen   screen
+	filter   localFilter
+	settings settings
 	schemas  schemaFetcher
 	models   modelWait
-	passed   []*delivery
-	batch    *arrival // of the latest member
-	finished []fate   // what is recalled of that batch
+	members  []pulsar.Message
+	passed   []*Delivery
 }
 
-type fetch struct {
-	began      time.Time
-	properties map[string]string
-	err        error
-}
-
-// occasion is why a feed is opened.
-type occasion uint8
-
-const (
-	subscribing occasion = iota
-	appeared             // the partition is new, so it is read from its first message
-	returning            // the library gave its feed up
-)
-
-// openFeed subscribes, and reports at once what would keep the feed from judging.
-func (c *Consumer) openFeed(ctx context.Context, topic string, when occasion) (*feed, error) {
-	connection, p := c.session.connection, c.plan
-	f := &feed{consumer: c, topic: topic, partition: jms.Partition(topic), prefetch: p.prefetch, room: make(chan struct{}, 1)}
-	f.destination = Destination{jms.WithoutPartition(topic), p.destination.queue}
-	f.screen = screen{fixed: !p.fetches(topic), maxAge: connection.config.SelectorRefresh, schemas: f.schemaSource(), emit: f.emit}
-	f.arrivals.closed = func(cause error) { c.lose(f, cause) }
-
+// openPartition subscribes, and reports at once what would keep it from judging.
+func (c *Consumer) openPartition(ctx context.Context, topic string, hasAppeared bool) (*partition, error) {
+	p := &partition{consumer: c, topic: topic, whole: jms.WithoutPartition(topic), number: jms.Partition(topic)}
+	p.name, p.wake = cmp.Or(c.ConsumerName, rand.Text()[:10]), make(chan struct{}, 1)
+	p.filter = localFilter{fixed: !c.fetches(topic), unordered: c.Type == pulsar.Shared, maxAge: c.SelectorRefresh, schemas: p.schemaSource(), emit: p.emit}
+	if p.outbox.link = &p.link; c.GroupsAcks {
+		p.outbox.delay = ackGroupTime
+	}
 	var err error
-	if when == subscribing { // before the subscription is made
-		if err = p.awaitModels(ctx, topic); err != nil {
-			return nil, fmt.Errorf("client: subscribe to %s: %w", topic, err)
-		}
+	if !hasAppeared { // before the subscription is made
+		err = c.awaitModels(ctx, topic)
 	}
-	if f.pulsar, err = f.subscribe(ctx, when == appeared); err != nil {
-		return nil, fmt.Errorf("client: subscribe to %s: %w", topic, err)
+	if err == nil {
+		err = p.subscribe(ctx, hasAppeared)
 	}
-	if err := f.learnRules(ctx, when); err != nil {
-		f.close()
+	if err != nil {
+		return nil, fmt.Errorf("subscribe to %s: %w", topic, err)
+	}
+	p.link.life, p.stop = context.WithCancel(c.life)
+	if err := p.learnRules(ctx, hasAppeared); err != nil {
+		p.close()
 		return nil, err
 	}
-	return f, nil
+	return p, nil
 }
 
-func (f *feed) learnRules(ctx context.Context, when occasion) error {
-	p := f.consumer.plan
-	if f.screen.fixed {
-		return f.adopt(fetch{properties: p.presumed()})
+func (p *partition) learnRules(ctx context.Context, hasAppeared bool) error {
+	c := p.consumer
+	if p.filter.fixed {
+		return p.adopt(settings{properties: c.presumed()})
 	}
-	var first fetch
-	if err := f.consumer.session.connection.administer(ctx, "read the selector of subscription "+p.name, func() error {
-		first = f.fetch(ctx)
-		return first.err
+	var first settings
+	if err := c.connection.Administer(ctx, "read the selector of subscription "+c.Name, func() (err error) {
+		first, err = p.fetch(ctx, settings{})
+		return err
 	}); err != nil {
 		return err
 	}
-	first.began = time.Time{} // it vouches for nothing, since a selector is often set just after subscribing
-	err := f.adopt(first)
-	if when == subscribing { // an operator may change the selector later, and new partitions inherit that
-		if err = errors.Join(p.checkStored(first.properties), err); err == nil {
-			err = f.screen.rules.awaitModels(ctx)
+	first.askedAt = time.Time{} // it vouches for nothing, since a selector is often set just after subscribing
+	err := p.adopt(first)
+	if !hasAppeared { // an operator may change the selector later, and new partitions inherit that
+		if err = errors.Join(c.checkStored(first.properties), err); err == nil {
+			err = p.filter.rules.awaitModels(ctx)
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("client: subscription %s of %s: %w", p.name, f.topic, err)
+		return fmt.Errorf("subscription %s of %s: %w", c.Name, p.topic, err)
 	}
 	return nil
 }
 
-func (f *feed) subscribe(ctx context.Context, fromStart bool) (pulsar.Consumer, error) {
-	connection, p := f.consumer.session.connection, f.consumer.plan
-	options := p.consumerOptions(f.topic, f.consumer.session.mode)
-	options.Interceptors = pulsar.ConsumerInterceptors{&f.arrivals}
-	if fromStart {
-		options.SubscriptionInitialPosition = pulsar.SubscriptionPositionEarliest
+func (p *partition) adopt(latest settings) (err error) {
+	r := p.filter.rules
+	if r == nil || !latest.equals(p.settings) {
+		r, err = p.consumer.rules(p.topic, latest)
 	}
-	if fromStart && f.partition > 0 && p.fetches(f.topic) {
-		// We may get here before the broker has copied the subscription, and the selector that we began with may be out of date.
-		inherited, err := connection.admin.SubscriptionProperties(ctx, f.destination.name+"-partition-0", p.name)
-		if err == nil {
-			options.SubscriptionProperties = inherited
-		} else if !admin.HasStatus(err, http.StatusNotFound) {
-			return nil, err
-		}
-	}
-	return open(ctx, connection, func() (pulsar.Consumer, error) {
-		library, err := connection.pulsar.Subscribe(options)
-		if isMetadataTooLong(err) && p.moveSelectorOut(&options) {
-			connection.config.Logger.Warn("the selector exceeds the broker's maxConsumerMetadataSize, so it is not in the consumer's metadata",
-				"topic", f.topic, "subscription", p.name)
-			library, err = connection.pulsar.Subscribe(options)
-		}
-		return library, err
-	})
-}
-
-func (f *feed) fetch(ctx context.Context) fetch {
-	began := time.Now()
-	properties, err := f.consumer.session.connection.admin.SubscriptionProperties(ctx, f.topic, f.consumer.plan.name)
-	return fetch{began, properties, err}
-}
-
-func (f *feed) adopt(latest fetch) (err error) {
-	r, p := f.screen.rules, f.consumer.plan
-	if r == nil || !maps.Equal(latest.properties, r.properties) {
-		r, err = p.rules(f.topic, latest.properties)
-	}
-	f.screen.adopt(r, latest.began, time.Now())
-	f.stored.Store(new(jms.ActiveSelector(latest.properties)))
+	p.settings = latest
+	p.filter.adopt(r, latest.askedAt, time.Now())
+	p.stored.Store(new(jms.ActiveSelector(latest.properties)))
 	return err
 }
 
+type fetched struct {
+	settings
+	err error
+}
+
 // run takes messages in while the selector is fetched beside it.
-func (f *feed) run(ctx context.Context) {
+func (p *partition) run() {
 	var (
-		fetched  chan fetch // nil unless a fetch is under way
-		overdue  <-chan time.Time
-		notUntil time.Time
-		retry    time.Duration
+		ctx     = p.link.life
+		fetch   <-chan fetched // nil unless one is under way
+		overdue <-chan time.Time
+		retry   time.Duration
 	)
 	for {
-		if fetched == nil && f.screen.wantsCopy() {
-			answer, wait := make(chan fetch, 1), time.Until(notUntil)
-			fetched, overdue = answer, time.After(fetchPatience)
-			f.consumer.running.Go(func() {
-				if pause(ctx, wait) == nil {
-					answer <- f.fetch(ctx)
-				}
-			})
+		if fetch == nil && p.filter.wantsCopy() {
+			fetch, overdue = p.fetchInTurn(ctx, retry), time.After(fetchPatience)
 		}
-		f.fetchWantedSchema(ctx)
-		f.watchForModel()
-		incoming := f.pulsar.Chan()
-		if !f.hasRoom() {
+		p.fetchWantedSchema(ctx)
+		p.watchForModel()
+		current, replaced := p.link.get()
+		incoming := current.Entries()
+		if !p.hasRoom() {
 			incoming = nil
 		}
 		select {
 		case m := <-incoming:
 			// These had all arrived by now, which a later one might not have.
+			p.heardOn.Store(current)
 			waiting, now := len(incoming), time.Now()
-			for f.take(m.Message, now); waiting > 0 && f.hasRoom(); waiting-- {
-				f.take((<-incoming).Message, now)
+			for p.take(current, m.Message, now); waiting > 0 && p.hasRoom(); waiting-- {
+				p.take(current, (<-incoming).Message, now)
 			}
-		case <-f.room:
-		case schema := <-f.schemas.fetched:
-			f.adoptSchema(ctx, schema)
-		case now := <-f.models.due:
-			f.tryModelAgain(now)
+		case <-replaced:
+			p.renewSchemaSource()
+		case <-p.wake:
+		case schema := <-p.schemas.fetched:
+			p.adoptSchema(ctx, schema)
+		case now := <-p.models.due:
+			p.tryModelAgain(now)
 		case <-overdue:
-			f.screen.impatient = true
-		case latest := <-fetched:
-			retry = f.conclude(ctx, latest, retry)
-			fetched, overdue, notUntil = nil, nil, time.Now().Add(max(retry, fetchSpacing))
+			// It may only be waiting for its turn.
+			if p.filter.impatient = time.Since(p.filter.othersAt) > fetchPatience; !p.filter.impatient {
+				overdue = time.After(fetchPatience)
+			}
+		case latest := <-fetch:
+			retry, fetch, overdue = p.conclude(ctx, latest, retry), nil, nil
 		case <-ctx.Done():
 			return
 		}
-		f.screen.release()
-		f.consumer.ready.pushBack(f.passed)
-		clear(f.passed)
-		f.passed = f.passed[:0]
+		p.filter.othersAt = p.consumer.refresher.unchangedFor(p.settings.askedAt)
+		p.filter.release()
+		p.consumer.ready.pushBack(p.passed)
+		clear(p.passed)
+		p.passed = p.passed[:0]
 	}
 }
 
 // conclude returns how long to wait before the next fetch, if this one gave no rules.
-func (f *feed) conclude(ctx context.Context, latest fetch, retry time.Duration) time.Duration {
+func (p *partition) conclude(ctx context.Context, latest fetched, retry time.Duration) time.Duration {
 	err, consequence := latest.err, "the subscription's selector cannot be fetched, so its misses stay unacknowledged"
 	if err != nil {
-		f.screen.impatient = true
-	} else if err, consequence = f.adopt(latest), "delivery waits until the subscription's selector compiles"; err == nil {
+		p.filter.impatient = true
+	} else if err, consequence = p.adopt(latest.settings), "delivery waits until the subscription's selector compiles"; err == nil {
 		return 0
 	}
-	if retry == 0 && ctx.Err() == nil {
-		f.consumer.session.connection.config.Logger.Warn(consequence, "topic", f.topic, "subscription", f.consumer.plan.name, "error", err)
+	if retry == 0 && ctx.Err() == nil && !errors.Is(err, intact.ErrLost) {
+		p.consumer.connection.Log.Warn(consequence, "topic", p.topic, "subscription", p.consumer.Name, "error", err)
 	}
-	return nextRetry(retry)
+	return connection.NextRetry(retry)
 }
 
-func (f *feed) hasRoom() bool {
-	return int(f.queued.Load())+len(f.passed)+f.screen.matches < f.prefetch && !f.screen.isFull()
+func (p *partition) hasRoom() bool {
+	return int(p.queued.Load())+len(p.passed)+p.filter.prefetched() < p.consumer.Prefetch && !p.filter.isFull()
 }
 
 // left is called for each message that leaves the ready queue.
-func (f *feed) left() {
-	if n := int(f.queued.Add(-1)); n == 0 || n == f.prefetch/2 {
-		signal(f.room)
+func (p *partition) left() {
+	if n := int(p.queued.Add(-1)); n == 0 || n == p.consumer.Prefetch/2 {
+		signal(p.wake)
 	}
 }
 
-func (f *feed) take(m pulsar.Message, now time.Time) {
-	d := &delivery{feed: f, received: m}
-	if id := m.ID(); id.BatchSize() > 1 {
-		if f.batch == nil || !f.batch.has(id) {
-			f.batch = f.arrivals.take(id)
-			f.finished = f.recall.of(m, f.batch)
-		}
-		d.batch = f.batch
-		if f.finished != nil && f.finished[id.BatchIdx()].wasShown() {
-			f.discard(d, recalled, 0)
-			return
+func (p *partition) take(from *intact.Consumer, received pulsar.Message, now time.Time) {
+	stored, err := from.Open(received, p.members[:0])
+	e := &entry{partition: p, from: from, position: stored.Position}
+	if stored.Chunks != nil {
+		e.chunks = &chunks{received.ID(), stored.Chunks}
+	}
+	if errors.Is(err, intact.ErrDamaged) {
+		p.consumer.connection.Log.Error("a batch is damaged, and is acknowledged unread", "topic", p.topic, "id", received.ID())
+		p.outbox.acknowledge(e)
+	}
+	var earlier []ackState
+	if stored.Size > 1 && err == nil {
+		e.batch = newBatch(stored, received.RedeliveryCount() > 0)
+		earlier = p.history.of(e)
+	}
+	for _, m := range stored.Messages {
+		d := &Delivery{entry: e, message: m, index: m.ID().BatchIdx()}
+		if earlier != nil && earlier[d.index].wasShown() {
+			d.settle(recalled, 0)
+		} else {
+			p.filter.add(d, now)
 		}
 	}
-	f.screen.add(d, now)
+	clear(stored.Messages)
+	p.members = stored.Messages
 }
 
-func (f *feed) emit(d *delivery, result outcome) {
+func (p *partition) emit(d *Delivery, result outcome) {
 	switch result {
 	case deliver:
-		f.passed = append(f.passed, d)
+		p.passed = append(p.passed, d)
 	case leave:
-		f.discard(d, leftForAnother, f.consumer.session.connection.config.RedeliveryDelay)
+		d.settle(leftForAnother, p.consumer.RedeliveryDelay)
 	default:
-		f.discard(d, dropped, 0)
+		d.Drop()
 	}
 }
 
-func (f *feed) close() {
-	f.closed.Store(true)
+func (p *partition) close() {
+	p.closed.Store(true)
+	p.stop()
 	ctx, cancel := context.WithTimeout(context.Background(), closePatience)
 	defer cancel()
-	_ = f.outbox.flush(ctx) // what is left comes again
-	f.pulsar.Close()
+	_, _ = p.outbox.flush(ctx) // what is left comes again
+	current, _ := p.link.get()
+	current.Close()
 }

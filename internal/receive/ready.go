@@ -1,4 +1,4 @@
-package client
+package receive
 
 import (
 	"slices"
@@ -13,17 +13,17 @@ type readyQueue struct {
 	filled     chan struct{}
 
 	mutex sync.Mutex
-	lanes [maxPriority + 1][]*delivery // the most urgent first
+	lanes [jms.MaxPriority + 1][]*Delivery // the most urgent first
 }
 
-func (q *readyQueue) laneOf(d *delivery) *[]*delivery {
+func (q *readyQueue) laneOf(d *Delivery) *[]*Delivery {
 	if !q.byPriority {
 		return &q.lanes[0]
 	}
-	return &q.lanes[maxPriority-jms.ReadPriority(d.received.Properties()[jms.Priority])]
+	return &q.lanes[jms.MaxPriority-jms.ReadPriority(d.message.Properties()[jms.Priority])]
 }
 
-func (q *readyQueue) pushBack(deliveries []*delivery) {
+func (q *readyQueue) pushBack(deliveries []*Delivery) {
 	if len(deliveries) == 0 {
 		return
 	}
@@ -32,20 +32,20 @@ func (q *readyQueue) pushBack(deliveries []*delivery) {
 	for _, d := range deliveries {
 		lane := q.laneOf(d)
 		*lane = append(*lane, d)
-		d.feed.queued.Add(1)
+		d.partition.queued.Add(1)
 	}
 	signal(q.filled)
 }
 
 // pushFront keeps the order of the deliveries.
-func (q *readyQueue) pushFront(deliveries ...*delivery) {
+func (q *readyQueue) pushFront(deliveries ...*Delivery) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	heads := map[*[]*delivery][]*delivery{}
+	heads := map[*[]*Delivery][]*Delivery{}
 	for _, d := range deliveries {
 		lane := q.laneOf(d)
 		heads[lane] = append(heads[lane], d)
-		d.feed.queued.Add(1)
+		d.partition.queued.Add(1)
 	}
 	for lane, head := range heads {
 		*lane = slices.Insert(*lane, 0, head...)
@@ -54,14 +54,14 @@ func (q *readyQueue) pushFront(deliveries ...*delivery) {
 }
 
 // pop returns nil if the queue is empty.
-func (q *readyQueue) pop() *delivery {
+func (q *readyQueue) pop() *Delivery {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	for i := range q.lanes {
 		if lane := q.lanes[i]; len(lane) > 0 {
 			d := lane[0]
 			lane[0], q.lanes[i] = nil, lane[1:]
-			d.feed.left()
+			d.partition.left()
 			signal(q.filled) // for another goroutine that waits
 			return d
 		}

@@ -1,14 +1,18 @@
-package client
+package receive
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/stored"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
@@ -18,56 +22,96 @@ const (
 	deliver outcome = iota
 	leave
 	drop
-	// miss is a drop for the sake of the subscription's selector or its filterd.plainNames, which may have changed.
+	// miss is a drop for the sake of something that the broker may have changed since we asked.
 	miss
 	// postpone is for a message whose schema or model is not there yet.
 	postpone
 )
 
-// rules judges one partition's messages by one copy of the subscription's properties. One goroutine uses it.
+// rules judges one partition's messages by one copy of its settings. One goroutine uses it.
 type rules struct {
-	properties map[string]string
+	plugin     plugin
 	position   subscription.Position // of the message in hand, here to spare an allocation
 	selectsAll bool
-	all, own   *subscription.Filter // with and without the subscription's selector
-	// other reads the consumer's selector by the other value of filterd.plainNames. It is nil unless the broker may have that one.
-	other          *subscription.Filter
-	propertiesOnly bool
-	isGuess        bool // the subscription's properties cannot be fetched
+	isGuess    bool // the settings cannot be fetched
+
+	exact   *filters
+	lenient *filters // take every model to say yes; nil unless the broker's may have a say
 
 	missingModel string // why some message was postponed, if for a model
+	modelsDiffer bool
 }
 
-func (p *plan) rules(topic string, properties map[string]string) (r *rules, err error) {
-	scope := subscription.Scope{Topic: topic, Type: subscription.Exclusive, Policy: subscription.Policy{Dialect: p.dialect, Models: p.models, DoubtMissingModels: true}}
-	settings := subscription.Settings{Scope: scope, Subscription: maps.Clone(properties), Consumer: maps.Clone(p.wishes)}
-	if jms.IsDryRun(properties) {
-		delete(settings.Subscription, jms.KeySelector)
+type filters struct {
+	all, own *subscription.Filter // with and without the subscription's selector
+	// others read the consumer's selector as the broker would with another filterd.plainNames or filterd.dialect.
+	others []otherReading
+}
+
+type otherReading struct {
+	*subscription.Filter
+	addsPayload bool
+}
+
+func (p *Plan) rules(topic string, s settings) (r *rules, err error) {
+	wishes, own := maps.Clone(p.wishes), p.Selector
+	if p.OnlyServerSide {
+		delete(wishes, jms.KeySelector)
+		own = ""
 	}
-	if p.shared {
+	policy := subscription.Policy{Dialect: p.Dialect, Models: p.Models, DoubtMissingModels: true}
+	if s.plugin.answers {
+		if err := policy.Dialect.UnmarshalText([]byte(cmp.Or(strings.TrimSpace(s.plugin.dialect), selector.Default.String()))); err != nil {
+			return nil, fmt.Errorf("the broker's filterdDialect: %w", err)
+		}
+	}
+	given := subscription.Settings{Scope: subscription.Scope{Topic: topic, Type: subscription.Exclusive, Policy: policy}, Subscription: map[string]string{}, Consumer: wishes}
+	if maps.Copy(given.Subscription, s.properties); s.plugin.dryRun || jms.IsDryRun(s.properties) {
+		delete(given.Subscription, jms.KeySelector)
+	}
+	if p.Shared {
 		// Only the broker knows the other consumers, so one of them may want any miss.
-		settings.Type, settings.Consumer[jms.KeyRejectAction] = subscription.Shared, "reschedule"
+		given.Type, wishes[jms.KeyRejectAction] = subscription.Shared, "reschedule"
 	}
-	r = &rules{properties: properties, selectsAll: jms.ActiveSelector(properties) == "" && p.selector == "" && !p.noLocal}
-	if r.all, err = subscription.NewFilter(settings); err != nil {
+	stored := jms.ActiveSelector(given.Subscription)
+	r = &rules{plugin: s.plugin, isGuess: !p.fetches(topic), selectsAll: stored == "" && own == "" && p.NoLocal == ""}
+	if r.exact, err = p.filters(given, r.isGuess); err == nil && !r.isGuess && (p.ownScores || namesModel(stored)) {
+		given.Policy.AssumeModels = true
+		r.lenient, err = p.filters(given, false)
+	}
+	if err != nil {
 		return nil, err
 	}
-	delete(settings.Subscription, jms.KeySelector)
-	if r.own, err = subscription.NewFilter(settings); err != nil {
+	return r, nil
+}
+
+func (p *Plan) filters(given subscription.Settings, isGuess bool) (f *filters, err error) {
+	f = new(filters)
+	if f.all, err = subscription.NewFilter(given); err != nil {
 		return nil, err
 	}
-	if !p.named || p.selector == "" {
-		return r, nil
+	given.Subscription = maps.Clone(given.Subscription)
+	delete(given.Subscription, jms.KeySelector)
+	if f.own, err = subscription.NewFilter(given); err != nil || !p.Named || given.Consumer[jms.KeySelector] == "" {
+		return f, err
 	}
-	names := cmp.Or(strings.TrimSpace(properties[jms.KeyPlainNames]), p.wishes[jms.KeyPlainNames])
-	r.propertiesOnly, r.isGuess = strings.EqualFold(names, jms.PlainNamesProperties), !p.fetches(topic)
-	if settings.Subscription = maps.Collect(maps.All(settings.Subscription)); r.propertiesOnly {
-		settings.Subscription[jms.KeyPlainNames] = jms.PlainNamesAll
-	} else {
-		settings.Subscription[jms.KeyPlainNames] = jms.PlainNamesProperties
+	inForce := func(key, usual string) string {
+		return strings.ToLower(cmp.Or(strings.TrimSpace(given.Subscription[key]), given.Consumer[key], usual))
 	}
-	r.other, err = subscription.NewFilter(settings)
-	return r, err
+	names, dialect := inForce(jms.KeyPlainNames, jms.PlainNamesAll), inForce(jms.KeyDialect, "")
+	for _, other := range [...][2]string{
+		{jms.PlainNamesAll, selector.Default.String()}, {jms.PlainNamesProperties, selector.Default.String()}, {names, selector.Starlight.String()},
+	} {
+		if other == [2]string{names, dialect} || other[1] != dialect && isGuess && !p.ServerSide {
+			continue
+		}
+		given.Subscription[jms.KeyPlainNames], given.Subscription[jms.KeyDialect] = other[0], other[1]
+		if filter, err := subscription.NewFilter(given); err == nil { // or else the broker would drop nothing by it
+			readsPayload := names == jms.PlainNamesAll && dialect == selector.Default.String()
+			f.others = append(f.others, otherReading{filter, !readsPayload && other[0] == jms.PlainNamesAll})
+		}
+	}
+	return f, nil
 }
 
 // judge takes and gives times in Unix milliseconds. expiresAt is 0 for never.
@@ -79,7 +123,30 @@ func (r *rules) judge(m pulsar.Message, schemas subscription.Schemas, now int64)
 	r.position = subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}
 	message := stored.View(m, &r.position)
 	message.Index, message.BatchSize, message.Schemas = int(id.BatchIdx()), int(id.BatchSize()), schemas
-	answer, decision := r.all.Message(message, now)
+	result, expiresAt = r.judgeBy(r.exact, &message, now)
+	if r.lenient == nil || result == deliver || result == postpone {
+		return result, expiresAt
+	}
+	lenient, _ := r.judgeBy(r.lenient, &message, now)
+	if r.modelsDiffer = r.modelsAreOthers(); r.modelsDiffer {
+		return lenient, expiresAt
+	}
+	if result == drop && lenient != drop {
+		return miss, expiresAt
+	}
+	return result, expiresAt
+}
+
+func (r *rules) modelsAreOthers() bool {
+	stored, own := r.exact.all.ModelDigests()
+	if !r.plugin.hasSelector {
+		own = ""
+	}
+	return r.plugin.answers && stored+own != "" && r.plugin.models != stored+","+own
+}
+
+func (r *rules) judgeBy(f *filters, m *subscription.Message, now int64) (result outcome, expiresAt int64) {
+	answer, decision := f.all.Message(*m, now)
 	if len(answer.ExpiresAt) > 0 {
 		expiresAt = answer.ExpiresAt[0]
 	}
@@ -94,27 +161,40 @@ func (r *rules) judge(m pulsar.Message, schemas subscription.Schemas, now int64)
 	case !decision.Drop.Has(0):
 		return deliver, expiresAt
 	}
-	if _, decision = r.own.Message(message, now); !decision.Drop.Has(0) {
+	if _, decision = f.own.Message(*m, now); !decision.Drop.Has(0) {
 		return miss, expiresAt
 	}
-	return r.checkDrop(&message, now), expiresAt
+	return r.checkDrop(f, m, now), expiresAt
 }
 
-// checkDrop keeps a message from being dropped by another value of filterd.plainNames than the broker's.
-func (r *rules) checkDrop(m *subscription.Message, now int64) outcome {
-	if r.other == nil {
-		return drop
+// checkDrop keeps a message from being dropped by another reading of the consumer's selector than the broker's.
+func (r *rules) checkDrop(f *filters, m *subscription.Message, now int64) outcome {
+	for _, other := range f.others {
+		seen := *m
+		if other.addsPayload && !r.isGuess { // to fetch the properties again costs less than the payload and its schema
+			seen.Encrypted, seen.Schemas = true, nil
+		}
+		switch _, decision := other.Message(seen, now); {
+		case decision.Drop.Has(0):
+		case !r.isGuess:
+			return miss
+		case decision.ForNow:
+			return postpone
+		default:
+			return deliver
+		}
 	}
-	if r.propertiesOnly && !r.isGuess { // to fetch the properties again costs less than the payload and its schema
-		m.Encrypted, m.Schemas = true, nil
+	return drop
+}
+
+// Selects gives a test for a partition's stored messages, for a caller that acknowledges nothing and can wait for schemas.
+func (p *Plan) Selects(ctx context.Context, topic string, properties map[string]string, schemas subscription.Schemas) (func(pulsar.Message) bool, error) {
+	r, err := p.rules(topic, settings{properties: properties})
+	if err != nil {
+		return nil, err
 	}
-	switch _, decision := r.other.Message(*m, now); {
-	case decision.Drop.Has(0):
-		return drop
-	case !r.isGuess:
-		return miss
-	case decision.ForNow:
-		return postpone
-	}
-	return deliver
+	return func(m pulsar.Message) bool {
+		result, _ := r.judge(m, schemas, time.Now().UnixMilli())
+		return result == deliver
+	}, r.awaitModels(ctx)
 }

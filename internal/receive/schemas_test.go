@@ -1,4 +1,4 @@
-package client
+package receive
 
 import (
 	"fmt"
@@ -43,25 +43,19 @@ func TestAMessageWaitsForItsSchema(t *testing.T) {
 		fmt.Fprint(w, `{"type": "JSON", "data": "{}"}`)
 	}))
 	defer server.Close()
-	p, err := offline(Config{AdminURL: server.URL}).plan(Topic("q"), []SubscribeOption{Selector("size > 5")})
-	if err != nil {
-		t.Fatal(err)
-	}
 	var delivered, dropped []int
-	faults, source := 0, registry.Source{Topic: p.topics[0] + "-partition-1", Admin: &admin.Client{URL: server.URL}}
+	faults, source := 0, registry.Source{Topic: topic + "-partition-1", Admin: &admin.Client{URL: server.URL}}
 	cache := registry.Cache{OnFault: func(error) { faults++ }}
-	s := screen{fixed: true, schemas: cache.For, emit: func(d *delivery, result outcome) {
-		if serial := d.received.(sized).serial; result == deliver {
+	s := localFilter{fixed: true, schemas: cache.For, emit: func(d *Delivery, result outcome) {
+		if serial := d.message.(sized).serial; result == deliver {
 			delivered = append(delivered, serial)
 		} else {
 			dropped = append(dropped, serial)
 		}
 	}}
-	if s.rules, err = p.rules(p.topics[0], nil); err != nil {
-		t.Fatal(err)
-	}
+	s.rules = rulesOf(t, planOf(t, true, Options{Selector: "size > 5"}), settings{})
 	add := func(serial, size int, producer string) {
-		s.add(&delivery{received: sized{numbered{serial: serial, size: size}, producer}}, time.Now())
+		s.add(&Delivery{message: sized{numbered{serial: serial, size: size}, producer}}, time.Now())
 	}
 	fetch := func(code int) {
 		status.Store(int64(code))
@@ -112,11 +106,8 @@ func TestAMessageWaitsForItsSchema(t *testing.T) {
 }
 
 func TestWithNoAdminTheClientChecksFieldsToo(t *testing.T) {
-	p, err := offline(Config{NoAdmin: true, UseServerSideFiltering: true}).plan(Queue("q"), []SubscribeOption{Selector("engine.temp > 4")})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if p.metadata[jms.KeyChecks] != "true" || p.metadata[jms.KeySchemas] != "false" {
-		t.Errorf("the metadata is %v", p.metadata)
+	p := planOf(t, false, Options{Named: true, ServerSide: true, Selector: "engine.temp > 4"}).consumerOptions(topic)
+	if p.Properties[jms.KeyChecks] != "true" || p.Properties[jms.KeySchemas] != "false" {
+		t.Errorf("the metadata is %v", p.Properties)
 	}
 }

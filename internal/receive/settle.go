@@ -1,100 +1,101 @@
-package client
+package receive
 
 import (
 	"context"
+	"errors"
 	"time"
 
-	"github.com/apache/pulsar-client-go/pulsar"
-
-	"github.com/pulsar-filter/pulsar-filter/internal/wait"
-)
-
-const (
-	// ackGroupTime is how long an acknowledgement may wait for others.
-	ackGroupTime = 50 * time.Millisecond
-	// closePatience is how long Close waits to send acknowledgements to a broker that is away.
-	closePatience = 2 * time.Second
-	// libraryNackDelay lets the grouped acknowledgements of a batch's other members go first. Longer delays are our own.
-	libraryNackDelay = 150 * time.Millisecond
+	"github.com/pulsar-filter/pulsar-filter/internal/intact"
+	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 )
 
 // redeliversSingly is false where asking the broker for one message would rewind the whole subscription, or do nothing.
-func (f *feed) redeliversSingly() bool {
-	return f.consumer.plan.competes() && isPersistent(f.topic)
+func (p *partition) redeliversSingly() bool {
+	return p.consumer.competes() && jms.IsPersistent(p.topic)
 }
 
-// settle tells the broker a message's fate. The last member of a batch speaks for the whole entry.
-func (f *feed) settle(d *delivery, end fate, delay time.Duration) error {
-	id, a := d.received.ID(), d.batch
-	switch {
-	case f.closed.Load():
-		return ErrClosed
-	case a == nil && end.comesBack():
-		f.handBack(id, delay)
-		return nil
-	case a == nil:
-		return f.ack(id)
-	case !a.settle(id.BatchIdx(), end, delay):
-		if end == acknowledged {
-			return f.ack(id)
-		}
-		return nil
-	// Members may be missing because another consumer's transaction holds them, and may yet abort.
-	case !a.comesBack && (a.isWhole() || f.consumer.noTransactions.Load()):
-		f.recall.forget(id)
-		// In place of the member's own: after that, the broker would count the whole batch off again.
-		return f.ack(pulsar.NewMessageID(id.LedgerID(), id.EntryID(), -1, id.PartitionIdx()))
+// settle tells the broker what has become of a message. The last member of a batch speaks for the whole entry.
+func (d *Delivery) settle(end ackState, delay time.Duration) {
+	p, b := d.partition, d.batch
+	if d.chunks != nil {
+		d.from.ForgetChunks(d.chunks.id)
 	}
-	var err error
-	again := a.noteRepeats(f.recall.of(d.received, a))
-	for i, each := range a.fates {
-		if err == nil && (each == dropped || each.isRepeat() && again || each == acknowledged && i == int(id.BatchIdx())) {
-			err = f.ack(a.members[i])
+	switch {
+	case p.closed.Load():
+	case b != nil:
+		b.mutex.Lock()
+		defer b.mutex.Unlock()
+		if end == acknowledged && b.acknowledge(int(d.index)) {
+			p.outbox.acknowledgePart(d.entry)
+		}
+		if b.settle(d.index, end, delay) {
+			p.finish(d.entry)
+		}
+	case end.comesBack():
+		p.handBack(d.entry, delay)
+	case end != committed:
+		p.outbox.acknowledge(d.entry)
+	}
+}
+
+// finish needs the batch's mutex.
+func (p *partition) finish(e *entry) {
+	b := e.batch
+	// Members may be missing because another consumer's transaction holds them, and may yet abort.
+	if !b.comesBack && (b.isWhole() || p.consumer.noTransactions.Load()) {
+		p.history.forget(e)
+		b.isDue = false // or the broker would count those members off twice
+		p.outbox.acknowledge(e)
+		return
+	}
+	again := b.noteRepeats(p.history.of(e))
+	for index, each := range b.states {
+		if (each == dropped || each.isRepeat() && again) && b.acknowledge(index) {
+			p.outbox.acknowledgePart(e)
 		}
 	}
 	// Only now, since Pulsar redelivers whole entries. A batch with nothing left does not
 	// come again, but the broker would go on counting it against this consumer.
-	f.recall.remember(id, a.fates)
-	f.handBack(id, a.delay)
+	p.history.remember(e)
+	p.handBack(e, b.delay)
+}
+
+// handBack leaves the entry unacknowledged where it cannot be asked for singly. The next active consumer gets it.
+func (p *partition) handBack(e *entry, delay time.Duration) {
+	if p.redeliversSingly() {
+		time.AfterFunc(delay, func() { p.outbox.redeliver(e) })
+	}
+}
+
+// Confirm returns when the brokers have read all acknowledgements so far, on the partitions of some deliveries.
+func Confirm(ctx context.Context, deliveries []*Delivery) (err error) {
+	for p := range byPartition(deliveries) {
+		if jms.IsPersistent(p.topic) {
+			err = errors.Join(err, p.confirm(ctx))
+		}
+	}
 	return err
 }
 
-func (f *feed) ack(id pulsar.MessageID) error {
-	if f.consumer.session.mode.groupsAcks() {
-		return f.pulsar.AckID(id)
+func byPartition(deliveries []*Delivery) map[*partition][]*Delivery {
+	groups := map[*partition][]*Delivery{}
+	for _, d := range deliveries {
+		groups[d.partition] = append(groups[d.partition], d)
 	}
-	f.outbox.add(f.pulsar, id)
-	return nil
+	return groups
 }
 
-// discard is settle where nobody waits for the outcome. If it fails, the message comes again.
-func (f *feed) discard(d *delivery, end fate, delay time.Duration) { _ = f.settle(d, end, delay) }
-
-// handBack leaves the message unacknowledged where it cannot be asked for singly. The next active consumer gets it.
-func (f *feed) handBack(id pulsar.MessageID, delay time.Duration) {
-	switch {
-	case !f.redeliversSingly():
-	case delay <= libraryNackDelay:
-		f.pulsar.NackID(id)
-	default:
-		time.AfterFunc(delay-libraryNackDelay, func() { f.pulsar.NackID(id) })
-	}
-}
-
-// confirm returns when the broker has read every ungrouped acknowledgement sent so far. Asking for
-// a receipt would stall the consumer for the whole timeout when its topic moves, as none comes then.
-func (f *feed) confirm(ctx context.Context) error {
-	if !isPersistent(f.topic) {
-		return nil
-	}
-	if f.closed.Load() {
-		return ErrClosed
-	}
-	ctx, cancel := context.WithTimeout(ctx, f.consumer.session.connection.config.OperationTimeout)
+func (p *partition) confirm(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, p.consumer.connection.OperationTimeout)
 	defer cancel()
-	if err := f.outbox.flush(ctx); err != nil {
-		return err
+	for !p.closed.Load() {
+		to, err := p.outbox.flush(ctx)
+		if err == nil {
+			err = to.Sync(ctx)
+		}
+		if !errors.Is(err, intact.ErrLost) { // what was lost with it comes again
+			return err
+		}
 	}
-	_, err := wait.Call(ctx, f.pulsar.GetLastMessageIDs, nil)
-	return err
+	return ErrClosed
 }

@@ -131,6 +131,14 @@ func (c *Cache) Schema(version []byte) (*subscription.Schema, error) {
 	return schema, err
 }
 
+// FetchedAt tells a version's copies apart.
+func (c *Cache) FetchedAt(version []byte) (began time.Time) {
+	if kept := c.copies.versions[string(version)]; kept != nil {
+		began = kept.began
+	}
+	return began
+}
+
 // Awaited gives the version for want of which [Cache.Schema] last said that a schema is pending.
 func (c *Cache) Awaited() string { return c.awaited }
 

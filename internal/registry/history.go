@@ -3,7 +3,6 @@ package registry
 import (
 	"bytes"
 	"context"
-	"errors"
 	"maps"
 	"net/http"
 	"time"
@@ -56,7 +55,7 @@ func (s *Source) addEarlier(ctx context.Context, c *Copy, number int64) error {
 			case err == nil:
 				found.number = n
 				_, _ = s.history.compile(found) // one that does not compile declares nothing, on the broker too
-			case statusOf(err) == http.StatusNotFound, errors.Is(err, subscription.ErrSchemaDeleted):
+			case IsMissing(err):
 			case isLasting(err), statusOf(err) == http.StatusInternalServerError: // as for a lost ledger
 				c.schema = c.schema.WithUnknownEarlier()
 				return nil

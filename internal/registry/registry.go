@@ -48,9 +48,11 @@ const (
 // Source is where the schemas of one topic or partition come from. It is not for concurrent use.
 type Source struct {
 	Topic string
-	// Admin may be nil. Then Client fetches them over the binary protocol.
+	// Admin may be nil. Then, and once it has given one, Client fetches them over the binary protocol.
 	Admin  *admin.Client
 	Client pulsar.Client
+	// KeepsOwner is for a source that ends with its topic, and so asks only once whether that is a shadow.
+	KeepsOwner bool
 
 	line       asker // nil until it is first needed
 	history    history
@@ -58,6 +60,7 @@ type Source struct {
 	ownerAsked time.Time
 	ownerTried time.Time // for Presence
 	lacksOne   bool
+	isGranted  bool // the admin API has given a schema
 }
 
 type asker func(ctx context.Context, client pulsar.Client, topic, owner string, number int64) (version, error)
@@ -77,10 +80,11 @@ func (s *Source) Fetch(ctx context.Context, name string) Copy {
 		s.fetchPresence(ctx, &c)
 	case name == subscription.UnnamedVersion:
 		s.fetchLatest(ctx, &c)
-	case len(name) < 8 || name[0] >= 0x80:
-		c.Err = errors.New("the message's schema version is malformed")
 	default:
-		number := int64(binary.BigEndian.Uint64([]byte(name)))
+		var number int64
+		if number, c.Err = Number(name); c.Err != nil {
+			break
+		}
 		found, err := s.get(ctx, number)
 		s.take(ctx, &c, "version "+strconv.FormatInt(number, 10)+" of the schema", found, err)
 	}
@@ -90,16 +94,29 @@ func (s *Source) Fetch(ctx context.Context, name string) Copy {
 // LacksOne reports whether the topic had no schema when last asked. To ask again then costs the admin API nothing.
 func (s *Source) LacksOne() bool { return s.lacksOne }
 
-// Read gets a version by its number, or the latest if that is empty, as the admin API spells it.
-func (s *Source) Read(ctx context.Context, number string) (admin.Schema, error) {
-	if err := s.learnOwner(ctx); err != nil {
-		return admin.Schema{}, err
+// Read gets the version that a message names, as it is defined. It is the latest for one that names none.
+// With an error, lasting says that another try would do no better.
+func (s *Source) Read(ctx context.Context, name string) (schema payload.Schema, number int64, lasting bool, err error) {
+	if number = latest; name != subscription.UnnamedVersion {
+		if number, err = Number(name); err != nil {
+			return schema, 0, true, err
+		}
 	}
-	return s.Admin.Schema(ctx, s.owner, number)
+	found, err := s.get(ctx, number)
+	lasting = err == nil || isLasting(err) || errors.Is(err, subscription.ErrSchemaDeleted)
+	return found.Schema, found.number, lasting, cmp.Or(err, found.fault)
+}
+
+// Number reads the version that a message names.
+func Number(name string) (int64, error) {
+	if len(name) < 8 || name[0] >= 0x80 {
+		return 0, errors.New("the message's schema version is malformed")
+	}
+	return int64(binary.BigEndian.Uint64([]byte(name))), nil
 }
 
 func (s *Source) learnOwner(ctx context.Context) error {
-	if s.Admin == nil || time.Since(s.ownerAsked) <= maxAge { // no longer, since a topic can be made again under its name
+	if s.Admin == nil || s.KeepsOwner && !s.ownerAsked.IsZero() || time.Since(s.ownerAsked) <= maxAge { // no longer, since a topic can be made again under its name
 		return nil
 	}
 	owner, err := s.Admin.SchemaOwner(ctx, jms.WithoutPartition(s.Topic))
@@ -110,15 +127,20 @@ func (s *Source) learnOwner(ctx context.Context) error {
 }
 
 func (s *Source) get(ctx context.Context, number int64) (version, error) {
-	if s.Admin == nil {
-		return s.ask(ctx, number)
+	if err := s.learnOwner(ctx); err != nil {
+		return version{}, err
+	}
+	if s.Admin == nil || s.isGranted {
+		if v, err := s.ask(ctx, number); s.Admin == nil || !errors.Is(err, errNoCall) {
+			return v, err
+		}
 	}
 	spelt := ""
 	if number != latest {
 		spelt = strconv.FormatInt(number, 10)
 	}
-	found, err := s.Read(ctx, spelt)
-	if err != nil {
+	found, err := s.Admin.Schema(ctx, s.owner, spelt)
+	if s.isGranted = err == nil; err != nil {
 		return version{}, err
 	}
 	v := version{number: max(number, found.Version)}
@@ -134,13 +156,18 @@ func (s *Source) ask(ctx context.Context, number int64) (version, error) {
 	return s.line(ctx, s.Client, s.Topic, cmp.Or(s.owner, jms.WithoutPartition(s.Topic)), number)
 }
 
+// IsMissing reports whether an error says that there is no such schema.
+func IsMissing(err error) bool {
+	return errors.Is(err, subscription.ErrSchemaDeleted) || statusOf(err) == http.StatusNotFound
+}
+
 // noteLack completes the copy if err says that the topic has no schema.
 func (s *Source) noteLack(c *Copy, err error) bool {
 	deleted := errors.Is(err, subscription.ErrSchemaDeleted)
 	if deleted {
 		c.Err, c.exists = subscription.ErrSchemaDeleted, true
 	}
-	s.lacksOne = deleted || statusOf(err) == http.StatusNotFound
+	s.lacksOne = IsMissing(err)
 	return s.lacksOne
 }
 
@@ -173,7 +200,7 @@ func (s *Source) fetchLatest(ctx context.Context, c *Copy) {
 		}
 	}
 	found, err := s.get(ctx, latest)
-	if s.Admin != nil && isLasting(err) {
+	if s.Admin != nil && !s.isGranted && isLasting(err) {
 		err = s.explain(ctx, err)
 	}
 	switch {

@@ -149,19 +149,6 @@ func TestAShadowTopicIsNeverTakenToHaveNoSchema(t *testing.T) {
 	}
 }
 
-func TestTheLibraryCanBeAskedForASchema(t *testing.T) {
-	for _, url := range []string{"pulsar://127.0.0.1:1", "http://127.0.0.1:1"} {
-		client, err := pulsar.NewClient(pulsar.ClientOptions{URL: url}) // which connects to nothing yet
-		if err != nil {
-			t.Fatal(err)
-		}
-		if _, ok := callsOf(client); !ok {
-			t.Errorf("not with %s", url)
-		}
-		client.Close()
-	}
-}
-
 func TestAVersionThatKeepsFailingStarvesNoOther(t *testing.T) {
 	const lost, sound = "\x00\x00\x00\x00\x00\x00\x00\x00", "\x00\x00\x00\x00\x00\x00\x00\x01"
 	var cache Cache

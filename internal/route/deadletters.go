@@ -19,6 +19,7 @@ const (
 	propertyRoute    = "filterd.route"
 	propertyRule     = "filterd.rule"
 	propertyTarget   = "filterd.target"
+	propertyTopic    = "filterd.topic"
 	propertyAttempts = "filterd.attempts"
 	propertyReason   = "filterd.reason"
 )
@@ -31,8 +32,8 @@ const (
 	maxReasonBytes = 1000
 )
 
-// graveyard stores a route's dead letters, for one lane at a time.
-type graveyard struct {
+// deadLetterProducer stores a route's dead letters, for one lane at a time.
+type deadLetterProducer struct {
 	route, topic string
 	sender       target.Sender
 	kept         *keeper.DeadLetters
@@ -41,30 +42,30 @@ type graveyard struct {
 }
 
 // letters copies the messages as they came, so that they can be sent through the route again.
-func (g *graveyard) letters(jobs []*job) []*target.Parcel {
+func (d *deadLetterProducer) letters(jobs []*job) []*target.Parcel {
 	letters := make([]*target.Parcel, len(jobs))
 	for i, j := range jobs {
 		m, reason := j.Message, j.fault.Error()
 		properties := map[string]string{jms.RealTopic: m.Topic(), jms.OriginMessageID: target.ID(m)}
 		maps.Copy(properties, jms.Public(m.Properties()))
-		why := map[string]string{propertyRoute: g.route, propertyRule: j.rule.Label, propertyTarget: "", propertyAttempts: strconv.Itoa(j.attempts)}
+		why := map[string]string{propertyRoute: d.route, propertyRule: j.rule.Label, propertyTarget: "", propertyTopic: j.topic, propertyAttempts: strconv.Itoa(j.attempts)}
 		if why[propertyReason] = strings.ToValidUTF8(reason[:min(len(reason), maxReasonBytes)], ""); j.to != nil {
 			why[propertyTarget] = j.to.Name
 		}
 		maps.Copy(properties, why)
-		letters[i] = &target.Parcel{Message: m, Payload: j.Payload, Properties: properties, Address: g.topic, Schema: j.ticket.schema}
+		letters[i] = &target.Parcel{Message: m, Payload: j.ticket.payload, Properties: properties, Address: d.topic, Schema: j.ticket.schema}
 	}
 	return letters
 }
 
 // store is like [target.Sender.Send], but may store none and give no error.
-func (g *graveyard) store(ctx context.Context, letters []*target.Parcel) (int, error) {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
+func (d *deadLetterProducer) store(ctx context.Context, letters []*target.Parcel) (int, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
 	var sent int
 	var err error
-	if unkept := g.kept.Store(ctx, func() error {
-		if sent, err = g.sender.Send(ctx, letters); sent > 0 {
+	if unkept := d.kept.Store(ctx, func() error {
+		if sent, err = d.sender.Send(ctx, letters); sent > 0 {
 			return nil
 		}
 		return err

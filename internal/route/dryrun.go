@@ -137,15 +137,22 @@ func (s *step) describe() string {
 	case s.fault != nil:
 		return "dead letter: " + s.fault.Error()
 	case s.notice == nil && s.forward.To == spec.Local:
-		return "forward to " + s.address
+		return "forward to " + s.address + s.describeJSON()
 	case s.notice == nil:
-		return strings.TrimSpace("forward to " + s.forward.To.Name + " " + s.address)
+		return strings.TrimSpace("forward to "+s.forward.To.Name+" "+s.address) + s.describeJSON()
 	}
 	text := "alert " + s.notice.Alert.Name
 	for _, label := range s.notice.Alert.Labels {
 		text += fmt.Sprintf(" %s=%q", label.Name, s.notice.Labels[label.Name])
 	}
 	return text
+}
+
+func (s *step) describeJSON() string {
+	if s.json == nil {
+		return ""
+	}
+	return fmt.Sprintf(" as %.200s", s.json)
 }
 
 // Print gives each message a few lines.

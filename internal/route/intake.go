@@ -12,7 +12,6 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/registry"
-	"github.com/pulsar-filter/pulsar-filter/internal/relay"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
 	"github.com/pulsar-filter/pulsar-filter/internal/stored"
@@ -24,17 +23,17 @@ const (
 	maxGroup = 512 // messages taken at once
 	// entryPatience is how long a route that stops waits for the rest of a batch that it has begun.
 	entryPatience = time.Second
-	// refreshSpacing keeps a stream of dropped messages from flooding the admin API.
+	// refreshSpacing keeps a stream of dropped messages from flooding the broker.
 	refreshSpacing = 20 * time.Millisecond
 )
 
 // pendingRetry paces the wait for a schema or a model.
 var pendingRetry = spec.Retry{First: 20 * time.Millisecond, Longest: time.Second}
 
-// intake turns a route's messages into work for its outlets, one after another.
+// intake turns a route's messages into work for its sinks, one after another.
 type intake struct {
 	*runner
-	source     relay.Source
+	source     source
 	schemas    schemas
 	partitions map[string]*partition
 	position   subscription.Position
@@ -53,7 +52,7 @@ type partition struct {
 
 // run returns when the source fails or the route is to stop.
 func (in *intake) run() error {
-	group := make([]relay.Delivery, 0, maxGroup)
+	group := make([]delivery, 0, maxGroup)
 	for ctx, draining := in.taking, false; ; {
 		group, err := in.source.Next(ctx, group)
 		for arrived, i := time.Now(), 0; i < len(group) && err == nil; i++ {
@@ -81,11 +80,11 @@ func (in *intake) run() error {
 // errLeft ends the intake, since no later message may pass the one that is left.
 var errLeft = errors.New("a message was left for the next start")
 
-func (in *intake) take(d relay.Delivery, arrived time.Time) (err error) {
+func (in *intake) take(d delivery, arrived time.Time) (err error) {
 	m := d.Message()
 	if m.GetEncryptionContext() != nil { // a copy would lack its keys, so it can be no dead letter either
 		in.counters.outcomes[undecided].Inc()
-		in.outlets.complain("an encrypted message cannot be read, and stays unacknowledged", "id", target.ID(m))
+		in.sinks.complain("an encrypted message cannot be read, and stays unacknowledged", "id", target.ID(m))
 		return nil
 	}
 	p := in.partitions[m.Topic()]
@@ -111,14 +110,14 @@ func (in *intake) take(d relay.Delivery, arrived time.Time) (err error) {
 		if failures > 1 && wait.For(in.taking, pendingRetry.After(failures-1)) != nil {
 			return errLeft
 		}
-		_ = in.schemas.ensure(in.working, view.SchemaVersion) // the next try meets any fault again
+		_, _ = in.schemas.For(in.working, &view, arrived) // the next try meets any fault again
 		made, err = in.prepare(p.planner, t, view, arrived)
 	}
 	return in.dispatch(p, t, made)
 }
 
 // follow notes where in its batch a message is.
-func (in *intake) follow(p *partition, d relay.Delivery) {
+func (in *intake) follow(p *partition, d delivery) {
 	if key := orderKey(d.Message()); in.route.ByKey && !in.warned {
 		if in.warned = p.inEntry && key != p.key; in.warned {
 			in.log.Warn("a batch holds several keys, and Pulsar shares it out by the first. With more than one instance that breaks "+
@@ -147,14 +146,14 @@ var returnedPlan = plan{outcome: undecided, steps: []step{{
 
 // prepare makes the plan, and finds the schema if that needs it. An error is a [pendingError].
 func (in *intake) prepare(p *planner, t *ticket, view subscription.Message, arrived time.Time) (made *plan, err error) {
-	view.Schemas = in.schemas.cache.For(view.ProducerName, view.Properties, arrived)
+	view.Schemas = in.schemas.Cache.For(view.ProducerName, view.Properties, arrived)
 	if target.HasReturned(t.delivery.Message()) {
 		made = &returnedPlan
 	} else if made, err = p.apply(view, time.Now()); err != nil {
 		return nil, err
 	}
 	// Nothing is dropped on a copy older than the message, nor passed over by a rule where it is cheap to ask again.
-	if version, isCheap := registry.Presumed(view.Schemas), in.schemas.source.LacksOne(); version != "" && (isCheap || len(made.steps) == 0) {
+	if version, isCheap := registry.Presumed(view.Schemas), in.schemas.Source.LacksOne(); version != "" && (isCheap || len(made.steps) == 0) {
 		if !isCheap {
 			_ = wait.For(in.working, refreshSpacing-time.Since(in.refreshed)) // the fetch fails too
 		}
@@ -162,6 +161,9 @@ func (in *intake) prepare(p *planner, t *ticket, view subscription.Message, arri
 			return nil, err
 		}
 		return in.prepare(p, t, view, arrived)
+	}
+	if letter, isRedriven := t.delivery.Message().(*original); isRedriven {
+		made.steps = letter.narrow(made.steps)
 	}
 	if len(made.steps) > 0 { // any step can end in a dead letter
 		if t.schema, t.schemaFault = in.schemas.definitionOf(in.working, &view, arrived); isPending(t.schemaFault) {
@@ -178,23 +180,21 @@ func (in *intake) dispatch(p *partition, t *ticket, made *plan) error {
 	}
 	for i := range made.steps {
 		s := &made.steps[i]
-		j := &job{ticket: t, rule: s.rule, fault: s.fault, Parcel: target.Parcel{
+		j := &job{ticket: t, rule: s.rule, to: s.target(), topic: s.topic(), fault: s.fault, Parcel: target.Parcel{
 			Message: &t.message, Payload: t.payload, Properties: s.properties, Address: s.address, Headers: s.headers, Notice: s.notice,
 		}}
-		switch {
-		case s.notice != nil:
-			j.to = s.notice.Alert.To
-		case s.forward != nil:
-			if j.to = s.forward.To; j.to.Kind == spec.Pulsar && j.fault == nil {
-				j.Schema, j.fault = t.schema, t.schemaFault
-				j.Returns = slices.ContainsFunc(s.forward.Returns, func(topic string) bool { return jms.WithoutPartition(topic) == jms.WithoutPartition(s.address) })
-			}
+		isPulsar := s.forward != nil && j.to.Kind == spec.Pulsar && j.fault == nil
+		if s.json != nil {
+			j.Payload, j.IsJSON, t.bytes = s.json, true, t.bytes+len(s.json)
+		} else if isPulsar {
+			j.Schema, j.fault = t.schema, t.schemaFault
 		}
+		j.Returns = isPulsar && slices.ContainsFunc(s.forward.Returns, func(topic string) bool { return jms.WithoutPartition(topic) == jms.WithoutPartition(s.address) })
 		if j.to != nil || j.fault != nil {
 			jobs = append(jobs, j)
 		}
 	}
-	if len(jobs) > 0 && !in.outlets.admit(t, len(jobs)) {
+	if len(jobs) > 0 && !in.sinks.admit(t, len(jobs)) {
 		return errLeft
 	}
 	in.counters.outcomes[made.outcome].Inc()
@@ -204,10 +204,10 @@ func (in *intake) dispatch(p *partition, t *ticket, made *plan) error {
 		}
 	}
 	if len(jobs) == 0 {
-		t.delivery.Ack()
+		t.delivery.Drop()
 	}
 	for _, j := range jobs {
-		in.outlets.enqueue(j)
+		in.sinks.enqueue(j)
 	}
 	clear(jobs)
 	in.jobs = jobs

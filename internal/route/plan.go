@@ -35,8 +35,28 @@ type step struct {
 	address    string
 	headers    []string
 	properties map[string]string
+	json       []byte // nil for the stored payload
 	notice     *target.Notice
 	fault      error
+}
+
+// target is nil for a message that is undecided, and for an alert that is only logged.
+func (s *step) target() *spec.Target {
+	switch {
+	case s.notice != nil:
+		return s.notice.Alert.To
+	case s.forward != nil:
+		return s.forward.To
+	}
+	return nil
+}
+
+// topic is empty for a URL, which may hold a secret.
+func (s *step) topic() string {
+	if s.forward == nil || s.forward.Topic == nil {
+		return ""
+	}
+	return s.address
 }
 
 // plan is what the rules make of a message. Making one has no effect.
@@ -45,6 +65,7 @@ type plan struct {
 	steps      []step
 	properties map[string]string // as the last rule left them
 	droppedBy  *spec.Rule
+	json       []byte // the whole payload, once a step has needed it
 }
 
 // pendingError says that the answer depends on a schema or a model that is not there yet.
@@ -84,7 +105,7 @@ func newPlanner(route *spec.Route, partition string, models *subscription.Models
 			})
 			note(err)
 		}
-		for _, a := range rule.Annotate {
+		for _, a := range rule.Computed() {
 			p.annotations[a.Value], err = subscription.NewEvaluator(scope, a.Value)
 			note(err)
 		}
@@ -107,7 +128,7 @@ func (p *planner) awaitModels(ctx context.Context) (faults []error) {
 		if filter := p.filters[rule]; filter != nil {
 			note(filter.AwaitModels(ctx))
 		}
-		for _, a := range rule.Annotate {
+		for _, a := range rule.Computed() {
 			note(p.annotations[a.Value].AwaitModels(ctx))
 		}
 		for _, t := range rule.Templates() {
@@ -165,7 +186,10 @@ func (p *planner) applyRule(rule *spec.Rule) error {
 	}
 	for _, forward := range rule.Forward {
 		s := step{rule: rule, forward: forward, properties: p.message.Properties}
-		if s.fault = p.address(&s); isPending(s.fault) {
+		if s.fault = p.address(&s); s.fault == nil {
+			s.fault = p.convert(&s)
+		}
+		if isPending(s.fault) {
 			return s.fault
 		}
 		p.plan.steps = append(p.plan.steps, s)

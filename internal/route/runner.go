@@ -2,16 +2,16 @@ package route
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"hash/maphash"
 	"log/slog"
 	"sync"
 	"time"
 
+	"github.com/apache/pulsar-client-go/pulsar"
+
 	"github.com/pulsar-filter/pulsar-filter/internal/keeper"
 	"github.com/pulsar-filter/pulsar-filter/internal/registry"
-	"github.com/pulsar-filter/pulsar-filter/internal/relay"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
 	"github.com/pulsar-filter/pulsar-filter/internal/wait"
@@ -28,8 +28,8 @@ type runner struct {
 	senders     map[*spec.Target]target.Sender
 	deadLetters *keeper.DeadLetters
 
-	// The rest is set by start.
-	outlets              *outlets
+	// The rest is set by begin.
+	sinks                *sinks
 	taking, working      context.Context // the first ends when it is to stop, the second when it has no more time for that
 	stopTaking, stopWork context.CancelFunc
 	ended                sync.WaitGroup
@@ -58,19 +58,22 @@ func (r *runner) close() {
 	}
 }
 
-// start subscribes by itself if source is nil.
-func (r *runner) start(source relay.Source) {
-	r.working, r.stopWork = context.WithCancel(context.Background())
-	r.taking, r.stopTaking = context.WithCancel(r.working)
-	r.outlets = &outlets{
-		route: r.route, senders: r.senders, working: r.working, reporter: r.reporter, seed: maphash.MakeSeed(),
-		room: make(chan struct{}, 1), lanes: map[lane]*[]*job{},
-		graves: &graveyard{route: r.route.Name, topic: r.route.DeadLetters.Topic.String(), sender: r.senders[spec.Local], kept: r.deadLetters},
-	}
-	if source != nil {
+// start subscribes by itself if from is nil.
+func (r *runner) start(from source) {
+	if r.begin(); from != nil {
 		r.announce()
 	}
-	r.ended.Go(func() { r.run(source) })
+	r.ended.Go(func() { r.run(from) })
+}
+
+func (r *runner) begin() {
+	r.working, r.stopWork = context.WithCancel(context.Background())
+	r.taking, r.stopTaking = context.WithCancel(r.working)
+	r.sinks = &sinks{
+		route: r.route, senders: r.senders, working: r.working, reporter: r.reporter, seed: maphash.MakeSeed(),
+		room: make(chan struct{}, 1), lanes: map[lane]*[]*job{},
+		deadLetters: &deadLetterProducer{route: r.route.Name, topic: r.route.DeadLetters.Topic.String(), sender: r.senders[spec.Local], kept: r.deadLetters},
+	}
 }
 
 func (s *Service) brokerSelector(route *spec.Route) (source, whyNone string) {
@@ -82,25 +85,27 @@ func (s *Service) brokerSelector(route *spec.Route) (source, whyNone string) {
 
 // options gives the selector to the consumer, and not to the subscription. It so ends with this version of the
 // route, never binds another instance, and the broker drops only what every connected instance would.
-func (r *runner) options() (options relay.Options, whyNoSelector string) {
-	options = relay.Options{Topic: r.route.From, Subscription: r.route.Subscription, ByKey: r.route.ByKey, Earliest: r.route.Earliest}
-	options.PropertiesOnly = r.route.PropertiesOnly
-	options.Selector, whyNoSelector = r.brokerSelector(r.route)
+func (r *runner) options() (options sourceOptions, whyNoSelector string) {
+	options = sourceOptions{topic: r.route.From, subscription: r.route.Subscription, kind: pulsar.Failover, earliest: r.route.Earliest}
+	if options.propertiesOnly = r.route.PropertiesOnly; r.route.ByKey {
+		options.kind = pulsar.KeyShared
+	}
+	options.selector, whyNoSelector = r.brokerSelector(r.route)
 	return options, whyNoSelector
 }
 
-func (r *runner) subscribe(ctx context.Context, options relay.Options) (relay.Source, error) {
-	source, err := r.connect(ctx, options)
+func (r *runner) subscribe(ctx context.Context, options sourceOptions) (source, error) {
+	opened, err := r.connect(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("the route %s: %w", r.route.Name, err)
 	}
-	return source, nil
+	return opened, nil
 }
 
 // takeOver starts a route whose file is certain to apply. Only now may its selector reach the broker.
-func (r *runner) takeOver(ctx context.Context, secured relay.Source) {
-	if options, _ := r.options(); options.Selector != "" {
-		_ = secured.Close()                    // nothing was taken from it
+func (r *runner) takeOver(ctx context.Context, secured source) {
+	if options, _ := r.options(); options.selector != "" {
+		secured.Close()                        // nothing was taken from it
 		secured, _ = r.subscribe(ctx, options) // run tries again, and logs why
 	}
 	r.start(secured)
@@ -108,25 +113,25 @@ func (r *runner) takeOver(ctx context.Context, secured relay.Source) {
 
 func (r *runner) announce() {
 	options, whyNone := r.options()
-	filtering := slog.String("brokerSelector", options.Selector)
-	if options.Selector == "" {
+	filtering := slog.String("brokerSelector", options.selector)
+	if options.selector == "" {
 		filtering = slog.String("noBrokerSelector", whyNone)
 	}
 	r.log.Info("reading", "topic", r.route.From, "subscription", r.route.Subscription, filtering)
 }
 
 // run subscribes again whenever the source fails.
-func (r *runner) run(source relay.Source) {
+func (r *runner) run(from source) {
 	options, _ := r.options()
 	for failures := 1; ; failures++ {
 		var err error
-		if source == nil {
-			if source, err = r.subscribe(r.taking, options); err == nil {
+		if from == nil {
+			if from, err = r.subscribe(r.taking, options); err == nil {
 				r.announce()
 			}
 		}
 		if err == nil {
-			failures, err, source = 1, r.consume(source), nil
+			failures, err, from = 1, r.consume(from, r.route.From), nil
 		}
 		if r.taking.Err() != nil {
 			return
@@ -138,16 +143,18 @@ func (r *runner) run(source relay.Source) {
 	}
 }
 
-func (r *runner) consume(source relay.Source) error {
-	in := &intake{runner: r, source: source, partitions: map[string]*partition{}}
-	in.schemas.source = registry.Source{Topic: r.route.From, Admin: &r.admin, Client: r.library}
+// consume takes the topic whose schemas the messages have.
+func (r *runner) consume(from source, topic string) error {
+	defer from.Close()
+	in := &intake{runner: r, source: from, partitions: map[string]*partition{}}
+	in.schemas.Source = registry.Source{Topic: topic, Admin: &r.admin, Client: r.library}
 	err := in.run()
-	r.outlets.running.Wait()
-	if left := r.outlets.pending; left > 0 {
+	r.sinks.running.Wait()
+	if left := r.sinks.pending; left > 0 {
 		r.log.Warn("the route stops with messages unfinished, which will come again", "messages", left)
 		r.counters.pending.Sub(float64(left))
 	}
-	return errors.Join(err, source.Close())
+	return err
 }
 
 // stop lets the route finish what it has taken, for a while.

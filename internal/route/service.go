@@ -6,7 +6,7 @@ package route
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
 	"log/slog"
 	"maps"
 	"slices"
@@ -16,11 +16,10 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/pulsar-filter/pulsar-filter/client"
 	"github.com/pulsar-filter/pulsar-filter/internal/access"
 	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/connection"
 	"github.com/pulsar-filter/pulsar-filter/internal/keeper"
-	"github.com/pulsar-filter/pulsar-filter/internal/relay"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
@@ -28,6 +27,13 @@ import (
 
 // subscribePatience bounds the wait for a broker at a start or a reload.
 const subscribePatience = 15 * time.Second
+
+// discoveryPeriod is how often a route looks for new partitions.
+const discoveryPeriod = 30 * time.Second
+
+var flagNames = connection.Names{
+	ServiceURL: "--url", AdminURL: "--admin-url", Token: "--token-file", OAuth2: "--auth-params", TrustFile: "--tls-trust-cert-path", Log: "the log",
+}
 
 // Cluster is the one that the routes read.
 type Cluster struct {
@@ -57,47 +63,41 @@ type Options struct {
 // Service runs the routes of one file. One goroutine uses it.
 type Service struct {
 	Options
-	admin      admin.Client
-	library    pulsar.Client
-	connection *client.Connection
-	keeper     *keeper.Keeper
-	metrics    *metrics
-	running    map[string]*runner
+	admin        admin.Client
+	library      pulsar.Client
+	cluster      *connection.Connection
+	consumerName string // Pulsar deals partitions out by their consumers' names, so evenly only if each instance has one
+	keeper       *keeper.Keeper
+	metrics      *metrics
+	running      map[string]*runner
 
 	lifetime context.Context // ends with Close
 	end      context.CancelFunc
 	vetting  sync.Mutex // held while a check in the background may use the models
 
-	connect func(context.Context, relay.Options) (relay.Source, error)
+	connect func(context.Context, sourceOptions) (source, error)
 	open    func(*spec.Target, target.Options) (target.Sender, error)
 }
 
 // New reaches nothing yet.
 func New(o Options) (s *Service, err error) {
 	s = &Service{Options: o, metrics: newMetrics(o.Metrics), running: map[string]*runner{}, open: target.Open}
-	credentials := o.Cluster.Credentials
-	if s.admin, err = credentials.Admin(o.Cluster.AdminURL); err != nil {
-		return nil, err
-	}
-	if s.connection, err = client.Connect(client.Config{
-		ServiceURL: o.Cluster.ServiceURL, AdminURL: o.Cluster.AdminURL, OperationTimeout: subscribePatience,
-		Token: credentials.Token, TokenFile: credentials.TokenFile, OAuth2: client.OAuth2(credentials.OAuth2), TLS: client.TLS(credentials.TLS),
-		Logger: slog.New(warnings{o.Log.Handler()}),
+	if s.cluster, err = connection.Open(connection.Settings{
+		ServiceURL: o.Cluster.ServiceURL, AdminURL: o.Cluster.AdminURL, Credentials: o.Cluster.Credentials, Names: flagNames,
+		OperationTimeout: subscribePatience, DiscoveryPeriod: discoveryPeriod, Log: slog.New(warnings{o.Log.Handler()}),
 	}); err != nil {
 		return nil, err
 	}
-	session, err := s.connection.NewSession()
-	if err == nil {
+	if err = s.cluster.RequireAdmin("run routes"); err == nil {
 		s.library, err = o.Cluster.target().Client()
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.connection.Close())
+		s.cluster.Close()
+		return nil, err
 	}
+	s.admin, s.connect, s.consumerName = *s.cluster.Admin, s.openSource, "route-"+rand.Text()
 	s.lifetime, s.end = context.WithCancel(context.Background())
 	s.keeper = &keeper.Keeper{Admin: &s.admin, Library: s.library, Log: o.Log, Period: keeperPeriod}
-	s.connect = func(ctx context.Context, options relay.Options) (relay.Source, error) {
-		return relay.Subscribe(ctx, session, options)
-	}
 	return s, nil
 }
 
@@ -170,23 +170,23 @@ func (s *Service) prepare(ctx context.Context, file *spec.File) (next map[string
 
 // secure subscribes for all the runners and checks their topics, or does so for none. It gives the broker no selector, which
 // would at once drop a backlog that the routes still need if the file is refused.
-func (s *Service) secure(ctx context.Context, runners []*runner) (map[*runner]relay.Source, error) {
-	sources := map[*runner]relay.Source{}
+func (s *Service) secure(ctx context.Context, runners []*runner) (map[*runner]source, error) {
+	sources := map[*runner]source{}
 	refuse := func(tried []*runner, err error) error {
 		for _, opened := range sources {
-			err = errors.Join(err, opened.Close())
+			opened.Close()
 		}
 		s.warnOfLeftovers(tried)
 		return err
 	}
 	for i, r := range runners {
 		options, _ := r.options()
-		options.Trial, options.Selector = options.Selector != "", ""
-		source, err := r.subscribe(ctx, options)
+		options.trial, options.selector = options.selector != "", ""
+		opened, err := r.subscribe(ctx, options)
 		if err != nil {
 			return nil, refuse(runners[:i+1], err) // the last may have got some partitions
 		}
-		sources[r] = source
+		sources[r] = opened
 	}
 	if err := checkTopics(ctx, runners); err != nil {
 		return nil, refuse(runners, err)
@@ -217,7 +217,7 @@ func each(runners []*runner, do func(*runner)) {
 }
 
 // Close lets the routes finish what they have taken, and sends their acknowledgements.
-func (s *Service) Close() error {
+func (s *Service) Close() {
 	s.end()
 	each(slices.Collect(maps.Values(s.running)), func(r *runner) {
 		r.stop()
@@ -226,7 +226,7 @@ func (s *Service) Close() error {
 	s.vetting.Lock()
 	defer s.vetting.Unlock()
 	s.library.Close()
-	return s.connection.Close()
+	s.cluster.Close()
 }
 
 // warnings passes on only warnings and errors, since the Pulsar library tells of each step.

@@ -18,7 +18,6 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/relay"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
 )
@@ -56,7 +55,7 @@ func (n *numbered) ID() pulsar.MessageID {
 func (s shown) Message() pulsar.Message { return s.numbered }
 func (s shown) EndsEntry() bool         { return true }
 func (s shown) Release() int            { return s.world.sharedBytes }
-func (s shown) Ack()                    { s.world.note("acknowledged", s.number) }
+func (s shown) Drop()                   { s.world.note("acknowledged", s.number) }
 
 // world stands for the source and all targets, and keeps what happens in order.
 type world struct {
@@ -81,9 +80,9 @@ func (w *world) note(what string, number int) {
 	w.events = append(w.events, event{what, number})
 }
 
-func (w *world) Close() error { return nil }
+func (w *world) Close() {}
 
-func (w *world) Next(ctx context.Context, group []relay.Delivery) ([]relay.Delivery, error) {
+func (w *world) Next(ctx context.Context, group []delivery) ([]delivery, error) {
 	if int(w.taken.Load()) == w.total || ctx.Err() != nil {
 		<-ctx.Done()
 		return nil, ctx.Err()
@@ -126,7 +125,7 @@ func (w *world) serve(t *testing.T, attempts int) *Service {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.connect = func(context.Context, relay.Options) (relay.Source, error) { return w, nil }
+	s.connect = func(context.Context, sourceOptions) (source, error) { return w, nil }
 	s.open = func(to *spec.Target, _ target.Options) (target.Sender, error) {
 		return fakeSender{w, to.Name}, nil
 	}
@@ -134,7 +133,7 @@ func (w *world) serve(t *testing.T, attempts int) *Service {
 		routes: {name: r, from: in, retry: {attempts: %d, first: 1ms, longest: 1ms}, rules: {forward: [out, {to: hook}]}}}`, web.URL, attempts))); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { s.Close() })
+	t.Cleanup(s.Close)
 	return s
 }
 
@@ -222,12 +221,12 @@ func TestNoSelectorOfARefusedFileReachesTheBroker(t *testing.T) {
 	w, selectors := new(world), make(chan string, 100)
 	s := w.serve(t, 1)
 	s.Log = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	s.connect = func(_ context.Context, o relay.Options) (relay.Source, error) {
-		if o.Subscription == "taken" {
+	s.connect = func(_ context.Context, o sourceOptions) (source, error) {
+		if o.subscription == "taken" {
 			return nil, errors.New("busy")
 		}
-		if o.Selector != "" {
-			selectors <- o.Selector
+		if o.selector != "" {
+			selectors <- o.selector
 		}
 		return w, nil
 	}

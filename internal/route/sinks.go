@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
@@ -20,6 +21,7 @@ type job struct {
 	ticket   *ticket
 	rule     *spec.Rule
 	to       *spec.Target // nil for a message that is undecided
+	topic    string       // where there, if it has topics
 	fault    error
 	attempts int
 	deferred int // how often the target has asked to slow down, and named no time
@@ -32,17 +34,19 @@ type lane struct {
 	number uint64
 }
 
-// outlets does a route's jobs. Each lane that has any has a goroutine.
-type outlets struct {
+// sinks does a route's jobs. Each lane that has any has a goroutine.
+type sinks struct {
 	*reporter
-	route   *spec.Route
-	senders map[*spec.Target]target.Sender
-	graves  *graveyard
-	working context.Context // when it ends, jobs are given up and their messages come again
-	seed    maphash.Seed
-	turn    uint64 // for messages with no key
-	running sync.WaitGroup
-	room    chan struct{}
+	route       *spec.Route
+	senders     map[*spec.Target]target.Sender
+	deadLetters *deadLetterProducer
+	working     context.Context // when it ends, jobs are given up and their messages come again
+	seed        maphash.Seed
+	turn        uint64 // for messages with no key
+	running     sync.WaitGroup
+	room        chan struct{}
+
+	deadLetterCount atomic.Int64
 
 	mutex          sync.Mutex
 	lanes          map[lane]*[]*job
@@ -50,28 +54,28 @@ type outlets struct {
 }
 
 // admit waits for room, and is false if the work is given up first.
-func (o *outlets) admit(t *ticket, jobs int) bool {
+func (s *sinks) admit(t *ticket, jobs int) bool {
 	t.jobs.Store(int32(jobs))
 	for {
-		o.mutex.Lock()
-		fits := o.pending < maxPending && o.bytes < maxPendingBytes
+		s.mutex.Lock()
+		fits := s.pending < maxPending && s.bytes < maxPendingBytes
 		if fits {
-			o.pending, o.bytes = o.pending+1, o.bytes+t.charge()
-			o.counters.pending.Inc()
+			s.pending, s.bytes = s.pending+1, s.bytes+t.charge()
+			s.counters.pending.Inc()
 		}
-		o.mutex.Unlock()
+		s.mutex.Unlock()
 		if fits {
 			return true
 		}
 		select {
-		case <-o.room:
-		case <-o.working.Done():
+		case <-s.room:
+		case <-s.working.Done():
 			return false
 		}
 	}
 }
 
-func (o *outlets) laneOf(j *job) lane {
+func (s *sinks) laneOf(j *job) lane {
 	switch {
 	case j.fault != nil:
 		return lane{}
@@ -80,52 +84,52 @@ func (o *outlets) laneOf(j *job) lane {
 	case j.to.Kind == spec.Alertmanager:
 		return lane{to: j.to}
 	case orderKey(j.Message) == "":
-		o.turn++
-		return lane{to: j.to, number: o.turn % target.Lanes}
+		s.turn++
+		return lane{to: j.to, number: s.turn % target.Lanes}
 	}
-	return lane{to: j.to, number: maphash.String(o.seed, orderKey(j.Message)) % target.Lanes}
+	return lane{to: j.to, number: maphash.String(s.seed, orderKey(j.Message)) % target.Lanes}
 }
 
-func (o *outlets) enqueue(j *job) {
-	name := o.laneOf(j)
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if queue := o.lanes[name]; queue != nil {
+func (s *sinks) enqueue(j *job) {
+	name := s.laneOf(j)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if queue := s.lanes[name]; queue != nil {
 		*queue = append(*queue, j)
 		return
 	}
-	o.lanes[name] = &[]*job{j}
-	o.running.Go(func() { o.serve(name) })
+	s.lanes[name] = &[]*job{j}
+	s.running.Go(func() { s.serve(name) })
 }
 
 // refill appends what waits in a lane. If there is then nothing to do, the lane ends.
-func (o *outlets) refill(name lane, jobs []*job) []*job {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	queue := o.lanes[name]
+func (s *sinks) refill(name lane, jobs []*job) []*job {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	queue := s.lanes[name]
 	if len(jobs) == 0 {
 		jobs = *queue
 	} else {
 		jobs = append(jobs, *queue...)
 	}
 	if *queue = nil; len(jobs) == 0 {
-		delete(o.lanes, name)
+		delete(s.lanes, name)
 	}
 	return jobs
 }
 
-func (o *outlets) serve(name lane) {
-	for jobs := o.refill(name, nil); len(jobs) > 0 && o.working.Err() == nil; jobs = o.refill(name, jobs) {
+func (s *sinks) serve(name lane) {
+	for jobs := s.refill(name, nil); len(jobs) > 0 && s.working.Err() == nil; jobs = s.refill(name, jobs) {
 		var err error
 		if name.to != nil {
-			if jobs, err = o.send(name.to, jobs); err == nil || o.working.Err() != nil {
+			if jobs, err = s.send(name.to, jobs); err == nil || s.working.Err() != nil {
 				continue
 			}
 			if busy, isBusy := errors.AsType[*target.BusyError](err); isBusy {
-				o.slowDown(jobs[0], busy)
+				s.slowDown(jobs[0], busy)
 				continue
 			}
-			o.charge(jobs, err)
+			s.charge(jobs, err)
 		}
 		spent := 0
 		for spent < len(jobs) && jobs[spent].fault != nil {
@@ -133,23 +137,23 @@ func (o *outlets) serve(name lane) {
 		}
 		// The lane waits for its dead letters. After a crash one could else come again, and succeed, behind later messages.
 		if spent == 0 {
-			_ = wait.For(o.working, o.route.Retry.After(jobs[0].attempts)) // the loop looks again
-		} else if o.bury(jobs[:spent]) {
-			jobs = o.finish(jobs, spent)
+			_ = wait.For(s.working, s.route.Retry.After(jobs[0].attempts)) // the loop looks again
+		} else if s.storeDeadLetters(jobs[:spent]) {
+			jobs = s.finish(jobs, spent)
 		}
 	}
 }
 
 // send returns the jobs that are left. The error is about the first of them.
-func (o *outlets) send(to *spec.Target, jobs []*job) (_ []*job, err error) {
+func (s *sinks) send(to *spec.Target, jobs []*job) (_ []*job, err error) {
 	total, parcels := len(jobs), make([]*target.Parcel, len(jobs))
 	for i, j := range jobs {
 		parcels[i] = &j.Parcel
 	}
 	for sent := 0; len(jobs) > 0 && err == nil; parcels = parcels[sent:] {
-		sent, err = o.senders[to].Send(o.working, parcels)
-		o.counters.sent[to].Add(float64(sent))
-		jobs = o.finish(jobs, sent)
+		sent, err = s.senders[to].Send(s.working, parcels)
+		s.counters.sent[to].Add(float64(sent))
+		jobs = s.finish(jobs, sent)
 		clear(parcels[:sent])
 	}
 	if len(jobs) < total { // so the target could be reached, and the rest start afresh
@@ -161,18 +165,18 @@ func (o *outlets) send(to *spec.Target, jobs []*job) (_ []*job, err error) {
 }
 
 // slowDown counts no attempt, so the job never becomes a dead letter for this.
-func (o *outlets) slowDown(j *job, busy *target.BusyError) {
-	o.counters.failures[j.to].Inc()
-	o.complain("a target asks the route to slow down", "target", j.to.Name, "answer", busy)
+func (s *sinks) slowDown(j *job, busy *target.BusyError) {
+	s.counters.failures[j.to].Inc()
+	s.complain("a target asks the route to slow down", "target", j.to.Name, "answer", busy)
 	if busy.Pause == 0 {
 		j.deferred++
-		_ = wait.For(o.working, o.route.Retry.After(j.deferred)) // the lane looks again
+		_ = wait.For(s.working, s.route.Retry.After(j.deferred)) // the lane looks again
 	}
 }
 
 // charge counts a failed attempt against the jobs that it concerns.
-func (o *outlets) charge(jobs []*job, err error) {
-	o.targetFails(jobs[0].to, err)
+func (s *sinks) charge(jobs []*job, err error) {
+	s.targetFails(jobs[0].to, err)
 	if errors.Is(err, target.ErrUnattributed) {
 		return
 	}
@@ -180,27 +184,28 @@ func (o *outlets) charge(jobs []*job, err error) {
 		jobs = jobs[:1]
 	}
 	for _, j := range jobs {
-		if j.attempts++; j.attempts >= o.route.Retry.Attempts || errors.Is(err, target.ErrRefused) {
+		if j.attempts++; j.attempts >= s.route.Retry.Attempts || errors.Is(err, target.ErrRefused) {
 			j.fault = err
 		}
 	}
 }
 
-// bury tries for as long as it takes, and is false if the work is given up first.
-func (o *outlets) bury(jobs []*job) bool {
-	o.complain("messages go to the dead-letter topic", "topic", o.graves.topic, "reason", jobs[0].fault)
-	letters := o.graves.letters(jobs)
+// storeDeadLetters tries for as long as it takes, and is false if the work is given up first.
+func (s *sinks) storeDeadLetters(jobs []*job) bool {
+	s.complain("messages go to the dead-letter topic", "topic", s.deadLetters.topic, "reason", jobs[0].fault)
+	letters := s.deadLetters.letters(jobs)
 	for failures := 0; len(letters) > 0; {
-		sent, err := o.graves.store(o.working, letters)
-		o.counters.deadLetters.Add(float64(sent))
+		sent, err := s.deadLetters.store(s.working, letters)
+		s.counters.deadLetters.Add(float64(sent))
+		s.deadLetterCount.Add(int64(sent))
 		if letters = letters[sent:]; err == nil {
 			continue
 		}
-		if failures++; o.working.Err() == nil {
-			o.counters.deadLetterFailures.Inc()
-			o.complain("the dead-letter topic fails, so the route waits", "topic", o.graves.topic, "error", err)
+		if failures++; s.working.Err() == nil {
+			s.counters.deadLetterFailures.Inc()
+			s.complain("the dead-letter topic fails, so the route waits", "topic", s.deadLetters.topic, "error", err)
 		}
-		if wait.For(o.working, o.route.Retry.After(failures)) != nil {
+		if wait.For(s.working, s.route.Retry.After(failures)) != nil {
 			return false
 		}
 	}
@@ -208,23 +213,23 @@ func (o *outlets) bury(jobs []*job) bool {
 }
 
 // finish ends the first jobs, and returns the rest.
-func (o *outlets) finish(jobs []*job, count int) []*job {
+func (s *sinks) finish(jobs []*job, count int) []*job {
 	ended := jobs[:0]
 	for _, j := range jobs[:count] {
 		if j.ticket.jobs.Add(-1) == 0 {
-			j.ticket.delivery.Ack()
+			j.ticket.delivery.Drop()
 			ended = append(ended, j)
 		}
 	}
 	defer clear(jobs[:count])
-	o.mutex.Lock()
+	s.mutex.Lock()
 	for _, j := range ended {
-		o.pending, o.bytes = o.pending-1, o.bytes-j.ticket.refund()
+		s.pending, s.bytes = s.pending-1, s.bytes-j.ticket.refund()
 	}
-	o.counters.pending.Sub(float64(len(ended)))
-	o.mutex.Unlock()
+	s.counters.pending.Sub(float64(len(ended)))
+	s.mutex.Unlock()
 	select {
-	case o.room <- struct{}{}:
+	case s.room <- struct{}{}:
 	default:
 	}
 	return jobs[count:]

@@ -7,13 +7,12 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/relay"
 	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
 )
 
 // ticket is a message that is acknowledged when its jobs have ended.
 type ticket struct {
-	delivery    relay.Delivery
+	delivery    delivery
 	schema      *target.Schema
 	schemaFault error
 	jobs        atomic.Int32
@@ -28,7 +27,7 @@ type ticket struct {
 // entry is what the tickets of one batch hold between them.
 type entry struct {
 	bytes   int
-	tickets int // under way; the outlets' mutex guards it
+	tickets int // under way; the sinks' mutex guards it
 }
 
 // keep copies the message out of its batch, all of which would otherwise stay in memory while it waits.

@@ -79,7 +79,11 @@ func (r *reader) annotation(p yamlfile.Pair) Annotation {
 	if strings.HasPrefix(a.Name, "JMS") || strings.HasSuffix(a.Name, jms.TypeSuffix) || a.Name == jms.RealTopic || a.Name == jms.OriginMessageID {
 		r.Fail(p.Key.Line, "%.60q cannot be annotated, since JMS or Pulsar gives it a meaning", a.Name)
 	}
-	value := p.Value
+	return r.computed(a.Name, p.Value)
+}
+
+func (r *reader) computed(name string, value *yaml.Node) Annotation {
+	a := Annotation{Name: name}
 	if value.Tag == "!!null" && value.Value != "" && !r.HasTag(value) {
 		value = &yaml.Node{Kind: yaml.ScalarNode, Line: value.Line, Value: "NULL"}
 	}

@@ -69,7 +69,8 @@ func (r *reader) actions(o yamlfile.Object, label string) *Rule {
 func (r *reader) forward(n *yaml.Node) *Forward {
 	f, topic := &Forward{To: Local, line: n.Line}, n
 	if n.Kind == yaml.MappingNode {
-		o := r.Object(n, "forward", "to", "topic")
+		o := r.Object(n, "forward", "to", "topic", "payload")
+		f.JSON = r.payload(o["payload"])
 		if topic = o["topic"]; o["to"] != nil {
 			f.To = r.targetNamed(o["to"])
 		}

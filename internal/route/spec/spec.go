@@ -63,7 +63,18 @@ func (r *Rule) Claims() bool { return r.sends() || r.Drop }
 
 func (r *Rule) sends() bool { return len(r.Forward) > 0 || r.Alert != nil }
 
-// Annotation computes a property.
+// Computed lists the rule's annotations, and the fields of the JSON that it sends.
+func (r *Rule) Computed() []Annotation {
+	all := slices.Clone(r.Annotate)
+	for _, forward := range r.Forward {
+		for i := 0; forward.JSON != nil && i < len(forward.JSON.Fields); i++ {
+			all = append(all, forward.JSON.Fields[i].Annotation)
+		}
+	}
+	return all
+}
+
+// Annotation computes a named value.
 type Annotation struct {
 	Name  string
 	Value *selector.Expression
@@ -73,6 +84,7 @@ type Annotation struct {
 type Forward struct {
 	To    *Target
 	Topic *Template // in full for Pulsar; nil for HTTP
+	JSON  *JSON     // nil for the stored payload
 	// Returns lists the topics through which the route would feed itself, were To the routes' own cluster.
 	Returns []string
 

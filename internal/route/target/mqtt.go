@@ -79,6 +79,10 @@ func publicationOf(p *Parcel) (_ *paho.Publish, size int) {
 	const fixedBytes, bytesPerProperty = 16, 5
 	publication := &paho.Publish{QoS: 1, Topic: p.Address, Payload: p.Payload, Properties: &paho.PublishProperties{}}
 	size = fixedBytes + len(p.Address) + len(p.Payload)
+	if p.IsJSON {
+		publication.Properties.ContentType, publication.Properties.PayloadFormat = jsonType, new(byte(1)) // UTF-8
+		size += bytesPerProperty + len(jsonType)
+	}
 	add := func(name, value string) {
 		name, value = spellBytes(name, '%', isMQTTText), spellBytes(value, '%', isMQTTText)
 		if size += bytesPerProperty + len(name) + len(value); max(len(name), len(value)) > math.MaxUint16 {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/payload"
 )
 
@@ -29,7 +28,7 @@ type Schema struct {
 func (s *Schema) GetSchemaInfo() *pulsar.SchemaInfo { return s.info }
 
 // NewSchema gives nil for plain bytes.
-func NewSchema(found admin.Schema) (*Schema, error) {
+func NewSchema(found payload.Schema) (*Schema, error) {
 	if found.Type == "NONE" || found.Type == "BYTES" {
 		return nil, nil
 	}
@@ -37,12 +36,8 @@ func NewSchema(found admin.Schema) (*Schema, error) {
 	if !known {
 		return nil, errors.New("its type is unknown: " + found.Type)
 	}
-	stored, err := payload.SchemaFromAdmin(found.Type, found.Data, found.Properties)
-	if err != nil {
-		return nil, err
-	}
 	return &Schema{
-		info:        &pulsar.SchemaInfo{Type: number, Schema: string(stored.Data), Properties: found.Properties},
+		info:        &pulsar.SchemaInfo{Type: number, Schema: string(found.Data), Properties: found.Properties},
 		family:      fmt.Sprintf("%s %q", found.Type, found.Properties),
 		separateKey: found.Type == "KEY_VALUE" && found.Properties["kv.encoding.type"] == "SEPARATED",
 	}, nil

@@ -31,6 +31,7 @@ type Message interface {
 type Parcel struct {
 	Message    Message
 	Payload    []byte
+	IsJSON     bool
 	Properties map[string]string // with annotations; never changed
 
 	Address string   // the topic or the URL, filled in
@@ -76,6 +77,8 @@ func ID(m Message) string {
 	}
 	return spelt.String()
 }
+
+const jsonType = "application/json"
 
 // The names of the envelope.
 const (

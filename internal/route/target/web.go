@@ -47,6 +47,9 @@ func (w *web) Send(ctx context.Context, parcels []*Parcel) (int, error) {
 		return 0, err
 	}
 	p, header, properties := parcels[0], http.Header{"Content-Type": {"application/octet-stream"}}, url.Values{}
+	if p.IsJSON {
+		header.Set("Content-Type", jsonType)
+	}
 	p.envelope(func(name, value string) { header.Set(name, escapeForURL(value)) })
 	for name, value := range p.Properties {
 		properties.Set(name, value)
