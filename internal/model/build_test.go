@@ -128,3 +128,13 @@ func TestATenantsCallsAreBounded(t *testing.T) {
 	f.awaitScore(f.slope("a", "m.csv"), 2)
 	runtime.KeepAlive(kept)
 }
+
+func TestTheSettingFeaturesLeavesAColumnOut(t *testing.T) {
+	f := newFixture(t)
+	rows := strings.Split(strings.TrimSpace(line(2)), "\n")
+	f.put("m.csv", "share,"+rows[0]+"\n5%,"+strings.Join(rows[1:], "\n5%,"))
+	slope := f.slope("", "m.csv")
+	f.awaitError(slope, ErrUnusable, "in m.properties, as features=a,b")
+	f.put("m.properties", "Features = x, ")
+	f.awaitScore(slope, 2)
+}

@@ -124,7 +124,7 @@ func (v *inventory) examine(item *Item, file string) error {
 		}
 		return err
 	}
-	table, err := dataset.Read(m.file, m.data)
+	table, err := m.table("")
 	if err != nil {
 		return err
 	}

@@ -129,12 +129,25 @@ func (f *folder) read(name string, limit, spent int64) ([]byte, error) {
 	return data, nil
 }
 
+// table reads the columns that a function learns from, or with none, those that the plain settings name.
+func (m *material) table(function string) (*dataset.Table, error) {
+	settings := m.settings
+	if function != "" {
+		settings = settings.of(function)
+	}
+	choice, err := learn.Columns(function, settings)
+	if err != nil {
+		return nil, err
+	}
+	return dataset.Read(m.file, m.data, choice)
+}
+
 func produce(ctx context.Context, m *material, function string) (made product, err error) {
 	if function == TensorFlow {
 		made.model, err = savedmodel.LoadZip(bytes.NewReader(m.data), int64(len(m.data)))
 	} else {
 		var table *dataset.Table
-		if table, err = dataset.Read(m.file, m.data); err != nil {
+		if table, err = m.table(function); err != nil {
 			return product{}, err
 		}
 		made.model, err = learn.Train(ctx, function, table, m.settings.of(function))

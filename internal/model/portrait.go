@@ -88,18 +88,27 @@ func Describe(ctx context.Context, dir, tenant, name, function string) (*Portrai
 		p.Functions = []Fit{fitOf(TensorFlow, made.description)}
 		return p, nil
 	}
-	table, err := dataset.Read(m.file, m.data)
+	var sole string
+	if len(functions) == 1 {
+		sole = functions[0]
+	}
+	table, err := m.table(sole)
 	if err != nil {
 		return nil, err
 	}
 	p.Rows, p.Columns = table.Rows(), summarise(table)
 	for _, function := range functions {
-		p.Functions = append(p.Functions, grade(ctx, function, table, m.settings.of(function)))
+		p.Functions = append(p.Functions, m.grade(ctx, function))
 	}
 	return p, ctx.Err()
 }
 
-func grade(ctx context.Context, function string, table *dataset.Table, settings map[string]string) Fit {
+func (m *material) grade(ctx context.Context, function string) Fit {
+	table, err := m.table(function)
+	if err != nil {
+		return Fit{Function: function, Fault: err.Error()}
+	}
+	settings := m.settings.of(function)
 	trained, err := learn.Train(ctx, function, table, settings)
 	if err != nil {
 		return Fit{Function: function, Fault: err.Error()}

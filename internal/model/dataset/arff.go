@@ -11,20 +11,25 @@ import (
 
 // arffReader builds a table line by line.
 type arffReader struct {
+	choice     Choice
 	table      Table
-	attributes []attribute // beside the table's columns
-	names      map[string]bool
+	attributes []attribute
 	values     int
 	inData     bool
 }
 
 type attribute struct {
+	Column
+	place  int // in the table, or notChosen
 	values vocabulary
 	date   *datePattern
+	fault  error // of its declaration, which matters only if it turns out to be the label
 }
 
-func readARFF(text string) (table *Table, line int, err error) {
-	r := arffReader{names: map[string]bool{}}
+const notChosen = -1
+
+func readARFF(text string, choice Choice) (table *Table, line int, err error) {
+	r := arffReader{choice: choice}
 	for content := range strings.Lines(text) {
 		line++
 		t := tokens{rest: content}
@@ -58,6 +63,9 @@ func (r *arffReader) declaration(keyword token, t *tokens) error {
 		if r.inData = true; len(r.attributes) == 0 {
 			return errors.New("no @attribute comes before @data")
 		}
+		if err := r.choose(); err != nil {
+			return err
+		}
 		if first := t.next(); first.kind != endOfLine {
 			return r.row(first, t)
 		}
@@ -71,55 +79,75 @@ func (r *arffReader) attribute(t *tokens) (err error) {
 	switch {
 	case !name.isValue() || name.text == "" || kind.kind == endOfLine:
 		return errors.New("@attribute needs a name and a type")
-	case r.names[name.text]:
-		return fmt.Errorf("there are two attributes named %v", name)
 	case len(r.attributes) == maxColumns:
 		return errTooManyColumns
 	}
-	column, a := Column{Name: strings.Clone(name.text)}, attribute{values: vocabulary{}}
+	a := attribute{Column: Column{Name: strings.Clone(name.text)}, place: notChosen, values: vocabulary{}}
 	word, _, _ := strings.Cut(strings.ToLower(kind.text), "[") // a range, as in real[0,1], says nothing
 	switch word {
 	case "numeric", "real", "integer":
 	case "string":
-		column.Kind = Text
+		a.Kind = Text
 	case "{":
-		column.Kind = Nominal
-		err = r.nominalValues(&column, a.values, t)
+		a.Kind = Nominal
+		err = a.nominalValues(t)
 	case "date":
 		a.date, err = newDatePattern(cmp.Or(t.next().text, defaultDatePattern))
 	case "relational":
-		err = errors.New("relational attributes are not supported; give each of its parts a column")
+		return fmt.Errorf("attribute %v: relational attributes are not supported; give each of its parts a column", name)
 	default:
 		err = fmt.Errorf("%v is no type: use numeric, string, date or {a, b}, and quote a name that has spaces", kind)
 	}
 	if err != nil {
-		return fmt.Errorf("attribute %v: %w", name, err)
+		if a.fault = (columnFault{fmt.Errorf("attribute %v: %w", name, err)}); r.choice.names(a.Name) {
+			return a.fault
+		}
 	}
-	r.names[name.text] = true
-	r.table.Columns, r.attributes = append(r.table.Columns, column), append(r.attributes, a)
+	r.attributes = append(r.attributes, a)
 	return nil
 }
 
-func (r *arffReader) nominalValues(column *Column, known vocabulary, t *tokens) error {
+func (r *arffReader) choose() error {
+	names := make([]string, len(r.attributes))
+	for i, a := range r.attributes {
+		names[i] = a.Name
+	}
+	places, err := r.choice.places(names)
+	for i, place := range places {
+		a := &r.attributes[place]
+		if a.fault != nil {
+			return a.fault
+		} else if a.Kind == Text && i < len(r.choice.Features) {
+			return fmt.Errorf("features names %.40q, but a string is never a feature; list its values, as {a, b}", a.Name)
+		} else if r.values += len(a.Values); r.values > maxValues {
+			return errTooManyValues
+		}
+		a.place, r.table.Columns = i, append(r.table.Columns, a.Column)
+	}
+	return err
+}
+
+func (a *attribute) nominalValues(t *tokens) error {
 	for value := t.next(); value.kind != closeBrace; value = t.next() {
 		if !value.isValue() {
 			return fmt.Errorf("found %v where a value or } belongs", value)
 		}
-		if _, isNew := known.add(column, value.text); !isNew {
+		if err := checkText(value.text); err != nil {
+			return err
+		} else if _, isNew := a.values.add(&a.Column, value.text); !isNew {
 			return fmt.Errorf("%v is listed twice; quote a value that has spaces", value)
-		}
-		if r.values++; r.values > maxValues {
+		} else if len(a.Values) > maxValues {
 			return errTooManyValues
 		}
 	}
-	if len(column.Values) == 0 {
+	if len(a.Values) == 0 {
 		return errors.New("the list of values is empty")
 	}
 	return nil
 }
 
 func (r *arffReader) row(first token, t *tokens) error {
-	start, width := len(r.table.Cells), len(r.attributes)
+	start, width := len(r.table.Cells), len(r.table.Columns)
 	if start+width > MaxCells {
 		return errTooManyCells
 	}
@@ -134,15 +162,15 @@ func (r *arffReader) row(first token, t *tokens) error {
 	return r.weight(t)
 }
 
-func (r *arffReader) denseRow(row []float64, value token, t *tokens) (err error) {
-	for i := range row {
+func (r *arffReader) denseRow(row []float64, value token, t *tokens) error {
+	for i := range r.attributes {
 		if i > 0 {
 			value = t.next()
 		}
 		if !value.isValue() {
-			return fmt.Errorf("the row has %d of %d values; a missing one is written ?", i, len(row))
+			return fmt.Errorf("the row has %d of %d values; a missing one is written ?", i, len(r.attributes))
 		}
-		if row[i], err = r.cell(i, value); err != nil {
+		if err := r.set(row, &r.attributes[i], value); err != nil {
 			return err
 		}
 	}
@@ -151,24 +179,24 @@ func (r *arffReader) denseRow(row []float64, value token, t *tokens) (err error)
 
 // sparseRow leaves what is omitted at 0, which for a nominal attribute is its first value.
 func (r *arffReader) sparseRow(row []float64, _ token, t *tokens) error {
-	given := make([]bool, len(row))
+	given := make([]bool, len(r.attributes))
 	for index := t.next(); index.kind != closeBrace; index = t.next() {
 		i, err := strconv.Atoi(index.text)
-		if err != nil || i < 0 || i >= len(row) {
-			return fmt.Errorf("found %v where } or an index from 0 to %d belongs", index, len(row)-1)
+		if err != nil || i < 0 || i >= len(given) {
+			return fmt.Errorf("found %v where } or an index from 0 to %d belongs", index, len(given)-1)
 		}
 		value := t.next()
 		if !value.isValue() || given[i] {
 			return fmt.Errorf("index %d needs exactly one value", i)
 		}
-		if row[i], err = r.cell(i, value); err != nil {
+		if err := r.set(row, &r.attributes[i], value); err != nil {
 			return err
 		}
 		given[i] = true
 	}
-	for i, column := range r.table.Columns {
-		if column.Kind == Text && !given[i] { // it has no declared first value
-			row[i] = missing
+	for i, a := range r.attributes {
+		if a.place != notChosen && a.Kind == Text && !given[i] { // it has no declared first value
+			row[a.place] = missing
 		}
 	}
 	return nil
@@ -193,8 +221,18 @@ func (r *arffReader) weight(t *tokens) error {
 	return nil
 }
 
-func (r *arffReader) cell(i int, value token) (float64, error) {
-	column, a := &r.table.Columns[i], r.attributes[i]
+func (r *arffReader) set(row []float64, a *attribute, value token) (err error) {
+	if a.place == notChosen {
+		return nil
+	}
+	if row[a.place], err = r.cell(a, value); err != nil {
+		return columnFault{err}
+	}
+	return nil
+}
+
+func (r *arffReader) cell(a *attribute, value token) (float64, error) {
+	column := &r.table.Columns[a.place]
 	switch {
 	case value.kind == bare && value.text == "?":
 		return missing, nil
@@ -205,7 +243,7 @@ func (r *arffReader) cell(i int, value token) (float64, error) {
 				return 0, errTooManyValues
 			}
 		}
-		return float64(position), nil
+		return float64(position), checkText(value.text)
 	case column.Kind == Nominal:
 		if position, isDeclared := a.values[value.text]; isDeclared {
 			return float64(position), nil

@@ -12,8 +12,10 @@ import (
 // csvReader reads a sheet twice: to learn what each column holds, and then for the cells.
 type csvReader struct {
 	sheet
-	preamble int // the rows up to the header's end
-	width    int // up to the last named column
+	choice   Choice
+	unnamed  []int // the places that must be empty
+	preamble int   // the rows up to the header's end
+	width    int   // up to the last named column
 	rows     int
 	columns  []csvColumn
 	marks    marks // those that the columns of numbers insist on
@@ -26,12 +28,13 @@ type csvColumn struct {
 	numbers, dates, words int
 	marks                 marks // with which all its numbers can be read
 	isAmbiguous           bool
+	orders                orders // in which all its dates can be read
 	values                vocabulary
 	spellings             map[string]string // by their plainest form
 }
 
-func readCSV(text string) (table *Table, line int, err error) {
-	r := csvReader{sheet: newSheet(text)}
+func readCSV(text string, choice Choice) (table *Table, line int, err error) {
+	r := csvReader{sheet: newSheet(text), choice: choice}
 	if line, err = r.readHeader(); err != nil {
 		return nil, line, err
 	}
@@ -82,23 +85,25 @@ func (r *csvReader) nameColumns(header []string) error {
 	} else if r.width > maxColumns {
 		return errTooManyColumns
 	}
-	seen, numbers := map[string]bool{}, 0
-	for place, name := range header {
-		if name == "" {
-			continue
+	if r.choice.Features == nil {
+		var numbers []string
+		for place, name := range header {
+			if possible, _ := marksOf(name); possible != 0 {
+				numbers = append(numbers, name)
+			} else if name == "" {
+				r.unnamed = append(r.unnamed, place)
+			}
 		}
-		if possible, _ := marksOf(name); possible != 0 {
-			numbers++
-		} else if seen[name] {
-			return fmt.Errorf("there are two columns named %.40q", name)
+		slices.Sort(numbers)
+		if count := len(numbers); 2*count >= r.width-len(r.unnamed) || len(slices.Compact(numbers)) < count {
+			return errors.New("the first row must name the columns, but it has numbers")
 		}
-		seen[name] = true
-		r.columns = append(r.columns, csvColumn{Column: Column{Name: strings.Clone(name)}, place: place, marks: eitherMark})
 	}
-	if 2*numbers >= len(r.columns) || len(seen) < len(r.columns) {
-		return errors.New("the first row must name the columns, but it has numbers")
+	places, err := r.choice.places(header)
+	for _, place := range places {
+		r.columns = append(r.columns, csvColumn{Column: Column{Name: strings.Clone(header[place])}, place: place, marks: eitherMark, orders: eitherOrder})
 	}
-	return nil
+	return err
 }
 
 func (r *csvReader) eachRow(visit func(cells []string) error) (line int, err error) {
@@ -118,15 +123,16 @@ func (r *csvReader) survey(cells []string) error {
 	if r.rows++; r.rows*len(r.columns) > MaxCells {
 		return errTooManyCells
 	}
-	next := 0
-	for place, cell := range cells[:r.width] {
-		if c := &r.columns[next]; c.place == place {
-			if err := c.survey(cell); err != nil {
-				return err
-			}
-			next++
-		} else if isRowNumber := place == 0 && strings.Trim(cell, "0123456789") == ""; cell != "" && !isRowNumber { // as pandas and R write
-			return fmt.Errorf("column %d has %.40q, but no name in the header", place+1, cell)
+	for _, place := range r.unnamed {
+		cell := cells[place]
+		if isRowNumber := place == 0 && strings.Trim(cell, "0123456789") == ""; cell != "" && !isRowNumber { // as pandas and R write
+			return columnFault{fmt.Errorf("column %d has %.40q, but no name in the header", place+1, cell)}
+		}
+	}
+	for i := range r.columns {
+		c := &r.columns[i]
+		if err := c.survey(cells[c.place]); err != nil {
+			return columnFault{err}
 		}
 	}
 	return nil
@@ -142,12 +148,13 @@ func (c *csvColumn) survey(cell string) error {
 		}
 		c.numbers++
 		c.isAmbiguous = c.isAmbiguous || isAmbiguous
-	} else if _, isDate := parseISODate(cell); isDate {
+	} else if possible := parseDate(cell).possible; possible != 0 {
+		c.orders &= possible
 		c.dates++
 	} else {
 		c.words++
 	}
-	return nil
+	return checkText(cell)
 }
 
 func (r *csvReader) readCells() (table *Table, line int, err error) {
@@ -159,7 +166,7 @@ func (r *csvReader) readCells() (table *Table, line int, err error) {
 			before := len(c.Values)
 			value, err := r.cell(c, cells[c.place])
 			if err != nil {
-				return err
+				return columnFault{err}
 			}
 			if values += len(c.Values) - before; values > maxValues {
 				return errTooManyValues
@@ -185,10 +192,7 @@ func (r *csvReader) cell(c *csvColumn, text string) (float64, error) {
 	case c.Kind == Nominal:
 		return c.word(text)
 	case c.dates > c.numbers:
-		if millis, isDate := parseISODate(text); isDate {
-			return millis, nil
-		}
-		return 0, fmt.Errorf("%.40q has dates like 2024-12-31, but here %.40q", c.Name, text)
+		return c.date(text)
 	}
 	mark := r.markFor(c, text)
 	if mark == eitherMark {
@@ -200,6 +204,20 @@ func (r *csvReader) cell(c *csvColumn, text string) (float64, error) {
 	return 0, fmt.Errorf("%.40q has numbers, but here %.40q; leave the cell empty if there is no value", c.Name, text)
 }
 
+func (c *csvColumn) date(text string) (float64, error) {
+	d := parseDate(text)
+	millis, isSure := d.in(c.orders)
+	switch {
+	case d.possible == 0:
+		return 0, fmt.Errorf("%.40q has dates, but here %.40q", c.Name, text)
+	case c.orders == 0 && d.possible != eitherOrder:
+		return 0, fmt.Errorf("%.40q has %.40q, and the day and month the other way round elsewhere; write dates as 2024-12-31", c.Name, text)
+	case !isSure:
+		return 0, fmt.Errorf("%.40q has %.40q, where the day or the month may come first; write dates as 2024-12-31", c.Name, text)
+	}
+	return millis, nil
+}
+
 func (c *csvColumn) word(text string) (float64, error) {
 	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") { // spreadsheets make them capitals
 		text = strings.ToLower(text)
@@ -208,12 +226,14 @@ func (c *csvColumn) word(text string) (float64, error) {
 	if !isNew {
 		return float64(position), nil
 	}
-	if possible, _ := marksOf(text); possible == 0 && formatted.MatchString(text) {
-		return 0, fmt.Errorf("%.40q has %.40q; save numbers with no unit or format, and dates as 2024-12-31", c.Name, text)
+	if otherDate.MatchString(text) {
+		return 0, fmt.Errorf("%.40q has %.40q, a date among words, or one whose century, month or zone is not certain; write dates as 2024-12-31", c.Name, text)
+	} else if possible, _ := marksOf(text); possible == 0 && formatted.MatchString(text) {
+		return 0, fmt.Errorf("%.40q has %.40q; save numbers with no unit or format", c.Name, text)
 	}
-	// A slip would be a class of its own, and renumber the others.
+	// A misspelling would be a class of its own, and renumber the others.
 	plain := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(text)), ".")
-	if other, isSlip := c.spellings[plain]; isSlip {
+	if other, isSpeltOtherwise := c.spellings[plain]; isSpeltOtherwise {
 		return 0, fmt.Errorf("%.40q has %+.40q, and %+.40q above; spell them alike, or declare both in an ARFF file", c.Name, text, other)
 	}
 	c.spellings[plain] = text

@@ -18,8 +18,8 @@ var (
 	groupedWithPoint = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([,'’\p{Zs}]\d{3})+(\.\d*)?$`)
 	groupedWithComma = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([.'’\p{Zs}]\d{3})+(,\d*)?$`)
 
-	// formatted is what a spreadsheet makes of a number, a date or a failed formula. As a word it would train nonsense.
-	formatted = regexp.MustCompile(`^([-+(]?\p{Sc}?\p{Zs}?[-+]?\d[\d.,'’\p{Zs}]*[%\p{Sc})-]?|(\d+/\d+/\d+|\d\d?[- ]\pL{3,}[- ]\d{2,4})( .*)?|#[A-Z/0]+[!?]|###+)$`)
+	// formatted is what a spreadsheet makes of a number or a failed formula. As a word it would train nonsense.
+	formatted = regexp.MustCompile(`^([-+(]?\p{Sc}?\p{Zs}?[-+]?\d[\d.,'’\p{Zs}]*[%\p{Sc})-]?|#[A-Z/0]+[!?]|###+)$`)
 )
 
 // parseLocalNumber reads a number with the given decimal mark, and perhaps with its thousands grouped.

@@ -61,17 +61,3 @@ func (p *datePattern) parse(text string) (millis float64, isDate bool) {
 	isZoneKnown := zone == "" || offset == 0 && (zone == "UTC" || zone == "GMT") // Go reads CET as UTC
 	return float64(date.UnixMilli()), err == nil && isZoneKnown
 }
-
-// parseISODate reads the only dates of a CSV file whose meaning is sure.
-func parseISODate(text string) (millis float64, isDate bool) {
-	if len(text) < len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
-		return 0, false
-	}
-	text = strings.Replace(text, " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if date, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
-			return float64(date.UnixMilli()), true
-		}
-	}
-	return 0, false
-}

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -10,7 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -26,7 +24,7 @@ var (
 	errNoRows         = errors.New("there are no rows")
 	errTooManyCells   = fmt.Errorf("the table has more than %d cells", MaxCells)
 	errTooManyColumns = fmt.Errorf("there are more than %d columns", maxColumns)
-	errTooManyValues  = fmt.Errorf("the table has more than %d distinct words", maxValues)
+	errTooManyValues  = columnFault{fmt.Errorf("the table has more than %d distinct words", maxValues)}
 )
 
 // Format is a kind of file, and the ending of its name.
@@ -46,7 +44,7 @@ func FormatOf(name string) (format Format, isKnown bool) {
 
 // Read reads a file in the format that its name says. The table has at least one row and one
 // column, and no infinite cell. An error names the file, the line and the cause.
-func Read(name string, content []byte) (*Table, error) {
+func Read(name string, content []byte, choice Choice) (*Table, error) {
 	format, isKnown := FormatOf(name)
 	if !isKnown {
 		return nil, fmt.Errorf("%s: the name of training data ends in %s or %s", name, ARFF, CSV)
@@ -55,34 +53,26 @@ func Read(name string, content []byte) (*Table, error) {
 	if format == CSV {
 		read = readCSV
 	}
-	text, err := decode(content)
-	if err != nil {
-		return nil, fmt.Errorf("%s:1: %w", name, err)
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(content))
+	if err != nil || strings.Contains(text, "\x00") {
+		return nil, fmt.Errorf("%s:1: this is not text; save it as UTF-8", name)
 	}
-	table, line, err := read(text)
+	table, line, err := read(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), choice)
+	if _, isOfColumn := errors.AsType[columnFault](err); isOfColumn {
+		err = fmt.Errorf("%w. To leave a column out, list the others in %s.properties, as features=a,b", err, strings.TrimSuffix(path.Base(name), path.Ext(name)))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: %w", name, max(1, line), err)
 	}
 	return table, nil
 }
 
-// decode gives UTF-8 whose lines end in LF. Without a byte order mark, what is not UTF-8 is Windows-1252.
-func decode(content []byte) (string, error) {
-	var unmarked transform.Transformer = transform.Nop
-	if !utf8.Valid(content) {
-		unmarked = charmap.Windows1252.NewDecoder()
+// checkText refuses a name or a word that no message could spell.
+func checkText(text string) error {
+	if !utf8.ValidString(text) {
+		return columnFault{fmt.Errorf("%.40q is not UTF-8; save the file as UTF-8", text)}
 	}
-	content, _, err := transform.Bytes(unicode.BOMOverride(unmarked), content)
-	if err != nil {
-		return "", err
-	}
-	if bytes.IndexByte(content, 0) >= 0 {
-		return "", errors.New("this is not text; save it as UTF-8")
-	}
-	if !utf8.Valid(content) {
-		return "", errors.New("the file is marked as UTF-8, but not all of it is")
-	}
-	return strings.ReplaceAll(strings.ReplaceAll(string(content), "\r\n", "\n"), "\r", "\n"), nil
+	return nil
 }
 
 // ParseNumber takes finite decimal numbers alone, where strconv also takes "Inf", "0x1p2" and "1_0".

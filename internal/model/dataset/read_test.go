@@ -73,7 +73,8 @@ var badARFF = []file{
 	{"a doubled quote", twoColumns + "1,'x''y'", `:5: a quote inside quotes is written \'`},
 	{"relational", "\n@attribute bag relational", `:2: attribute "bag": relational attributes are not supported`},
 	{"a name with a blank", "@attribute a b real", `:1: attribute "a": "b" is no type`},
-	{"two of a name", "@attribute a real\n@attribute a real", ":2: there are two attributes"},
+	{"two of a name", "@attribute a real\n@attribute a real\n@data", `:3: there are two columns named "a"`},
+	{"Windows-1252", "@attribute a {\xe9}", `:1: attribute "a": "\xe9" is not UTF-8`},
 	{"two of a value", "@attribute a {x,x}", `:1: attribute "a": "x" is listed twice`},
 	{"an open list", "@attribute a {x,y\n@data", ":1: attribute \"a\": found the end of the line"},
 	{"an index too high", twoColumns + "{2 1}", ":5: found \"2\" where } or an index from 0 to 1"},
@@ -90,7 +91,7 @@ var goodCSV = []file{
 	{"a mark and CRLF", "\ufeffa,b\r\n1,2\r\n", "a,b / 1 2"},
 	{"a lone CR", "a,b\r1,2\r", "a,b / 1 2"},
 	{"UTF-16 with tabs", utf16("a\tb\tc\r\n1\t\t2,5\r\n"), "a,b,c / 1 NaN 2.5"},
-	{"Windows-1252", "\xb0C,\x80\n1,2", "°C,€ / 1 2"},
+	{"a title in another encoding", "\xb0C\na,b\n1,2", "a,b / 1 2"},
 	{"semicolons and decimal commas", "t, C;v, mm\n1,5;2\n-3;1.234,5", "t, C,v, mm / 1.5 2 / -3 1234.5"},
 	{"semicolons and points", "a;b\n1.5;1.250", "a,b / 1.5 1.25"},
 	{"three decimals by custom", "a;b\n1,250;2", "a,b / 1.25 2"},
@@ -122,11 +123,15 @@ var badCSV = []file{
 	{"the same with semicolons", "a;b\n1.250;2", `:2: "a" has "1.250", which may be`},
 	{"both marks", "a;b\n1,5;1\n1.5;1", `:3: "a" has "1.5", but another decimal mark`},
 	{"percentages", "a,b\n5%,1", `:2: "a" has "5%"; save numbers with no unit`},
-	{"a local date", "a,b\n01/02/2024,1", `:2: "a" has "01/02/2024"`},
-	{"a month's name", "a,b\n1 Feb 2024,1", `:2: "a" has "1 Feb 2024"`},
+	{"a local date", "a,b\n01/02/2024,1", `:2: "a" has "01/02/2024", where the day or the month may come first`},
+	{"both orders", "a,b\n13/02/2024,1\n02/13/2024,1", `:2: "a" has "13/02/2024", and the day and month the other way round`},
+	{"no century", "a,b\n1 Feb 24,1", `:2: "a" has "1 Feb 24", a date among words, or one whose century`},
+	{"no such day", "a,b\n2024/02/28,1\n2024/02/30,1", `:3: "a" has dates, but here "2024/02/30"`},
+	{"a zone by name", "a,b\n2024/02/28 10:00:00 CET,1", `:2: "a" has "2024/02/28 10:00:00 CET", a date among words, or one whose century, month or zone`},
+	{"a name in Windows-1252", "\xb0C,b\n1,2", `:1: "\xb0C" is not UTF-8`},
 	{"a slip of case", "a,b\nworn,1\nWorn,1", `:3: "a" has "Worn", and "worn" above`},
 	{"two forms of an accent", "a,b\n\u00e9,1\ne\u0301,1", `:3: "a" has "e\u0301", and "\u00e9" above`},
-	{"a false mark", "\ufeffa\n\xfd", ":1: the file is marked as UTF-8"},
+	{"a false mark", "\ufeffa\n\xfd", `:2: "\xfd" is not UTF-8`},
 	{"too long", "a,b\n" + strings.Repeat(",", 2*maxRowSize), ":2: the row is longer than 1 MiB"},
 	{"too wide", strings.Repeat("a,", 3*maxColumns), ":1: there are more than 10000 columns"},
 }
@@ -135,7 +140,7 @@ func TestRead(t *testing.T) {
 	for name, files := range map[string][]file{"f.arff": goodARFF, "f.CSV": goodCSV} {
 		for _, f := range files {
 			t.Run(name+" "+f.name, func(t *testing.T) {
-				if table, err := Read(name, []byte(f.content)); err != nil {
+				if table, err := Read(name, []byte(f.content), Choice{}); err != nil {
 					t.Error(err)
 				} else if got := show(table); got != f.want {
 					t.Errorf("got  %q\nwant %q", got, f.want)
@@ -148,7 +153,7 @@ func TestRead(t *testing.T) {
 func TestAnErrorNamesTheFileTheLineAndTheCause(t *testing.T) {
 	for name, files := range map[string][]file{"f.arff": badARFF, "f.csv": badCSV} {
 		for _, f := range files {
-			if _, err := Read(name, []byte(f.content)); err == nil || !strings.HasPrefix(err.Error(), name+f.want) {
+			if _, err := Read(name, []byte(f.content), Choice{}); err == nil || !strings.HasPrefix(err.Error(), name+f.want) {
 				t.Errorf("%s: got %v, want %s%s", f.name, err, name, f.want)
 			}
 		}
@@ -161,7 +166,7 @@ func TestSparseRowsCannotFillMemory(t *testing.T) {
 		fmt.Fprintf(&text, "@attribute a%d real\n", i)
 	}
 	text.WriteString("@data\n" + strings.Repeat("{}\n", 1_000_000))
-	if _, err := Read("f.arff", []byte(text.String())); err == nil || err.Error() != "f.arff:12002: "+errTooManyCells.Error() {
+	if _, err := Read("f.arff", []byte(text.String()), Choice{}); err == nil || err.Error() != "f.arff:12002: "+errTooManyCells.Error() {
 		t.Error(err)
 	}
 }
@@ -176,7 +181,7 @@ func fuzz(f *testing.F, name string, seeds []file) {
 	}
 	placed := regexp.MustCompile(`^f\.\w+:[1-9]\d*: `)
 	f.Fuzz(func(t *testing.T, content []byte) {
-		table, err := Read(name, content)
+		table, err := Read(name, content, Choice{})
 		if err != nil {
 			if !placed.MatchString(err.Error()) || len(err.Error()) > 1500 {
 				t.Fatal(err)

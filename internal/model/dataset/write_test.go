@@ -14,7 +14,7 @@ func rewritten(t *testing.T, table *Table, format Format) *Table {
 	if err := table.Write(&out, format, "a relation"); err != nil {
 		t.Fatal(err)
 	}
-	again, err := Read("f"+string(format), out.Bytes())
+	again, err := Read("f"+string(format), out.Bytes(), Choice{})
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, &out)
 	}
@@ -80,7 +80,7 @@ func BenchmarkRead(b *testing.B) {
 		}
 		b.Run(string(format), func(b *testing.B) {
 			for b.Loop() {
-				if _, err := Read("f"+string(format), file.Bytes()); err != nil {
+				if _, err := Read("f"+string(format), file.Bytes(), Choice{}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -162,7 +162,7 @@ func TestEverySettingChangesTheModel(t *testing.T) {
 		}
 		usual := fingerprint(t, train(t, function, table, base), table, "%x")
 		for _, key := range Settings(function) {
-			if key != labelKey && fingerprint(t, train(t, function, table, base+" "+key+"="+values[key]), table, "%x") == usual {
+			if key != labelKey && key != featuresKey && fingerprint(t, train(t, function, table, base+" "+key+"="+values[key]), table, "%x") == usual {
 				t.Errorf("%s ignores %s", function, key)
 			}
 		}

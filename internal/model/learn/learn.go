@@ -117,4 +117,4 @@ func find(function string) (*learner, error) {
 	return &learners[i], nil
 }
 
-func (l *learner) settings() []string { return append(strings.Fields(l.keys), labelKey) }
+func (l *learner) settings() []string { return append(strings.Fields(l.keys), labelKey, featuresKey) }

@@ -89,7 +89,7 @@ func (p *plan) chooseFeatures() error {
 	case p.width == 0:
 		return fmt.Errorf("%s needs a numeric or nominal column as a feature; text and the label do not count", p.name)
 	case p.width > maxInputs && most > 0:
-		return fmt.Errorf("the features make %d inputs, over the limit of %d; each nominal value is one, and column %q has %d", p.width, maxInputs, widest, most)
+		return fmt.Errorf("the features make %d inputs, over the limit of %d; each nominal value is one, and column %q has %d. To leave it out, list the others in the setting features=a,b", p.width, maxInputs, widest, most)
 	case p.width > maxInputs:
 		return fmt.Errorf("there are %d features, over the limit of %d", p.width, maxInputs)
 	}

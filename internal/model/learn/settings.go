@@ -1,16 +1,53 @@
 package learn
 
 import (
+	"encoding/csv"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/model/dataset"
 )
 
 // labelKey names the column to predict. A learner that predicts none leaves that column out.
 const labelKey = "label"
+
+// featuresKey lists the columns to learn from. It is applied as the table is read.
+const featuresKey = "features"
+
+// Columns says which columns of a file a function reads. With no function, they are those that any would.
+func Columns(function string, settings map[string]string) (choice dataset.Choice, err error) {
+	choice.Label = settings[labelKey]
+	if l, err := find(function); err == nil {
+		choice.LastIsLabel = l.task.supervised()
+	}
+	if list, isSet := settings[featuresKey]; isSet {
+		choice.Features, err = parseFeatures(list)
+	}
+	return choice, err
+}
+
+func parseFeatures(list string) ([]string, error) {
+	reader := csv.NewReader(strings.NewReader(list))
+	reader.TrimLeadingSpace, reader.LazyQuotes = true, true
+	cells, _ := reader.Read() // with lazy quotes, it fails only if there is nothing
+	var names []string
+	for _, name := range cells {
+		if name = strings.TrimSpace(name); slices.Contains(names, name) {
+			return nil, fmt.Errorf("features names %.40q twice", name)
+		} else if name != "" {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return nil, errors.New("features is empty, but must list columns, as features=a,b")
+	}
+	return names, nil
+}
 
 type span struct {
 	least, most float64
@@ -43,7 +80,12 @@ func (l *learner) parse(settings map[string]string) (map[string]float64, error) 
 		if !slices.Contains(l.settings(), key) {
 			return nil, fmt.Errorf("%s has no setting %q; it takes %s", l.name, key, strings.Join(l.settings(), ", "))
 		}
-		if key == labelKey {
+		if key == featuresKey {
+			if _, err := parseFeatures(settings[key]); err != nil {
+				return nil, err
+			}
+		}
+		if key == labelKey || key == featuresKey {
 			continue
 		}
 		value, err := parseSetting(key, strings.TrimSpace(settings[key]))
