@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/apache/pulsar-client-go/pulsar"
-	"gopkg.in/yaml.v3"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
 )

@@ -11,9 +11,9 @@ import (
 	"sort"
 	"strconv"
 
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	"gopkg.in/yaml.v3"
 )
 
 const maxFileBytes = 8 << 20

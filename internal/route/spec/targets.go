@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/access"
 	"github.com/pulsar-filter/pulsar-filter/internal/yamlfile"
