@@ -9,6 +9,7 @@ WORKDIR /empty
 FROM scratch
 COPY --from=unpacked /filterd-*/filterd /filterd
 COPY --from=unpacked --chown=65532:0 /empty /run/filterd
+COPY --from=unpacked /filterd-*/licences /licences
 # Pulsar's image runs in group 0 too, and so may use the socket.
 USER 65532:0
 ENTRYPOINT ["/filterd"]

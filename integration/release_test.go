@@ -115,6 +115,17 @@ func TestTheReleaseArchive(t *testing.T) {
 			t.Errorf("the .nar and the archive hold different daemons for %s", platform)
 		}
 	}
+	for file, text := range map[string]string{
+		"licences/go/github.com/apache/pulsar-client-go/NOTICE": "Apache",
+		"licences/java/protobuf-javalite/LICENSE":               "Redistribution",
+		"licences/java/THIRD-PARTY.txt":                         "io.grpc:grpc-core",
+	} {
+		bundled, err := fs.ReadFile(nar, file)
+		s.check(err)
+		if !bytes.Contains(bundled, []byte(text)) || !bytes.Equal(bundled, read(outside.folder, releaseName+"-"+thisPlatform, file)) {
+			t.Errorf("%s lacks %q, or is another in the archive", file, text)
+		}
+	}
 	checkRelease(outside, filepath.Join(outside.folder, releaseName+"-"+thisPlatform, "filterd"))
 }
 
