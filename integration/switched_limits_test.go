@@ -37,6 +37,7 @@ func TestUnderTightLimitsAndAMeddlingFilter(t *testing.T) {
 	t.Run("reads in flight", checkReadsInFlight)
 	t.Run("a refilled context", checkARefilledContext)
 	t.Run("a hold", checkNothingOvertakesAHeldEntry)
+	t.Run("a replay passed over", checkKeySharedReturnsToItsReplays)
 }
 
 func checkTheSweepLeavesFewHoles(t *testing.T) {

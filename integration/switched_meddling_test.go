@@ -49,6 +49,19 @@ func checkARefilledContext(t *testing.T) {
 	}
 }
 
+func checkKeySharedReturnsToItsReplays(t *testing.T) {
+	for _, line := range []string{"3.0", "3.3"} {
+		skipOnPulsar(t, line, "its dispatcher looks ahead in another way")
+	}
+	s := newMeddledScene(t)
+	consumer := s.subscribe(pulsar.ConsumerOptions{Type: pulsar.KeyShared, SubscriptionProperties: selecting(inEU)})
+	s.publish(eu)
+	s.expect(consumer, 0)
+	s.drained("sub")
+	s.publish(meddled("look-ahead", eu)...)
+	s.expect(consumer, 1)
+}
+
 func checkNothingOvertakesAHeldEntry(t *testing.T) {
 	skipOnPulsar(t, "3.0", "a cursor's first read is of one entry, so none comes behind the held one")
 	s := newMeddledScene(t)

@@ -4,15 +4,17 @@ import java.lang.reflect.Field;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.bookkeeper.mledger.Entry;
+import org.apache.bookkeeper.mledger.impl.ManagedCursorImpl;
 import org.apache.pulsar.broker.service.EntryAndMetadata;
 import org.apache.pulsar.broker.service.Subscription;
+import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.broker.service.plugin.EntryFilter;
 import org.apache.pulsar.broker.service.plugin.FilterContext;
 import org.apache.pulsar.common.api.proto.KeyValue;
 
 /**
  * Runs before the plugin, and does to an entry's first offer what its property "meddle" says: what
- * a backlog analysis does to the context only by luck, or a fault.
+ * a backlog analysis does to the context, or a pause to a dispatcher, only by luck; or a fault.
  */
 public final class MeddlingFilter implements EntryFilter {
   private static final Set<String> OFFERED = ConcurrentHashMap.newKeySet();
@@ -26,6 +28,10 @@ public final class MeddlingFilter implements EntryFilter {
         switch (property.getValue()) {
           case "consumer" -> context.setConsumer(null);
           case "context" -> refillSlowly(context, subscription);
+          case "look-ahead" -> {
+            spendTheNextWakeOnLookingAhead(subscription);
+            return FilterResult.RESCHEDULE;
+          }
           default -> failAtTheNextRead(entry);
         }
       }
@@ -37,6 +43,20 @@ public final class MeddlingFilter implements EntryFilter {
     context.setSubscription(null);
     context.setConsumer(null);
     new Thread(() -> context.setSubscription(subscription)).start();
+  }
+
+  private static void spendTheNextWakeOnLookingAhead(Subscription subscription) {
+    var cursor = (ManagedCursorImpl) ((PersistentSubscription) subscription).getCursor();
+    Runnable onceItWaits =
+        () -> {
+          while (!cursor.hasPendingReadRequest()) {
+            Thread.yield();
+          }
+          synchronized (subscription.getDispatcher()) {
+            swap(subscription.getDispatcher(), "skipNextReplayToTriggerLookAhead", true);
+          }
+        };
+    new Thread(onceItWaits).start();
   }
 
   /** The buffer that throws first puts the real one back. */

@@ -188,19 +188,29 @@ record PulsarDispatcher(
     return list != null && list.call(inner) instanceof Map<?, ?> waiting && !waiting.isEmpty();
   }
 
+  /**
+   * Pulsar 4.0 passes over its replays once, to look ahead. It counts on a later wake, and with a
+   * filter none may come:
+   *
+   * <ol>
+   *   <li>A read at the topic's end finds its consumer full, and becomes replays.
+   *   <li>A pause borrows the permits before the dispatcher looks ahead, and takes in all flows.
+   *   <li>The pause ends with one wake, which is spent on a read that waits for a new entry.
+   * </ol>
+   */
   @Override
   public boolean mayNeglectReplays() {
-    return STUCK != null
-        && STUCK.isOf(inner)
-        && ((PersistentDispatcherMultipleConsumers) inner).getNumberOfMessagesInReplay() > 0;
+    return subscription.type() == SubType.KEY_SHARED
+        && inner instanceof PersistentDispatcherMultipleConsumers shared
+        && shared.getNumberOfMessagesInReplay() > 0;
   }
 
   @Override
   public void resumeReplays() {
-    if (STUCK.isOf(inner)) {
+    if (STUCK != null && STUCK.isOf(inner)) {
       STUCK.set(inner, false);
-      wake();
     }
+    wake();
   }
 
   @Override

@@ -174,6 +174,6 @@ abstract class SimDispatcher implements Dispatcher {
 
   @Override
   public void resumeReplays() {
-    throw new UnsupportedOperationException("only Pulsar 3 neglects them");
+    throw new UnsupportedOperationException("it neglects none");
   }
 }
