@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 func claim(codec entrytest.Codec, body []byte, size, count int) []byte {

@@ -7,11 +7,11 @@ import (
 	"iter"
 	"net/http"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/internal/receive"
-	"github.com/pulsar-filter/pulsar-filter/internal/registry"
-	"github.com/pulsar-filter/pulsar-filter/internal/stored"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/receive"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/registry"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 

@@ -16,10 +16,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/access"
-	"github.com/pulsar-filter/pulsar-filter/internal/connection"
-	"github.com/pulsar-filter/pulsar-filter/internal/keeper"
-	"github.com/pulsar-filter/pulsar-filter/internal/receive"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/access"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/connection"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/keeper"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/receive"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 

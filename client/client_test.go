@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
-	"github.com/pulsar-filter/pulsar-filter/internal/connection"
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/connection"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 // The tests that need a broker are in integration/.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/receive"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/receive"
 )
 
 // Consumer receives from one subscription. It is safe for concurrent use.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/transaction"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/transaction"
 )
 
 // coordinators remembers whether the cluster has transactions, so that all of a session goes by one answer.

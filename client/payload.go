@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/internal/registry"
-	"github.com/pulsar-filter/pulsar-filter/internal/stored"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/registry"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 

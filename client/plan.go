@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/internal/receive"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/receive"
 )
 
 // plan is what a call to Subscribe or Browse asks for.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/access"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/access"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 

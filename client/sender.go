@@ -7,8 +7,8 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/connection"
-	"github.com/pulsar-filter/pulsar-filter/internal/intact"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/connection"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/intact"
 )
 
 var compressionTypes = [...]pulsar.CompressionType{pulsar.NoCompression, pulsar.LZ4, pulsar.ZLib, pulsar.ZSTD, pulsar.SNAPPY}

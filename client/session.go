@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/receive"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/receive"
 )
 
 // SessionOption configures [Connection.NewSession]. Each [AckMode] is one.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/intact"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/internal/transaction"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/intact"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/transaction"
 )
 
 // abortPatience is short, since a transaction's timeout does the same.

@@ -13,8 +13,8 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/internal/receive"
-	"github.com/pulsar-filter/pulsar-filter/internal/transaction"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/receive"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/transaction"
 )
 
 // ErrCommitFailed marks a commit that has not succeeded. What the transaction received is delivered again.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
-	"github.com/pulsar-filter/pulsar-filter/internal/workload"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/workload"
 )
 
 // BenchmarkRoundTrip is what a caught-up subscription pays for one entry.

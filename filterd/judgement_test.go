@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 )
 

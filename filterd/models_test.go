@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
-	"github.com/pulsar-filter/pulsar-filter/internal/modeltest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/modeltest"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/client"
-	"github.com/pulsar-filter/pulsar-filter/internal/operator"
-	"github.com/pulsar-filter/pulsar-filter/internal/route"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/route"
 )
 
 // within runs a part of a test on the same topic. It has a short deadline, since a message that is lost says nothing.

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/pulsar-filter/pulsar-filter/client"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
 // sendRegions sends numbered texts, in batches of the size.

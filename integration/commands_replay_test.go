@@ -11,8 +11,8 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
-	"github.com/pulsar-filter/pulsar-filter/internal/operator"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
 const slip = "region = 'EU'"

@@ -13,7 +13,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar/log"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/access"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/access"
 )
 
 func TestSubCoversEveryPartition(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
-	"github.com/pulsar-filter/pulsar-filter/internal/route/target"
-	"github.com/pulsar-filter/pulsar-filter/internal/stored"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/route/target"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 type trialGroup struct {

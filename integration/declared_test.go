@@ -15,8 +15,8 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/client"
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
-	"github.com/pulsar-filter/pulsar-filter/internal/declare"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/declare"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
 // declaring moves the scene to the topic "orders-1" of a namespace of its own.

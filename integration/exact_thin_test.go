@@ -16,8 +16,8 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/client"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
-	documents "github.com/pulsar-filter/pulsar-filter/internal/workload"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
+	documents "github.com/pulsar-filter/pulsar-filter/internal/testing/workload"
 )
 
 const (

@@ -15,9 +15,9 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
-	"github.com/pulsar-filter/pulsar-filter/internal/jsonline"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/jsonline"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 // numbersIn reads the payloads of grep's lines.

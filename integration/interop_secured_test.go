@@ -14,7 +14,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/client"
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/testcert"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/testcert"
 )
 
 func checkClientOnASecuredBroker(t *testing.T, secured *harness.Secured) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/client"
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/modeltest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/modeltest"
 )
 
 // scoredAbove9 needs x from 5 under a slope of 2, and from 1 under a slope of 10.

@@ -14,8 +14,8 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar/log"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/access"
-	"github.com/pulsar-filter/pulsar-filter/internal/testcert"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/access"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/testcert"
 )
 
 func order(id int) *pulsar.ProducerMessage {

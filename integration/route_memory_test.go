@@ -11,7 +11,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/route"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/route"
 )
 
 // The route runs in this process, so that its heap can be measured.

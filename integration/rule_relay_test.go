@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/listen"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/listen"
 	filterdpb "github.com/pulsar-filter/pulsar-filter/proto"
 )
 

@@ -18,7 +18,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar/crypto"
 
 	"github.com/pulsar-filter/pulsar-filter/client"
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 // In each of these cases Starlight for JMS's filter or client loses a message, stalls, or gives a wrong answer.

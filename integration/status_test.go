@@ -12,7 +12,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 	"github.com/prometheus/common/model"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/operator"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
 )
 
 // awaitState runs filterd status until the scene's subscription "sub" is in a state, and holds doctor and the metric to the same.

@@ -6,7 +6,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/modeltest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/modeltest"
 )
 
 func TestTheBundledDaemonScoresWithTheTenantsModel(t *testing.T) {

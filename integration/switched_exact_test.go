@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/testcert"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/testcert"
 )
 
 func TestExactBatchesWithoutTheBrokersBatchIndexAck(t *testing.T) {

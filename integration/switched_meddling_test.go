@@ -9,7 +9,7 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 // These checks are for a broker that has broker/MeddlingFilter.java.

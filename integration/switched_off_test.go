@@ -11,7 +11,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/testcert"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/testcert"
 )
 
 // These tests need other settings, so they restart the broker. Their file's name makes them the last.

@@ -8,7 +8,7 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 	"github.com/apache/pulsar-client-go/pulsar/log"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/access"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/access"
 )
 
 // neverInStarlight is an ordinary selector in the default dialect, and can never be true in Starlight's.

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/access"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/access"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
 // The checks reach the broker only through secured: cluster.Admin and library speak no TLS.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/client"
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
 // shadow creates the scene's topic and a shadow topic of it, each with so many partitions, and returns the shadow's scene.

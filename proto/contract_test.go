@@ -6,7 +6,7 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/compattest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/compattest"
 )
 
 func TestTheContractIsKept(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// That no change is missed is for internal/upgradetest to show.
+// That no change is missed is for internal/testing/upgradetest to show.
 func TestChangesSpareWhatCanOnlyGain(t *testing.T) {
 	for source, want := range map[string]string{
 		"region = 'eu' AND total > 100":                        "[]",

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 

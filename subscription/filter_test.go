@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 type settings = map[string]string

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 func FuzzEntry(f *testing.F) {

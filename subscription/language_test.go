@@ -8,9 +8,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
-	"github.com/pulsar-filter/pulsar-filter/internal/jsonline"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/jsonline"
 	"github.com/pulsar-filter/pulsar-filter/internal/payload"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/internal/modeltest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/modeltest"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 

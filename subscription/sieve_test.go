@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 // unsieved judges with the sieve switched off, and then puts it back.

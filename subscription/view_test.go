@@ -3,7 +3,7 @@ package subscription
 import (
 	"testing"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 func outcomeOf(d *Decision, index int) string {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/declare"
-	"github.com/pulsar-filter/pulsar-filter/internal/operator"
-	"github.com/pulsar-filter/pulsar-filter/internal/yamlfile"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/declare"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/yamlfile"
 )
 
 func applyCommand() *cobra.Command {

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/clientconf"
-	"github.com/pulsar-filter/pulsar-filter/internal/operator"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/clientconf"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/explain"
-	"github.com/pulsar-filter/pulsar-filter/internal/jsonline"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/explain"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/jsonline"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )

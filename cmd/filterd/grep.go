@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/jsonline"
-	"github.com/pulsar-filter/pulsar-filter/internal/operator"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/jsonline"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
 	"github.com/pulsar-filter/pulsar-filter/internal/model"
 	"github.com/pulsar-filter/pulsar-filter/internal/model/learn"
-	"github.com/pulsar-filter/pulsar-filter/internal/operator"
 )
 
 func modelCommand() *cobra.Command {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
 	"github.com/pulsar-filter/pulsar-filter/internal/model/dataset"
-	"github.com/pulsar-filter/pulsar-filter/internal/operator"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 

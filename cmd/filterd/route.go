@@ -15,11 +15,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/access"
-	"github.com/pulsar-filter/pulsar-filter/internal/monitor"
-	"github.com/pulsar-filter/pulsar-filter/internal/route"
-	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
-	"github.com/pulsar-filter/pulsar-filter/internal/yamlfile"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/monitor"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/route"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/route/spec"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/yamlfile"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/access"
 )
 
 type routeOptions struct {

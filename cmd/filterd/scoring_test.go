@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/modeltest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/modeltest"
 )
 
 func scoringDirectory(t *testing.T) string {

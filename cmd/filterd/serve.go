@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pulsar-filter/pulsar-filter/filterd"
-	"github.com/pulsar-filter/pulsar-filter/internal/listen"
-	"github.com/pulsar-filter/pulsar-filter/internal/monitor"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/listen"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/monitor"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/access"
-	"github.com/pulsar-filter/pulsar-filter/internal/operator"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/access"
 )
 
 func statusCommand() *cobra.Command {

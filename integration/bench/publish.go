@@ -10,7 +10,7 @@ import (
 
 	"github.com/apache/pulsar-client-go/pulsar"
 
-	documents "github.com/pulsar-filter/pulsar-filter/internal/workload"
+	documents "github.com/pulsar-filter/pulsar-filter/internal/testing/workload"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
 // Each contestant repeats a workload before it is measured: for shortWarmUp, and then up to

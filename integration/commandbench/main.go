@@ -22,7 +22,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/internal/workload"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/workload"
 )
 
 type load struct {

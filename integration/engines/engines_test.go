@@ -19,8 +19,8 @@ import (
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
-	"github.com/pulsar-filter/pulsar-filter/internal/entrytest"
-	"github.com/pulsar-filter/pulsar-filter/internal/workload"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/workload"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )

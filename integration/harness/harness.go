@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
 // ErrUnavailable means that this machine or checkout lacks something that the broker needs.

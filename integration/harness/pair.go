@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
 // Pair is two brokers, each with its own daemon, that share a ZooKeeper and a bookie.

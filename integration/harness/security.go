@@ -12,9 +12,9 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/access"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
-	"github.com/pulsar-filter/pulsar-filter/internal/testcert"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/access"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/testcert"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar"
 	"github.com/apache/pulsar-client-go/pulsar/log"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/route"
-	"github.com/pulsar-filter/pulsar-filter/internal/route/spec"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/route"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/route/spec"
 )
 
 // route has a selector that every message matches, so both it and the broker judge each one.

@@ -20,8 +20,8 @@ import (
 	"github.com/apache/pulsar-client-go/pulsar/log"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
-	"github.com/pulsar-filter/pulsar-filter/internal/workload"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/workload"
 )
 
 type load struct {

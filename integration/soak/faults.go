@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
 // daemonDeadline is the broker's filterdTimeoutMillis.

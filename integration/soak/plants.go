@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/harness"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
 // A plant is a wrong done on purpose and left out of the record, to show that the checker notices.

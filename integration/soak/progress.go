@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/integration/soak/history"
-	"github.com/pulsar-filter/pulsar-filter/internal/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
 // patience is how long the subscriptions that are behind may all stand still.

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The properties of every subscription that two patterns match. internal/declare writes these, and
+ * The properties of every subscription that two patterns match. internal/app/declare writes these, and
  * its testdata/stored.txt binds the two.
  */
 record Declaration(List<String> topic, List<String> subscription, Map<String, String> properties) {

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.TestFactory;
 
 class DeclarationTest {
   /** The tests of the code that writes declarations read the same file. */
-  private static final Path CASES = Path.of("../internal/declare/testdata/stored.txt");
+  private static final Path CASES = Path.of("../internal/app/declare/testdata/stored.txt");
 
   @TestFactory
   Stream<DynamicTest> eachSubscriptionGetsWhatIsStoredForIt() throws IOException {
