@@ -15,7 +15,7 @@ dist: $(HOOK_JAR)
 	for platform in $(sort $(PLATFORMS) $(BUNDLED_PLATFORMS)); do \
 		name=filterd-$(VERSION)-$$platform && \
 		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(GO_BUILD) -ldflags "-s -w -X main.version=$(VERSION)" -o build/dist/$$name/filterd ./cmd/filterd && \
-		cp -R README.md CHANGELOG.md docs monitoring build/dist/licences build/dist/$$name && \
+		cp -R README.md CHANGELOG.md CONTRIBUTING.md docs monitoring build/dist/licences build/dist/$$name && \
 		tar -czf "$(DIST)/$$name.tar.gz" -C build/dist $$name || exit 1; \
 	done
 	$(call pack_nar,"$(DIST)/filterd-$(VERSION).nar",build/dist/nar,$(foreach each,$(BUNDLED_PLATFORMS),$(each)=build/dist/filterd-$(VERSION)-$(each)/filterd))

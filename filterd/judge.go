@@ -37,7 +37,7 @@ type judging struct {
 func (s *session) judge(request *pb.Judge, size int, done func()) error {
 	t := s.rules.topic(request.GetTopic())
 	j := &judging{session: s, request: request, topic: t, version: t.read(), tally: tally{began: time.Now()}}
-	if size <= s.limits.briefRequest && j.version.isReady() && size*t.judging.bytes <= briefWork && !s.backlog.peerIsBehind() {
+	if size <= s.limits.briefRequest && j.version.isReady() && size*t.judging.bytes <= briefWork && !s.inFlight.peerIsBehind() {
 		j.job = s.scheduler.beginBrief(t.tenant)
 	}
 	if j.reading = j.job != nil; !j.reading {
@@ -71,8 +71,8 @@ func (j *judging) run(done func()) {
 func (j *judging) awaitTurn() {
 	<-j.version.ready
 	for {
-		j.backlog.awaitPeer()
-		if j.job = j.scheduler.begin(j.ctx, j.topic.tenant); j.job == nil || !j.backlog.peerIsBehind() {
+		j.inFlight.awaitPeer()
+		if j.job = j.scheduler.begin(j.ctx, j.topic.tenant); j.job == nil || !j.inFlight.peerIsBehind() {
 			return
 		}
 		j.job.end()

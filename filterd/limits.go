@@ -26,10 +26,10 @@ const (
 	maxLacksSize = 4 << 20
 
 	// A stream is not read while it has this many requests, or bytes of them, unanswered.
-	maxBacklogRequests = 256
-	maxBacklogSize     = 32 << 20
-	// maxTotalBacklog is for all streams together. Past it, each gets one request at a time.
-	maxTotalBacklog = 256 << 20
+	maxInFlightRequests = 256
+	maxInFlightSize     = 32 << 20
+	// maxTotalInFlight is for all streams together. Past it, each gets one request at a time.
+	maxTotalInFlight = 256 << 20
 	// maxUnsent is how many bytes of answers may wait for a peer before its other requests wait too.
 	maxUnsent = 16 << 20
 

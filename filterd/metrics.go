@@ -42,7 +42,7 @@ func newMetrics(s *service) *metrics {
 	gauge("sessions", "Open streams.", func() int { return int(s.streams.Load()) })
 	gauge("rules", "Rules in force.", func() int { return s.ruleQuota.inUse().count })
 	gauge("rule_bytes", "Bytes of those rules' topics, keys and values.", func() int { return s.ruleQuota.inUse().bytes })
-	gauge("backlog_bytes", "Memory held by requests that are not yet answered.", func() int { return int(s.totalBacklog.Load()) })
+	gauge("backlog_bytes", "Memory held by requests that are not yet answered.", func() int { return int(s.totalInFlight.Load()) })
 
 	for state := range s.models.Counts() {
 		m.collectors = append(m.collectors, prometheus.NewGaugeFunc(prometheus.GaugeOpts{

@@ -50,11 +50,11 @@ func (s *session) reportOutdated() {
 			return
 		}
 		for _, id := range s.rules.takeOutdated() {
-			if !s.backlog.enter(0) { // which keeps the stream open for the send
+			if !s.inFlight.enter(0) { // which keeps the stream open for the send
 				return
 			}
 			s.send(&pb.Response{Kind: &pb.Response_RuleOutdated{RuleOutdated: &pb.RuleOutdated{Id: id}}}, 0)
-			s.backlog.leave(0)
+			s.inFlight.leave(0)
 		}
 	}
 }

@@ -34,8 +34,8 @@ func (h hook) expectAnswers(t *testing.T, count int) {
 
 func TestAFullStreamIsNotRead(t *testing.T) {
 	for _, c := range []struct{ count, padding, most int }{
-		{100, 1 << 20, (maxBacklogSize+flowWindow)>>20 + 2},
-		{1000, 0, maxBacklogRequests + flowWindow/smallRequest + 8},
+		{100, 1 << 20, (maxInFlightSize+flowWindow)>>20 + 2},
+		{1000, 0, maxInFlightRequests + flowWindow/smallRequest + 8},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s, connection := startService(t)
@@ -55,7 +55,7 @@ func TestAllBacklogsTogetherAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, connection := startService(t)
 		g, h := newGate(t, s), open(t, connection)
-		s.totalBacklog.Add(maxTotalBacklog) // as if other streams held it
+		s.totalInFlight.Add(maxTotalInFlight) // as if other streams held it
 		h.flood(3, judge(nil, sticky))
 		synctest.Wait()
 		if g.stuck.Load() != 1 {

@@ -74,7 +74,7 @@ type service struct {
 	backlogSchemaQuota   *quota
 	earlierSchemas       *earlierSchemas
 	streams, calls       atomic.Int64
-	totalBacklog         atomic.Int64
+	totalInFlight        atomic.Int64
 }
 
 func newService(log *slog.Logger, l limits) *service {

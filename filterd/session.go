@@ -32,7 +32,7 @@ type session struct {
 	ended    chan error // why nothing more will be read
 	rules    *ruleBook
 	schemas  *schemaBook
-	backlog  *backlog
+	inFlight *inFlight
 	sending  chan struct{} // holds a token during each send
 	watching sync.Once     // for models that change
 
@@ -55,7 +55,7 @@ func (s *service) session(_ any, stream grpc.ServerStream) error {
 	s.log.Info("session opened")
 	ss := &session{
 		service: s, stream: stream, ended: make(chan error, 1), sending: make(chan struct{}, 1),
-		rules: newRuleBook(), backlog: newBacklog(&s.totalBacklog), schemaAllowance: s.schemaQuota,
+		rules: newRuleBook(), inFlight: newInFlight(&s.totalInFlight), schemaAllowance: s.schemaQuota,
 		schemas: &schemaBook{earlier: s.earlierSchemas, ids: map[uint64]*bookedSchema{}},
 	}
 	ss.ctx, ss.fail = context.WithCancelCause(stream.Context())
@@ -79,7 +79,7 @@ func (s *session) run() (err error) {
 		err = errStopping
 	case <-s.ctx.Done():
 	}
-	s.backlog.close()
+	s.inFlight.close()
 	s.rules.close()
 	s.schemas.close()
 	if s.ctx.Err() != nil {
@@ -119,13 +119,13 @@ func (s *session) handle(r *request) (err error) {
 	case isPing:
 		size = 0
 	}
-	if !s.backlog.enter(size) {
+	if !s.inFlight.enter(size) {
 		r.release()
 		return errStopping
 	}
 	done := func() {
 		r.release()
-		s.backlog.leave(size)
+		s.inFlight.leave(size)
 	}
 	switch kind := message.GetKind().(type) {
 	case *pb.Request_AddRule:
@@ -183,8 +183,8 @@ func (s *session) orFail(work func()) {
 
 // send sends nothing once work may have been abandoned. The response counts for size bytes while it waits.
 func (s *session) send(response *pb.Response, size int) {
-	s.backlog.addUnsent(size)
-	defer s.backlog.addUnsent(-size)
+	s.inFlight.addUnsent(size)
+	defer s.inFlight.addUnsent(-size)
 	s.sending <- struct{}{}
 	defer func() { <-s.sending }()
 	if s.ctx.Err() != nil {

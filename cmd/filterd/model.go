@@ -87,13 +87,13 @@ It exits 1 if no function gives a model.`,
 		if function != "" && !slices.Contains(functions, function) {
 			return nil, false, fmt.Errorf("there is no function %.40q; there are %s", args[1], strings.Join(functions, ", "))
 		}
-		portrait, err := model.Describe(command.Context(), dir, tenant, args[0], function)
+		summary, err := model.Describe(command.Context(), dir, tenant, args[0], function)
 		if err != nil {
 			if !command.Flags().Changed("models") {
 				err = errors.Join(err, errors.New("hint: names are relative to --models, which is the current directory"))
 			}
 			return nil, false, err
 		}
-		return operator.ModelPortrait{Portrait: portrait}, slices.ContainsFunc(portrait.Functions, func(fit model.Fit) bool { return fit.Fault == "" }), nil
+		return operator.ModelSummary{Summary: summary}, slices.ContainsFunc(summary.Functions, func(fit model.Fit) bool { return fit.Fault == "" }), nil
 	})
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func modelSampleCommand() *cobra.Command {
-	var options operator.HarvestOptions
+	var options operator.TrainingSampleOptions
 	var output, source string
 	var asCSV bool
 	var models modelFlags
@@ -65,16 +65,16 @@ column. Put the label last. A file is replaced in one step, so it may be in a mo
 		if output == "" { // the data takes standard output, so the report stands aside
 			command.SetOut(command.ErrOrStderr())
 		}
-		return onCluster(command, func(ctx context.Context, cluster *operator.Cluster) (*operator.Harvest, error) {
+		return onCluster(command, func(ctx context.Context, cluster *operator.Cluster) (*operator.TrainingSample, error) {
 			cluster.Models = opened
-			harvest, err := cluster.Harvest(ctx, options)
+			sample, err := cluster.TrainingSample(ctx, options)
 			if meter.clear(); err != nil {
 				return nil, err
 			}
 			if output == "" {
-				return harvest, harvest.Table.Write(stdout, format, harvest.Topic)
+				return sample, sample.Table.Write(stdout, format, sample.Topic)
 			}
-			return harvest, saveHarvest(output, format, harvest)
+			return sample, saveSample(output, format, sample)
 		}, nil)
 	}
 	return addClusterFlags(command)
@@ -127,14 +127,14 @@ func compileCondition(command *cobra.Command, argument string) (*selector.Expres
 	})
 }
 
-// saveHarvest renames a hidden draft into place, so that no daemon sees half a file.
-func saveHarvest(name string, format dataset.Format, harvest *operator.Harvest) error {
+// saveSample renames a hidden draft into place, so that no daemon sees half a file.
+func saveSample(name string, format dataset.Format, sample *operator.TrainingSample) error {
 	draft, err := os.OpenFile(filepath.Join(filepath.Dir(name), ".sample-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	if err := errors.Join(harvest.Table.Write(draft, format, harvest.Topic), draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(sample.Table.Write(draft, format, sample.Topic), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft.Name(), name)

@@ -63,11 +63,11 @@ func holdings(item model.Item) string {
 	return text
 }
 
-// ModelPortrait is one model's file.
-type ModelPortrait struct{ *model.Portrait }
+// ModelSummary is one model's file.
+type ModelSummary struct{ *model.Summary }
 
 // Print writes the columns, and then the functions, grouped by what they take and give.
-func (p ModelPortrait) Print(w io.Writer) {
+func (p ModelSummary) Print(w io.Writer) {
 	if p.Rows == 0 {
 		fmt.Fprintf(w, "%s: %s\n", p.File, p.Kind)
 	} else {

@@ -146,9 +146,9 @@ func (r *runner) run(from source) {
 // consume takes the topic whose schemas the messages have.
 func (r *runner) consume(from source, topic string) error {
 	defer from.Close()
-	in := &intake{runner: r, source: from, partitions: map[string]*partition{}}
-	in.schemas.Source = registry.Source{Topic: topic, Admin: &r.admin, Client: r.library}
-	err := in.run()
+	dp := &dispatcher{runner: r, source: from, partitions: map[string]*partition{}}
+	dp.schemas.Source = registry.Source{Topic: topic, Admin: &r.admin, Client: r.library}
+	err := dp.run()
 	r.sinks.running.Wait()
 	if left := r.sinks.pending; left > 0 {
 		r.log.Warn("the route stops with messages unfinished, which will come again", "messages", left)

@@ -17,15 +17,15 @@ const (
 	acknowledged
 	committed    // a transaction has acknowledged it
 	dropped      // to be acknowledged with the rest of its batch
-	recalled     // acknowledged in an earlier delivery
+	ackedEarlier // acknowledged in an earlier delivery
 	droppedAgain // judged anew, since the selector may have been widened
 	handedBack
 	leftForAnother // handed back unseen
 )
 
 func (s ackState) comesBack() bool { return s == handedBack || s == leftForAnother }
-func (s ackState) isRepeat() bool  { return s == recalled || s == droppedAgain }
-func (s ackState) wasShown() bool  { return s == acknowledged || s == committed || s == recalled }
+func (s ackState) isRepeat() bool  { return s == ackedEarlier || s == droppedAgain }
+func (s ackState) wasShown() bool  { return s == acknowledged || s == committed || s == ackedEarlier }
 
 // batch holds the states of the members that came in one delivery.
 type batch struct {

@@ -14,12 +14,12 @@ func TestWhenFinishedMembersAreAcknowledgedAgain(t *testing.T) {
 		earlier, now, noted []ackState
 		want                bool
 	}{
-		"nothing comes back":        {[]ackState{recalled, handedBack}, []ackState{recalled, acknowledged}, []ackState{recalled, acknowledged}, true},
-		"a failure keeps its count": {[]ackState{acknowledged, handedBack}, []ackState{recalled, handedBack}, []ackState{recalled, handedBack}, false},
+		"nothing comes back":        {[]ackState{ackedEarlier, handedBack}, []ackState{ackedEarlier, acknowledged}, []ackState{ackedEarlier, acknowledged}, true},
+		"a failure keeps its count": {[]ackState{acknowledged, handedBack}, []ackState{ackedEarlier, handedBack}, []ackState{ackedEarlier, handedBack}, false},
 		"a failure beside a miss":   {[]ackState{dropped, handedBack}, []ackState{dropped, handedBack}, []ackState{droppedAgain, handedBack}, false},
 		"a new miss":                {[]ackState{handedBack, handedBack}, []ackState{dropped, handedBack}, []ackState{dropped, handedBack}, false},
-		"shared, a first time":      {[]ackState{acknowledged, leftForAnother}, []ackState{recalled, leftForAnother}, []ackState{recalled, leftForAnother}, true},
-		"shared, a second time":     {[]ackState{recalled, leftForAnother}, []ackState{recalled, leftForAnother}, []ackState{recalled, leftForAnother}, false},
+		"shared, a first time":      {[]ackState{acknowledged, leftForAnother}, []ackState{ackedEarlier, leftForAnother}, []ackState{ackedEarlier, leftForAnother}, true},
+		"shared, a second time":     {[]ackState{ackedEarlier, leftForAnother}, []ackState{ackedEarlier, leftForAnother}, []ackState{ackedEarlier, leftForAnother}, false},
 		"shared, with only a miss":  {[]ackState{droppedAgain, leftForAnother}, []ackState{dropped, leftForAnother}, []ackState{droppedAgain, leftForAnother}, false},
 	} {
 		a := &batch{states: make([]ackState, len(c.now)), came: len(c.now)}

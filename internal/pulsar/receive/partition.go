@@ -215,7 +215,7 @@ func (p *partition) take(from *intact.Consumer, received pulsar.Message, now tim
 	for _, m := range stored.Messages {
 		d := &Delivery{entry: e, message: m, index: m.ID().BatchIdx()}
 		if earlier != nil && earlier[d.index].wasShown() {
-			d.settle(recalled, 0)
+			d.settle(ackedEarlier, 0)
 		} else {
 			p.filter.add(d, now)
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/model/scoring"
 )
 
-// Portrait is a model's file, and what functions make of it.
-type Portrait struct {
+// Summary is a model's file, and what functions make of it.
+type Summary struct {
 	File      string          `json:"file"` // relative to the directory
 	Kind      string          `json:"kind"`
 	Rows      int             `json:"rows,omitempty"`
@@ -55,7 +55,7 @@ type Figure struct {
 
 // Describe finds a model as a tenant's selector would, and trains and grades it for a function.
 // With no function it tries all that could take the file. A function's failure is in its Fit.
-func Describe(ctx context.Context, dir, tenant, name, function string) (*Portrait, error) {
+func Describe(ctx context.Context, dir, tenant, name, function string) (*Summary, error) {
 	functions := []string{function}
 	if function == "" && isTrainingData(name) {
 		functions = learn.Functions()
@@ -79,7 +79,7 @@ func Describe(ctx context.Context, dir, tenant, name, function string) (*Portrai
 	if err != nil {
 		return nil, err
 	}
-	p := &Portrait{File: m.file, Kind: kindOf(name)}
+	p := &Summary{File: m.file, Kind: kindOf(name)}
 	if p.Kind == savedModelKind {
 		made, err := produce(ctx, m, TensorFlow)
 		if err != nil {

@@ -30,8 +30,8 @@ const (
 // pendingRetry paces the wait for a schema or a model.
 var pendingRetry = spec.Retry{First: 20 * time.Millisecond, Longest: time.Second}
 
-// intake turns a route's messages into work for its sinks, one after another.
-type intake struct {
+// dispatcher turns a route's messages into work for its sinks, one after another.
+type dispatcher struct {
 	*runner
 	source     source
 	schemas    schemas
@@ -51,76 +51,76 @@ type partition struct {
 }
 
 // run returns when the source fails or the route is to stop.
-func (in *intake) run() error {
+func (dp *dispatcher) run() error {
 	group := make([]delivery, 0, maxGroup)
-	for ctx, draining := in.taking, false; ; {
-		group, err := in.source.Next(ctx, group)
+	for ctx, draining := dp.taking, false; ; {
+		group, err := dp.source.Next(ctx, group)
 		for arrived, i := time.Now(), 0; i < len(group) && err == nil; i++ {
 			// A batch is acknowledged whole, so one that was left half done would be repeated.
-			if p := in.partitions[group[i].Message().Topic()]; in.taking.Err() == nil || p != nil && p.inEntry {
-				err = in.take(group[i], arrived)
+			if p := dp.partitions[group[i].Message().Topic()]; dp.taking.Err() == nil || p != nil && p.inEntry {
+				err = dp.take(group[i], arrived)
 			}
 		}
 		clear(group)
 		switch {
-		case err != nil && (draining || !errors.Is(err, context.Canceled)), in.working.Err() != nil:
+		case err != nil && (draining || !errors.Is(err, context.Canceled)), dp.working.Err() != nil:
 			return err
-		case in.taking.Err() == nil:
-		case !slices.ContainsFunc(slices.Collect(maps.Values(in.partitions)), func(p *partition) bool { return p.inEntry }):
+		case dp.taking.Err() == nil:
+		case !slices.ContainsFunc(slices.Collect(maps.Values(dp.partitions)), func(p *partition) bool { return p.inEntry }):
 			return nil
 		case !draining:
 			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(in.working, entryPatience)
+			ctx, cancel = context.WithTimeout(dp.working, entryPatience)
 			defer cancel()
 			draining = true
 		}
 	}
 }
 
-// errLeft ends the intake, since no later message may pass the one that is left.
+// errLeft ends the dispatcher, since no later message may pass the one that is left.
 var errLeft = errors.New("a message was left for the next start")
 
-func (in *intake) take(d delivery, arrived time.Time) (err error) {
+func (dp *dispatcher) take(d delivery, arrived time.Time) (err error) {
 	m := d.Message()
 	if m.GetEncryptionContext() != nil { // a copy would lack its keys, so it can be no dead letter either
-		in.counters.outcomes[undecided].Inc()
-		in.sinks.complain("an encrypted message cannot be read, and stays unacknowledged", "id", target.ID(m))
+		dp.counters.outcomes[undecided].Inc()
+		dp.sinks.complain("an encrypted message cannot be read, and stays unacknowledged", "id", target.ID(m))
 		return nil
 	}
-	p := in.partitions[m.Topic()]
+	p := dp.partitions[m.Topic()]
 	if p == nil {
 		p = new(partition)
-		if p.planner, err = newPlanner(in.route, m.Topic(), in.Models); err != nil {
+		if p.planner, err = newPlanner(dp.route, m.Topic(), dp.Models); err != nil {
 			return err
 		}
-		in.partitions[m.Topic()] = p
+		dp.partitions[m.Topic()] = p
 	}
-	in.follow(p, d)
+	dp.follow(p, d)
 	id := m.ID()
-	in.position = subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}
-	view := stored.View(m, &in.position)
+	dp.position = subscription.Position{Ledger: id.LedgerID(), Entry: id.EntryID()}
+	view := stored.View(m, &dp.position)
 	view.Index, view.BatchSize = int(id.BatchIdx()), int(id.BatchSize())
 
 	t := &ticket{delivery: d}
-	made, err := in.prepare(p.planner, t, view, arrived)
+	made, err := dp.prepare(p.planner, t, view, arrived)
 	for failures := 1; err != nil; failures++ {
 		if failures == 2 { // the first is how a schema is asked for
-			in.log.Warn("the route waits", "id", target.ID(m), "reason", err)
+			dp.log.Warn("the route waits", "id", target.ID(m), "reason", err)
 		}
-		if failures > 1 && wait.For(in.taking, pendingRetry.After(failures-1)) != nil {
+		if failures > 1 && wait.For(dp.taking, pendingRetry.After(failures-1)) != nil {
 			return errLeft
 		}
-		_, _ = in.schemas.For(in.working, &view, arrived) // the next try meets any fault again
-		made, err = in.prepare(p.planner, t, view, arrived)
+		_, _ = dp.schemas.For(dp.working, &view, arrived) // the next try meets any fault again
+		made, err = dp.prepare(p.planner, t, view, arrived)
 	}
-	return in.dispatch(p, t, made)
+	return dp.dispatch(p, t, made)
 }
 
 // follow notes where in its batch a message is.
-func (in *intake) follow(p *partition, d delivery) {
-	if key := orderKey(d.Message()); in.route.ByKey && !in.warned {
-		if in.warned = p.inEntry && key != p.key; in.warned {
-			in.log.Warn("a batch holds several keys, and Pulsar shares it out by the first. With more than one instance that breaks "+
+func (dp *dispatcher) follow(p *partition, d delivery) {
+	if key := orderKey(d.Message()); dp.route.ByKey && !dp.warned {
+		if dp.warned = p.inEntry && key != p.key; dp.warned {
+			dp.log.Warn("a batch holds several keys, and Pulsar shares it out by the first. With more than one instance that breaks "+
 				"their order: have the producer batch by key (for a route, batchBy: keys), or use share: partitions", "producer", d.Message().ProducerName())
 		}
 		p.key = key
@@ -145,36 +145,36 @@ var returnedPlan = plan{outcome: undecided, steps: []step{{
 }}}
 
 // prepare makes the plan, and finds the schema if that needs it. An error is a [pendingError].
-func (in *intake) prepare(p *planner, t *ticket, view subscription.Message, arrived time.Time) (made *plan, err error) {
-	view.Schemas = in.schemas.Cache.For(view.ProducerName, view.Properties, arrived)
+func (dp *dispatcher) prepare(p *planner, t *ticket, view subscription.Message, arrived time.Time) (made *plan, err error) {
+	view.Schemas = dp.schemas.Cache.For(view.ProducerName, view.Properties, arrived)
 	if target.HasReturned(t.delivery.Message()) {
 		made = &returnedPlan
 	} else if made, err = p.apply(view, time.Now()); err != nil {
 		return nil, err
 	}
 	// Nothing is dropped on a copy older than the message, nor passed over by a rule where it is cheap to ask again.
-	if version, isCheap := registry.Presumed(view.Schemas), in.schemas.Source.LacksOne(); version != "" && (isCheap || len(made.steps) == 0) {
+	if version, isCheap := registry.Presumed(view.Schemas), dp.schemas.Source.LacksOne(); version != "" && (isCheap || len(made.steps) == 0) {
 		if !isCheap {
-			_ = wait.For(in.working, refreshSpacing-time.Since(in.refreshed)) // the fetch fails too
+			_ = wait.For(dp.working, refreshSpacing-time.Since(dp.refreshed)) // the fetch fails too
 		}
-		if in.refreshed, err = time.Now(), in.schemas.refresh(in.working, version); err != nil {
+		if dp.refreshed, err = time.Now(), dp.schemas.refresh(dp.working, version); err != nil {
 			return nil, err
 		}
-		return in.prepare(p, t, view, arrived)
+		return dp.prepare(p, t, view, arrived)
 	}
 	if letter, isRedriven := t.delivery.Message().(*original); isRedriven {
 		made.steps = letter.narrow(made.steps)
 	}
 	if len(made.steps) > 0 { // any step can end in a dead letter
-		if t.schema, t.schemaFault = in.schemas.definitionOf(in.working, &view, arrived); isPending(t.schemaFault) {
+		if t.schema, t.schemaFault = dp.schemas.definitionOf(dp.working, &view, arrived); isPending(t.schemaFault) {
 			return nil, t.schemaFault
 		}
 	}
 	return made, nil
 }
 
-func (in *intake) dispatch(p *partition, t *ticket, made *plan) error {
-	m, jobs := t.delivery.Message(), in.jobs[:0]
+func (dp *dispatcher) dispatch(p *partition, t *ticket, made *plan) error {
+	m, jobs := t.delivery.Message(), dp.jobs[:0]
 	if len(made.steps) > 0 {
 		t.keep(p)
 	}
@@ -194,31 +194,31 @@ func (in *intake) dispatch(p *partition, t *ticket, made *plan) error {
 			jobs = append(jobs, j)
 		}
 	}
-	if len(jobs) > 0 && !in.sinks.admit(t, len(jobs)) {
+	if len(jobs) > 0 && !dp.sinks.admit(t, len(jobs)) {
 		return errLeft
 	}
-	in.counters.outcomes[made.outcome].Inc()
+	dp.counters.outcomes[made.outcome].Inc()
 	for i := range made.steps {
 		if n := made.steps[i].notice; n != nil {
-			in.report(n, m)
+			dp.report(n, m)
 		}
 	}
 	if len(jobs) == 0 {
 		t.delivery.Drop()
 	}
 	for _, j := range jobs {
-		in.sinks.enqueue(j)
+		dp.sinks.enqueue(j)
 	}
 	clear(jobs)
-	in.jobs = jobs
+	dp.jobs = jobs
 	return nil
 }
 
-func (in *intake) report(n *target.Notice, m pulsar.Message) {
-	in.counters.alerts.WithLabelValues(n.Alert.Name).Inc()
+func (dp *dispatcher) report(n *target.Notice, m pulsar.Message) {
+	dp.counters.alerts.WithLabelValues(n.Alert.Name).Inc()
 	var labels []any
 	for _, label := range n.Alert.Labels {
 		labels = append(labels, label.Name, n.Labels[label.Name])
 	}
-	in.log.Warn("alert", "alert", n.Alert.Name, slog.Group("labels", labels...), "summary", n.Summary, "topic", m.Topic(), "id", target.ID(m))
+	dp.log.Warn("alert", "alert", n.Alert.Name, slog.Group("labels", labels...), "summary", n.Summary, "topic", m.Topic(), "id", target.ID(m))
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
-// maxHarvestBytes keeps what is written well within what a model directory reads.
-const maxHarvestBytes = 100 << 20
+// maxSampleBytes keeps what is written well within what a model directory reads.
+const maxSampleBytes = 100 << 20
 
 // Feature is a column of training data.
 type Feature struct {
@@ -23,8 +23,8 @@ type Feature struct {
 	Value *selector.Expression
 }
 
-// HarvestOptions says which messages become rows, and what the columns are.
-type HarvestOptions struct {
+// TrainingSampleOptions says which messages become rows, and what the columns are.
+type TrainingSampleOptions struct {
 	Topic    string
 	Features []Feature
 	Selector *selector.Expression // nil takes every message
@@ -32,8 +32,8 @@ type HarvestOptions struct {
 	Progress func(done, total int64)
 }
 
-// Harvest is training data made of stored messages.
-type Harvest struct {
+// TrainingSample is training data made of stored messages.
+type TrainingSample struct {
 	Topic       string         `json:"topic"`
 	Messages    int64          `json:"messages"` // read; each is in one of the next four counts
 	Rows        int            `json:"rows"`
@@ -43,14 +43,14 @@ type Harvest struct {
 	Notes       []string       `json:"notes"`
 	Table       *dataset.Table `json:"-"`
 
-	options HarvestOptions
+	options TrainingSampleOptions
 	policy  subscription.Policy
 	cells   [][]string // for each feature; empty is missing
 	bytes   int
 }
 
-// Harvest reads a topic's newest messages, and acknowledges none.
-func (c *Cluster) Harvest(ctx context.Context, o HarvestOptions) (*Harvest, error) {
+// TrainingSample reads a topic's newest messages, and acknowledges none.
+func (c *Cluster) TrainingSample(ctx context.Context, o TrainingSampleOptions) (*TrainingSample, error) {
 	t, err := c.topic(ctx, o.Topic)
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (c *Cluster) Harvest(ctx context.Context, o HarvestOptions) (*Harvest, erro
 		return nil, err
 	}
 	defer reader.Client.Close()
-	h := &Harvest{Topic: t.name, Notes: []string{}, options: o, cells: make([][]string, len(o.Features))}
+	h := &TrainingSample{Topic: t.name, Notes: []string{}, options: o, cells: make([][]string, len(o.Features))}
 	h.policy.Models, h.policy.DoubtMissingModels = c.Models, c.Models == nil
 	spans, total := newestOfEach(logs, o.Entries)
 	var done int64
@@ -93,7 +93,7 @@ func newestOfEach(logs []*stored.Log, entries int64) (spans []stored.Span, total
 	return spans, total
 }
 
-func (h *Harvest) read(ctx context.Context, reader stored.Reader, log *stored.Log, span stored.Span, progressed func(entries int64)) error {
+func (h *TrainingSample) read(ctx context.Context, reader stored.Reader, log *stored.Log, span stored.Span, progressed func(entries int64)) error {
 	var expressions []*selector.Expression
 	for _, feature := range h.options.Features {
 		expressions = append(expressions, feature.Value)
@@ -125,14 +125,14 @@ func (h *Harvest) read(ctx context.Context, reader stored.Reader, log *stored.Lo
 	return err
 }
 
-func (h *Harvest) doubt(messages int64, why string) {
+func (h *TrainingSample) doubt(messages int64, why string) {
 	if h.Undecided == 0 {
 		h.Notes = append(h.Notes, "The first message that could not be read: "+why+".")
 	}
 	h.Undecided += messages
 }
 
-func (h *Harvest) add(e *subscription.Evaluation) error {
+func (h *TrainingSample) add(e *subscription.Evaluation) error {
 	features := e.Values[:len(h.cells)]
 	if condition := e.Values[len(e.Values)-1]; h.options.Selector != nil && condition != selector.Unavailable() && !strings.EqualFold(cellOf(condition), "true") {
 		h.Unselected++
@@ -148,9 +148,9 @@ func (h *Harvest) add(e *subscription.Evaluation) error {
 	default:
 		for i, value := range features {
 			cell := cellOf(value)
-			h.cells[i], h.bytes = append(h.cells[i], cell), h.bytes+max(len(cell)+1, maxHarvestBytes/dataset.MaxCells+1)
+			h.cells[i], h.bytes = append(h.cells[i], cell), h.bytes+max(len(cell)+1, maxSampleBytes/dataset.MaxCells+1)
 		}
-		if h.Rows++; h.bytes > maxHarvestBytes {
+		if h.Rows++; h.bytes > maxSampleBytes {
 			return badInput("after %d rows the data is too large to be a model; give --entries a lower number", h.Rows)
 		}
 	}
@@ -182,7 +182,7 @@ func numberCell(number float64) string {
 	return dataset.FormatNumber(number)
 }
 
-func (h *Harvest) tabulate() error {
+func (h *TrainingSample) tabulate() error {
 	if h.Rows == 0 {
 		return fmt.Errorf("there is no row to write. %s", strings.Join(append([]string{h.summary()}, h.Notes...), " "))
 	}
@@ -238,7 +238,7 @@ func columnOf(name string, cells []string) (column dataset.Column, values []floa
 	return column, values
 }
 
-func (h *Harvest) summary() string {
+func (h *TrainingSample) summary() string {
 	text := fmt.Sprintf("Read %s of %s: %s", counted(h.Messages, "message", "messages"), shortName(h.Topic), counted(h.Rows, "row", "rows"))
 	for i, count := range []int64{h.Unselected, h.Featureless, h.Undecided} {
 		if count > 0 {
@@ -249,7 +249,7 @@ func (h *Harvest) summary() string {
 }
 
 // Print says what became of the messages.
-func (h *Harvest) Print(w io.Writer) {
+func (h *TrainingSample) Print(w io.Writer) {
 	fmt.Fprintln(w, h.summary())
 	printNotes(w, h.Notes)
 }
