@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/pulsar-client-go/pulsar"
 )
@@ -102,10 +103,71 @@ func (s *queueTrial) checkDeadLetters() {
 	s.on(failing.deadLetterTopic).drained("sub")
 }
 
+const taggedLedgers = 1_000_000_000_000_000_000
+
+// checkSharesByTheClockAfterAMove has a selector whose earlier shares the next broker cannot work out.
+func checkSharesByTheClockAfterAMove(s trial, c setup) {
+	start := func(lanes laneRange) *plainConsumer {
+		c.selector = lanes.selector() + " AND {time} > 0"
+		return s.start(c.onItsOwnConnection())
+	}
+	low := start(lowLanes)
+	s.sendLanes(1)
+	low.hold(lowLanes.among(s.sent)...)
+	low.do(closeConsumer)
+	s.sendLanes(2)
+	s.unload()
+
+	low = start(lowLanes)
+	held := low.hold(lowLanes.among(s.sent)...)
+	if held[0].id.LedgerID() < taggedLedgers {
+		s.Fatalf("%v is the stored id", held[0].id)
+	}
+	if c.library == inJava40 {
+		if err := low.library.act(seekToID, formatID(held[0].id)); err == nil || !strings.Contains(err.Error(), "seek to its stored position") {
+			s.Errorf("a seek to a tagged id gives %v", err)
+		}
+	}
+	low.do(refuse, held...)
+	low.expect(lowLanes.among(s.sent)...)
+	s.unacknowledged(0)
+	got := s.finish(low, start(highLanes))
+	s.same(got[0], nil)
+	s.same(got[1], highLanes.among(s.sent))
+	s.settled("sub")
+}
+
+// checkTwoOldSharesPassForNoMore acknowledges one share twice, after a dry run has sent the whole batch.
+func checkTwoOldSharesPassForNoMore(s trial, c setup) {
+	c.selector = lowLanes.selector()
+	low := s.start(c.onItsOwnConnection())
+	s.sendLanes(1)
+	first := low.hold(lowLanes.among(s.sent)...)
+	s.unload()
+	second := low.hold(lowLanes.among(s.sent)...)
+	s.setProperties("sub", props{"filterd.dryRun": "true"})
+	s.unload()
+	low.hold(everyLane.among(s.sent)...)
+	for _, old := range [][]delivery{first, second} {
+		low.do(acknowledge, old...)
+		s.publish(props{"lane": "0"}) // once this is acknowledged, so is what came before
+		marker := low.holdAtLeast(s.sent - 1)
+		low.do(acknowledge, marker[len(marker)-1])
+		s.awaitBacklog(1)
+	}
+	low.do(closeConsumer)
+	c.selector = ""
+	s.between(highLanes.among(exactBatch), s.finish(s.start(c))[0], everyLane.among(s.sent))
+}
+
 func (m *matrix) runQueues() {
 	if !m.keepsAckSets() {
 		return
 	}
+	m.each("queue/by the clock after a move", checkSharesByTheClockAfterAMove,
+		with(inJava30, "Shared", byDefault), with(inJava40, "Shared", byDefault), with(inJava42, "Shared", byDefault), with(inJava40, "Shared", byDeclaredIndex),
+		with(inGo, "Shared", byDefault), with(inGo, "Shared", byIndex), with(inPython, "Shared", byDefault))
+	m.each("queue/two old shares", checkTwoOldSharesPassForNoMore, with(inJava40, "Shared", byDefault))
 	for group, setups := range map[string][]setup{
 		"defaults": {with(inJava40, "Shared", byDefault), with(inGo, "Shared", byDefault), with(inPython, "Shared", byDefault)},
 		"mixed":    {with(inGo, "Shared", byIndex), with(inJava42, "Shared", byDefault), with(inJava30, "Shared", byDefault)},

@@ -47,7 +47,13 @@ func (id ID) String() string {
 	return fmt.Sprintf("%v:%d:%d", id.Position, id.Partition, id.Index)
 }
 
-var idPattern = regexp.MustCompile(`^(\d{1,18})[:,](\d{1,18})(?:[:,](-1|\d{1,9}))?(?:[:,](-1|\d{1,9}))?$`)
+var idPattern = regexp.MustCompile(`^(1?\d{1,18})[:,]([1-8]?\d{1,18})(?:[:,](-1|\d{1,9}))?(?:[:,](-1|\d{1,9}))?$`)
+
+// These make a tagged id, as in the plugin's DeliveryId.
+const (
+	taggedLedgers = 1_000_000_000_000_000_000
+	entriesPerTag = 10_000_000_000
+)
 
 // adminsPrefix leads the line in which pulsar-admin prints the id of a batch's member.
 const adminsPrefix = "Batch "
@@ -72,5 +78,9 @@ func ParseID(text string) (ID, error) {
 		n, _ := strconv.ParseInt(cmp.Or(digits, "-1"), 10, 64) // the pattern has bounded it
 		return n
 	}
-	return ID{Position{number(parts[1]), number(parts[2])}, int(number(parts[3])), int(number(parts[4]))}, nil
+	position := Position{number(parts[1]), number(parts[2])}
+	if position.Ledger >= taggedLedgers {
+		position = Position{position.Ledger - taggedLedgers, position.Entry % entriesPerTag}
+	}
+	return ID{position, int(number(parts[3])), int(number(parts[4]))}, nil
 }

@@ -16,11 +16,11 @@ import io.github.pulsarfilter.hook.model.ConsumerRules;
 import io.github.pulsarfilter.hook.model.ConsumerRules.Outcome;
 import io.github.pulsarfilter.hook.model.Counts;
 import io.github.pulsarfilter.hook.model.Counts.Count;
+import io.github.pulsarfilter.hook.model.DeliveryId;
 import io.github.pulsarfilter.hook.model.Keys;
 import io.github.pulsarfilter.hook.model.Members;
 import io.github.pulsarfilter.hook.model.Outgoing;
 import io.github.pulsarfilter.hook.model.Position;
-import io.github.pulsarfilter.hook.model.Redeliveries;
 import io.github.pulsarfilter.hook.model.Settings;
 import io.github.pulsarfilter.hook.model.Settings.Feature;
 import io.github.pulsarfilter.hook.telemetry.Health;
@@ -241,7 +241,7 @@ public final class ExactBatches {
       BatchView view = new BatchView(size, batch.matches(), batch.matches());
       byte[] copy = view.renumbers() ? copy(call, view, known) : null;
       if (copy != null) {
-        sendAs(call, new Outgoing(view, copy, Redeliveries.AS_COUNTED), counts);
+        sendAs(call, new Outgoing(view, copy), counts);
       }
       return true;
     }
@@ -258,7 +258,9 @@ public final class ExactBatches {
   private void sendToAnyone(Position position, int size) {
     if (sent != null) {
       Selection all = Selection.ofAll(position, size, Bits.below(size), false);
-      recipients.keySet().forEach(each -> sent.sending(each, all, BatchView.whole(size)));
+      recipients
+          .keySet()
+          .forEach(each -> sent.sending(each, all, BatchView.whole(size), null, false));
     }
   }
 
@@ -328,15 +330,18 @@ public final class ExactBatches {
     if (!crowded && !drop(call, batch, readsOnce && view.hidden() > 0)) {
       return false;
     }
-    Redeliveries redeliveries =
-        readsOnce ? Redeliveries.AS_COUNTED : sent.sending(call.consumer(), batch, view);
+    Outgoing outgoing =
+        readsOnce
+            ? new Outgoing(view, copy)
+            : sent.sending(call.consumer(), batch, view, copy, call.entry().canSendAs());
     boolean asStored =
         copy == null
             && view.hidden() == 0
-            && redeliveries.takenBack() == 0
+            && outgoing.redeliveries().takenBack() == 0
+            && outgoing.tag() == DeliveryId.UNTAGGED
             && subscription.cursor().ackSet(call.position()) == null;
     if (!asStored && call.entry().canSendAs()) {
-      sendAs(call, new Outgoing(view, copy, redeliveries), counts);
+      sendAs(call, outgoing, counts);
     }
     return true;
   }

@@ -243,7 +243,8 @@ final class Numbering {
     return batch.stable() && record.selectors().covers(batch.position());
   }
 
-  void sending(Recipient to, Selection batch, BatchView view) {
+  /** Returns what is known of the batch, with this delivery as its latest. */
+  SentBatch sending(Recipient to, Selection batch, BatchView view, boolean mayTag) {
     Position position = batch.position();
     SentBatch own = find(position, to);
     SentBatch first = batches.remove(position);
@@ -260,11 +261,14 @@ final class Numbering {
       }
       if (!repackedThrough.isBefore(position) && to.shares()) {
         boolean sameShare = batch.ownIsStable() && record.language().covers(position);
-        own.mayHoldShare(sameShare ? batch.left() : Bits.below(batch.size()));
+        own.mayHoldShares(sameShare ? batch.left() : Bits.below(batch.size()));
       }
     }
     batches.put(position, first);
-    own.sent(view, batch.left());
+    if (record.resumers() != null) { // one would skip all that comes before a tagged id
+      own.assumeOneEarlierShare();
+    }
+    own.sent(view, batch.left(), mayTag);
     own.afterSeeks = resumersSeeks;
     if (resumes(to) && !batch.stable()) {
       record = record.withResumers(new Resumers(record.resumers().consumers(), Resumers.UNTOLD));
@@ -272,13 +276,22 @@ final class Numbering {
     if (view.renumbers() || !batch.left().isEmpty() || resumes(to)) {
       furthestRepacked = furthestRepacked.max(position);
     }
+    return own;
   }
 
   /** A consumer that has had members hidden ends its share of a batch with an ack set. */
   Ack wholeIfFinished(Recipient from, AckType type, Ack ack) {
     SentBatch sent =
         from.shares() && type.isPlain() && !ack.isWhole() ? find(ack.position(), from) : null;
-    return sent != null && sent.isFinishedBy(ack.pending()) ? Ack.whole(ack.position()) : ack;
+    return sent != null && sent.isFinishedBy(ack.pending())
+        ? new Ack(ack.position(), null, 0, ack.tag())
+        : ack;
+  }
+
+  /** Whether the batch has been sent since under another id, whose acknowledgement is still due. */
+  boolean isSuperseded(Recipient from, Ack ack) {
+    SentBatch sent = find(ack.position(), from);
+    return sent != null && sent.latestTag != ack.tag();
   }
 
   /** Takes note of how a consumer acknowledges part of a batch. */
@@ -304,7 +317,8 @@ final class Numbering {
     SentBatch sent = find(position, from);
     if (sent == null) {
       // What it has been sent and is not among the batches is no batch.
-      if (!batches.containsKey(position)
+      if (!ack.isTagged()
+          && !batches.containsKey(position)
           && (repackedThrough.isBefore(position) || (ack.isWhole() && isWithIt.getAsBoolean()))) {
         return finishing(type, ack, ackSet);
       }
@@ -313,7 +327,7 @@ final class Numbering {
     BitSet pending = ackSet != null ? ackSet : Bits.below(sent.size());
     BitSet done =
         ack.isWhole()
-            ? Bits.both(sent.acknowledgeWhole(), pending)
+            ? Bits.both(sent.acknowledgeWhole(ack.tag()), pending)
             : sent.acknowledgedBy(ack, type);
     if (done == null || (done.isEmpty() && !type.cumulative())) {
       return null;

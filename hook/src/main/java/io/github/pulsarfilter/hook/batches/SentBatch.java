@@ -4,9 +4,12 @@ import io.github.pulsarfilter.hook.model.Ack;
 import io.github.pulsarfilter.hook.model.AckType;
 import io.github.pulsarfilter.hook.model.BatchView;
 import io.github.pulsarfilter.hook.model.Bits;
+import io.github.pulsarfilter.hook.model.DeliveryId;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The forms in which one party may hold one batch, and what its acknowledgements mean under all of
@@ -34,8 +37,18 @@ final class SentBatch {
   /** A batch of unknown numbering had no more members than this, unless it had all. */
   private int unknownsSize;
 
+  // Of those under the stored id.
   private int deliveries;
   private int wholeAcks;
+
+  /** What earlier brokers' deliveries under the stored id, however many, may have left. */
+  private BitSet leftEarlier = new BitSet();
+
+  /** What each tagged delivery left. */
+  private Map<Integer, BitSet> leftByTag = Map.of();
+
+  int latestTag;
+  private boolean isLatestAcknowledged;
 
   BatchView latest;
   final BitSet everShown = new BitSet();
@@ -83,26 +96,42 @@ final class SentBatch {
     unknownsLargest = matches;
   }
 
-  /**
-   * Counts a delivery by an earlier broker, which may have left these for others. Uncounted:
-   *
-   * <ol>
-   *   <li>The consumer gets its share from that broker, and again from this one.
-   *   <li>It acknowledges the first. A dry run sends it the whole batch.
-   *   <li>It acknowledges the second, which would pass for the third.
-   * </ol>
-   */
-  void mayHoldShare(BitSet left) {
-    delivered(left);
+  void mayHoldShares(BitSet left) {
+    leftEarlier = left;
   }
 
-  void sent(BatchView view, BitSet left) {
+  /** For a consumer that cannot have tags, the best guess is one delivery. */
+  void assumeOneEarlierShare() {
+    if (!leftEarlier.isEmpty()) {
+      delivered(leftEarlier);
+      leftEarlier = new BitSet();
+    }
+  }
+
+  /**
+   * No count of acknowledgements proves anything of a member that earlier brokers may have left:
+   *
+   * <ol>
+   *   <li>The consumer gets a from one broker, and again after a timeout. The topic moves.
+   *   <li>Its selector reads the clock, and this broker sends it a and b.
+   *   <li>It acknowledges a twice. Under one id, the second would pass for b too.
+   * </ol>
+   */
+  void sent(BatchView view, BitSet left, boolean mayTag) {
     mayHold(view.members());
     latest = view;
     kept = null;
     everShown.or(view.shown());
     sends++;
-    delivered(left);
+    isLatestAcknowledged = false;
+    if (mayTag && view.shown().intersects(leftEarlier)) {
+      latestTag = DeliveryId.tagOf(left);
+      leftByTag = new HashMap<>(leftByTag.size() < MAX_NUMBERINGS ? leftByTag : Map.of());
+      leftByTag.merge(latestTag, left, Bits::either);
+    } else {
+      latestTag = DeliveryId.UNTAGGED;
+      delivered(left);
+    }
   }
 
   private void delivered(BitSet left) {
@@ -126,25 +155,33 @@ final class SentBatch {
   }
 
   boolean hasOpenShare() {
-    return wholeAcks < sends && !left().isEmpty();
+    boolean awaited =
+        wholeAcks < deliveries || (latestTag != DeliveryId.UNTAGGED && !isLatestAcknowledged);
+    return awaited && !left(DeliveryId.UNTAGGED).isEmpty();
   }
 
   /**
-   * Returns the members that some delivery which may still be acknowledged left for others. A
-   * delivery gets one whole acknowledgement at most. So the nth proves that the consumer has
-   * finished the nth delivery or a later one, though not which.
+   * Returns the members that some delivery with this tag, which may still be acknowledged, left for
+   * others. A delivery gets one whole acknowledgement at most. So under the stored id the nth
+   * proves that the consumer has finished the nth delivery or a later one, though not which.
    */
-  private BitSet left() {
-    BitSet left = wholeAcks < deliveries ? new BitSet() : Bits.below(size);
+  private BitSet left(int tag) {
+    if (tag != DeliveryId.UNTAGGED) {
+      return leftByTag.getOrDefault(tag, Bits.below(size));
+    }
+    BitSet left = wholeAcks < deliveries ? (BitSet) leftEarlier.clone() : Bits.below(size);
     lefts.stream().filter(each -> each.delivery > wholeAcks).forEach(each -> left.or(each.members));
     return left;
   }
 
   /** Returns the members that a whole acknowledgement is certainly for, or that are dropped. */
-  BitSet acknowledgeWhole() {
-    BitSet done = Bits.without(Bits.below(size), left());
-    wholeAcks = Math.min(deliveries, wholeAcks + 1);
-    lefts.removeIf(each -> each.delivery <= wholeAcks);
+  BitSet acknowledgeWhole(int tag) {
+    BitSet done = Bits.without(Bits.below(size), left(tag));
+    isLatestAcknowledged |= tag == latestTag;
+    if (tag == DeliveryId.UNTAGGED) {
+      wholeAcks = Math.min(deliveries, wholeAcks + 1);
+      lefts.removeIf(each -> each.delivery <= wholeAcks);
+    }
     return done;
   }
 
@@ -163,7 +200,7 @@ final class SentBatch {
 
   /** Returns the members that the latest delivery neither showed nor may have left. */
   BitSet dropped() {
-    return Bits.without(Bits.without(Bits.below(size), latest.shown()), left());
+    return Bits.without(Bits.without(Bits.below(size), latest.shown()), left(latestTag));
   }
 
   /** Returns the members that an ack set is certainly for, or null if it cannot be placed. */
@@ -173,7 +210,8 @@ final class SentBatch {
       return null;
     }
     // Some clients clear the bits of hidden members too, but not in a transaction.
-    BitSet done = type.transactional() ? Bits.below(size) : Bits.without(Bits.below(size), left());
+    BitSet done =
+        type.transactional() ? Bits.below(size) : Bits.without(Bits.below(size), left(ack.tag()));
     BitSet pending = (BitSet) ack.pending().clone();
     if (type.cumulative()) {
       pending.set(Math.min(pending.nextSetBit(0), size), size);

@@ -8,7 +8,9 @@ import io.github.pulsarfilter.hook.broker.Subscription;
 import io.github.pulsarfilter.hook.model.Ack;
 import io.github.pulsarfilter.hook.model.AckType;
 import io.github.pulsarfilter.hook.model.BatchView;
+import io.github.pulsarfilter.hook.model.Outgoing;
 import io.github.pulsarfilter.hook.model.Position;
+import io.github.pulsarfilter.hook.model.PositionSet;
 import io.github.pulsarfilter.hook.model.Redeliveries;
 import io.github.pulsarfilter.hook.model.SubType;
 import io.github.pulsarfilter.hook.telemetry.Metrics;
@@ -36,7 +38,7 @@ public final class SentBatches implements ConsumerCommands.Translator {
   private final Numbering numbering;
   private long sentWhileWatched;
   private boolean missedSends;
-  private boolean hadLateAcks;
+  private final PositionSet lateAcks = new PositionSet();
 
   /** The store is null for a subscription that is not durable. */
   SentBatches(Subscription subscription, Broker broker, StoredRecords store) {
@@ -99,13 +101,11 @@ public final class SentBatches implements ConsumerCommands.Translator {
   }
 
   /**
-   * Whether part of a batch has been acknowledged, since the last call, by a consumer that no
-   * longer had it.
+   * Returns the batches of which a part has been acknowledged, since the last call, by a consumer
+   * that no longer had them.
    */
-  public synchronized boolean takeLateAcks() {
-    boolean had = hadLateAcks;
-    hadLateAcks = false;
-    return had;
+  public synchronized List<Position> takeLateAcks() {
+    return lateAcks.drain();
   }
 
   synchronized boolean isRecorded() {
@@ -133,13 +133,14 @@ public final class SentBatches implements ConsumerCommands.Translator {
     return numbering.unrepacked(batch);
   }
 
-  synchronized Redeliveries sending(Consumer consumer, Selection batch, BatchView view) {
+  /** Returns how to send it. The copy is null for the stored bytes. */
+  synchronized Outgoing sending(
+      Consumer consumer, Selection batch, BatchView view, byte[] copy, boolean mayTag) {
     Connected to = connected(consumer);
-    numbering.sending(to.recipient, batch, view);
+    SentBatch sent = numbering.sending(to.recipient, batch, view, mayTag);
     if (numbering.record.resumers() != null) {
       storeChanges(); // a whole batch waits for no record, and the next broker must know of it too
     }
-    SentBatch sent = numbering.find(batch.position(), to.recipient);
     if (view.hidden() > 0
         && to.recipient.kind() == Recipient.Kind.PLAIN
         && subscription.cursor().isDurable()
@@ -147,7 +148,8 @@ public final class SentBatches implements ConsumerCommands.Translator {
       to.hidden.sending(batch.position(), sent, broker.clock().nanos());
     }
     boolean shared = !to.recipient.checks() && numbering.isShared(batch.position(), to.recipient);
-    return new Redeliveries(sent.takenBack, shared ? sent.sends - 1 : Integer.MAX_VALUE);
+    var counts = new Redeliveries(sent.takenBack, shared ? sent.sends - 1 : Integer.MAX_VALUE);
+    return new Outgoing(view, copy, counts, sent.latestTag);
   }
 
   private void takeBack(Consumer consumer, Recipient its, List<Position> positions) {
@@ -193,14 +195,15 @@ public final class SentBatches implements ConsumerCommands.Translator {
         return null;
       } else if (own != null && type.isPlain()) {
         merged.put(ack.position(), own);
-        hadLateAcks |=
-            !own.isWhole() && consumer.type() == SubType.SHARED && !consumer.has(ack.position());
+        if (!own.isWhole() && consumer.type() == SubType.SHARED && !consumer.has(ack.position())) {
+          lateAcks.add(ack.position());
+        }
       } else if (own != null) {
         translated.add(own);
       }
       if (type.isPlain() && ack.isWhole() && own != null && own.isWhole()) {
         numbering.forget(ack.position());
-      } else if (type.isPlain() && ack.isWhole()) {
+      } else if (type.isPlain() && ack.isWhole() && !numbering.isSuperseded(from.recipient, ack)) {
         shared.add(ack.position());
       }
     }
@@ -230,7 +233,7 @@ public final class SentBatches implements ConsumerCommands.Translator {
     }
     BitSet ackSet = earlier != null ? earlier.pending() : ackSetOf(ack.position(), from);
     Ack own =
-        isGuarded()
+        isGuarded() || ack.isTagged()
             ? numbering.translate(from, type, ack, ackSet, () -> consumer.has(ack.position()))
             : Numbering.finishing(type, ack, ackSet);
     if (own == null && !subscription.cursor().isAcknowledged(ack.position())) {
@@ -296,6 +299,7 @@ public final class SentBatches implements ConsumerCommands.Translator {
     Cursor cursor = subscription.cursor();
     List<Consumer> connected = subscription.consumers();
     consumers.keySet().retainAll(new HashSet<>(connected));
+    lateAcks.removeUpTo(cursor.markDeletePosition());
     numbering.prune(cursor::isAcknowledged);
     consumers.forEach(this::sendAgainIfStuck);
     consumers.keySet().forEach(Consumer::recount);

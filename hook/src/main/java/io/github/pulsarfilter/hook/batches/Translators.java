@@ -64,16 +64,16 @@ public final class Translators implements ConsumerCommands {
   }
 
   @Override
-  public Translator translatorFor(Subscription subscription, Consumer consumer, boolean skips) {
+  public Translator translatorFor(Subscription subscription, Consumer consumer, boolean needed) {
     SentBatches known = subscriptions.get(subscription);
     if (known != null) {
       return known;
     }
-    boolean needed =
+    boolean wanted =
         subscription.isFiltered(consumer)
             || needsWatching(subscription)
-            || (skips && subscription.cursor().isDurable());
-    return needed ? of(subscription) : null;
+            || (needed && subscription.cursor().isDurable());
+    return wanted ? of(subscription) : null;
   }
 
   /** Runs on the scheduler's thread. */

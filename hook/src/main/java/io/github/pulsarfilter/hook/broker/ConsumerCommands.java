@@ -28,7 +28,8 @@ public interface ConsumerCommands {
   /**
    * Returns null if the command is to pass as it is.
    *
-   * @param skips the client will skip the start of a batch if that comes again
+   * @param needed the command has a tagged id, or the client will skip the start of a batch if that
+   *     comes again
    */
-  Translator translatorFor(Subscription subscription, Consumer consumer, boolean skips);
+  Translator translatorFor(Subscription subscription, Consumer consumer, boolean needed);
 }

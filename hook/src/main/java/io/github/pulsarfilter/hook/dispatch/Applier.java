@@ -110,7 +110,6 @@ final class Applier implements Acknowledger {
         uncounted(call);
       } else if (disposition instanceof Park park) {
         takeOver(call, () -> state.parked.park(call, park.eligible(), judged));
-        state.parkedMixed |= park.refusedAsMixed();
       } else if (disposition instanceof ParkChunk) {
         takeOver(call, () -> state.parked.parkLaterChunk(call));
       } else {

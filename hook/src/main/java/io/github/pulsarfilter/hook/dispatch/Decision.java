@@ -193,7 +193,6 @@ final class Decision {
       return new Deliver(mixed);
     }
     List<Consumer> eligible = new ArrayList<>();
-    boolean refusedAsMixed = false;
     for (Consumer consumer : judged.rules().candidatesFor(judged.answer())) {
       ConsumerRules rules = judged.rules().of(consumer);
       Outcome outcome = judged.outcomeFor(rules);
@@ -201,15 +200,13 @@ final class Decision {
           && judged.obstacleFor(consumer) == null
           && canSettle(state, outcome)) {
         eligible.add(consumer);
-      } else {
-        refusedAsMixed |= outcome == Outcome.MIXED;
       }
     }
     Consumer next = fixed || call.frame().isChunk() ? null : firstWithRoom(call, state, eligible);
     if (next != null) {
       return new HandOver(next, eligible.size() > 1);
     } else if (state.parked.hasRoomFor(call.frame())) {
-      return new Park(eligible, refusedAsMixed);
+      return new Park(eligible);
     }
     return takes ? new Deliver(mixed) : reschedule(call);
   }

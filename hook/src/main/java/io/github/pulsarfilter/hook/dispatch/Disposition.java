@@ -29,7 +29,7 @@ sealed interface Disposition {
   record HandOver(Consumer to, boolean byTurn) implements Disposition {}
 
   /** It waits until an eligible consumer has room, or if there is none, until something changes. */
-  record Park(List<Consumer> eligible, boolean refusedAsMixed) implements Disposition {}
+  record Park(List<Consumer> eligible) implements Disposition {}
 
   /** It joins the earlier chunks of its message, which are parked. */
   record ParkChunk() implements Disposition {}

@@ -48,9 +48,6 @@ final class SubscriptionState {
   /** Which of several eligible consumers is asked first. */
   int turn;
 
-  /** A batch has been parked because of members that a late acknowledgement may take out. */
-  boolean parkedMixed;
-
   private final SentBatches sent;
   private SubscriptionSnapshot followed;
 
@@ -122,9 +119,8 @@ final class SubscriptionState {
 
   void tick(boolean daemonIsAnswering) {
     hold.tick();
-    if (parkedMixed && sent != null && daemonIsAnswering && sent.takeLateAcks()) {
-      parkedMixed = false;
-      parked.judgeAgain();
+    if (sent != null && daemonIsAnswering) {
+      sent.takeLateAcks().forEach(parked::judgeAgain);
     }
     parked.tick(daemonIsAnswering);
 

@@ -6,6 +6,7 @@ import io.github.pulsarfilter.hook.broker.ConsumerCommands.Translator;
 import io.github.pulsarfilter.hook.broker.ReadAhead;
 import io.github.pulsarfilter.hook.model.Ack;
 import io.github.pulsarfilter.hook.model.AckType;
+import io.github.pulsarfilter.hook.model.DeliveryId;
 import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionLog;
 import io.github.pulsarfilter.hook.telemetry.Threads;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.ServerCnx;
 import org.apache.pulsar.broker.service.Subscription;
@@ -28,14 +30,15 @@ import org.apache.pulsar.common.api.proto.BaseCommand;
 import org.apache.pulsar.common.api.proto.CommandAck;
 import org.apache.pulsar.common.api.proto.CommandFlow;
 import org.apache.pulsar.common.api.proto.CommandGetLastMessageId;
+import org.apache.pulsar.common.api.proto.CommandRedeliverUnacknowledgedMessages;
 import org.apache.pulsar.common.api.proto.CommandSeek;
 import org.apache.pulsar.common.api.proto.MessageIdData;
 import org.apache.pulsar.common.api.proto.ServerError;
 import org.apache.pulsar.common.protocol.Commands;
 
 /**
- * Sees a client's commands just before the broker does, and rewrites acknowledgements, seeks and
- * permits.
+ * Sees a client's commands just before the broker does, and rewrites acknowledgements, requests for
+ * redelivery, seeks and permits.
  */
 final class Connection extends ChannelInboundHandlerAdapter {
   private static final String NAME = "filterd";
@@ -48,6 +51,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
           BaseCommand.Type.ACK,
           BaseCommand.Type.FLOW,
           BaseCommand.Type.SEEK,
+          BaseCommand.Type.REDELIVER_UNACKNOWLEDGED_MESSAGES,
           BaseCommand.Type.GET_LAST_MESSAGE_ID);
 
   private final ServerCnx cnx;
@@ -110,6 +114,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
           switch (parsed.getType()) {
             case ACK -> acknowledge(parsed.getAck());
             case FLOW -> flow(parsed.getFlow());
+            case REDELIVER_UNACKNOWLEDGED_MESSAGES ->
+                redeliver(parsed.getRedeliverUnacknowledgedMessages());
             case SEEK -> seek(parsed.getSeek());
             case GET_LAST_MESSAGE_ID -> lastMessageId(parsed.getGetLastMessageId());
             default -> parsed;
@@ -156,13 +162,13 @@ final class Connection extends ChannelInboundHandlerAdapter {
     return consumer != null && !consumer.isCompletedExceptionally() ? consumer.getNow(null) : null;
   }
 
-  private Translator translatorFor(Consumer consumer, boolean skips) {
+  private Translator translatorFor(Consumer consumer, boolean needed) {
     return consumer == null
         ? null
         : commands.translatorFor(
             new PulsarSubscription(consumer.getSubscription()),
             new PulsarConsumer(consumer),
-            skips);
+            needed);
   }
 
   // These return the command to pass on, or null.
@@ -179,12 +185,14 @@ final class Connection extends ChannelInboundHandlerAdapter {
         new AckType(
             ack.getAckType() == CommandAck.AckType.Cumulative,
             ack.hasTxnidMostBits() && ack.hasTxnidLeastBits());
+    boolean tagged = hasTags(ack.getMessageIdsCount(), ack::getMessageIdAt);
     Translator translator =
         translatorFor(
             consumer,
-            type.cumulative()
-                && ack.getMessageIdsCount() > 0
-                && ack.getMessageIdAt(0).getAckSetsCount() > 0);
+            tagged
+                || (type.cumulative()
+                    && ack.getMessageIdsCount() > 0
+                    && ack.getMessageIdAt(0).getAckSetsCount() > 0));
     if (translator == null) {
       return parsed;
     }
@@ -193,7 +201,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
       seen.add(ackOf(ack.getMessageIdAt(i)));
     }
     List<Ack> stored = translator.acknowledge(new PulsarConsumer(consumer), type, seen);
-    if (seen.equals(stored)) {
+    if (!tagged && seen.equals(stored)) {
       return parsed;
     }
     if (stored == null || stored.isEmpty()) {
@@ -229,14 +237,41 @@ final class Connection extends ChannelInboundHandlerAdapter {
     return command;
   }
 
+  private BaseCommand redeliver(CommandRedeliverUnacknowledgedMessages request) {
+    if (!hasTags(request.getMessageIdsCount(), request::getMessageIdAt)) {
+      return parsed;
+    }
+    BaseCommand command = new BaseCommand().copyFrom(parsed);
+    for (MessageIdData id : command.getRedeliverUnacknowledgedMessages().getMessageIdsList()) {
+      Position stored = idOf(id).position();
+      id.setLedgerId(stored.ledger()).setEntryId(stored.entry());
+    }
+    return command;
+  }
+
+  private static boolean hasTags(int count, IntFunction<MessageIdData> ids) {
+    for (int i = 0; i < count; i++) {
+      if (idOf(ids.apply(i)).isTagged()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static DeliveryId idOf(MessageIdData id) {
+    return DeliveryId.of(id.getLedgerId(), id.getEntryId());
+  }
+
   private static Ack ackOf(MessageIdData id) {
     long[] words = new long[id.getAckSetsCount()];
     Arrays.setAll(words, id::getAckSetAt);
     BitSet pending = words.length > 0 ? BitSet.valueOf(words) : null;
+    DeliveryId held = idOf(id);
     return new Ack(
-        new Position(id.getLedgerId(), id.getEntryId()),
+        held.position(),
         pending == null || pending.isEmpty() ? null : pending,
-        id.hasBatchSize() ? Math.max(0, id.getBatchSize()) : 0);
+        id.hasBatchSize() ? Math.max(0, id.getBatchSize()) : 0,
+        held.tag());
   }
 
   /**
@@ -250,6 +285,12 @@ final class Connection extends ChannelInboundHandlerAdapter {
             ? seek.getMessageId()
             : new MessageIdData().setLedgerId(-1).setEntryId(-1);
     Ack to = ackOf(id);
+    if (to.isTagged()) { // the library would skip all that comes before that id
+      String why = "filterd has tagged this id; seek to its stored position, " + to.position();
+      cnx.getCommandSender()
+          .sendErrorResponse(seek.getRequestId(), ServerError.NotAllowedError, why);
+      return null;
+    }
     int index = to.isWhole() ? id.getBatchIndex() : to.pending().nextSetBit(0);
     if (index < 0 && isCpp(cnx.getClientVersion())) {
       index = ConsumerCommands.ANY_INDEX;

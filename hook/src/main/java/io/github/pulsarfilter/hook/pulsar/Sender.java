@@ -3,6 +3,7 @@ package io.github.pulsarfilter.hook.pulsar;
 import io.github.pulsarfilter.hook.broker.Cursor;
 import io.github.pulsarfilter.hook.model.BatchView;
 import io.github.pulsarfilter.hook.model.Bits;
+import io.github.pulsarfilter.hook.model.DeliveryId;
 import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.telemetry.Threads;
 import java.lang.reflect.InvocationHandler;
@@ -88,7 +89,7 @@ record Sender(PulsarCommandSender inner, Connection connection) implements Invoc
     EntryBatchIndexesAcks seen = EntryBatchIndexesAcks.get(entries.size());
     RedeliveryTracker redeliveries = (RedeliveryTracker) arguments[REDELIVERIES];
     Cursor cursor = new PulsarSubscription((Subscription) arguments[SUBSCRIPTION]).cursor();
-    Map<Position, Integer> lowered = new HashMap<>();
+    Map<Position, Integer> corrected = new HashMap<>();
     int overcharged = 0;
     int hidden = 0;
     for (int i = 0; i < entries.size(); i++) {
@@ -112,8 +113,12 @@ record Sender(PulsarCommandSender inner, Connection connection) implements Invoc
         }
         int counted = redeliveries.getRedeliveryCount(position.ledger(), position.entry());
         int own = substitute.outgoing.redeliveries().of(counted);
-        if (own < counted) {
-          lowered.put(position, own);
+        var id = new DeliveryId(position, substitute.outgoing.tag());
+        if (own < counted || id.isTagged()) {
+          corrected.put(id.shown(), own);
+        }
+        if (id.isTagged()) {
+          entries.set(i, shownAt(id.shown(), entry));
         }
         hidden += view.hidden();
         ackSet = view.ackSet();
@@ -122,7 +127,8 @@ record Sender(PulsarCommandSender inner, Connection connection) implements Invoc
       seen.setIndexesAcks(i, ackSet != null ? Pair.of(0, ackSet) : null); // only the set is sent
     }
     arguments[ACK_SETS] = seen;
-    arguments[REDELIVERIES] = lowered.isEmpty() ? redeliveries : lowering(redeliveries, lowered);
+    arguments[REDELIVERIES] =
+        corrected.isEmpty() ? redeliveries : correcting(redeliveries, corrected);
     if (overcharged != 0 || hidden != 0) {
       connection.correctPermits(
           (long) arguments[CONSUMER_ID],
@@ -132,7 +138,20 @@ record Sender(PulsarCommandSender inner, Connection connection) implements Invoc
     }
   }
 
-  private static RedeliveryTracker lowering(
+  /** A proxy, since the interface differs between releases. */
+  private static Entry shownAt(Position position, Entry entry) {
+    InvocationHandler handler =
+        (proxy, method, arguments) ->
+            switch (method.getName()) {
+              case "getLedgerId" -> position.ledger();
+              case "getEntryId" -> position.entry();
+              default -> method.invoke(entry, arguments);
+            };
+    return (Entry)
+        Proxy.newProxyInstance(Entry.class.getClassLoader(), new Class<?>[] {Entry.class}, handler);
+  }
+
+  private static RedeliveryTracker correcting(
       RedeliveryTracker tracker, Map<Position, Integer> counts) {
     return new InMemoryRedeliveryTracker() {
       @Override

@@ -228,6 +228,18 @@ public final class ParkedEntries {
     unwanted.removeUpTo(new Position(Long.MAX_VALUE, 0));
   }
 
+  /**
+   * Call when members of a batch have been acknowledged, since the rest may now be judged
+   * otherwise.
+   */
+  public void judgeAgain(Position position) {
+    if (parked.contains(position)) {
+      parked.remove(position);
+      unwanted.remove(position);
+      parked.addStale(position);
+    }
+  }
+
   public void tick(boolean daemonIsAnswering) {
     if (isIdle()) {
       return;

@@ -51,6 +51,7 @@ final class NumberingModel {
   /** A batch that a client holds. It outlasts the connection, so it can be acknowledged late. */
   private static final class Held {
     BatchView view;
+    int tag;
     int processed;
   }
 
@@ -162,10 +163,13 @@ final class NumberingModel {
 
   private Held send(int c, boolean judged) {
     numbering.follow(scope.stable ? "s" + selector : "s", "l");
-    int left = selector & ~matches(c) & pending;
+    // On a queue that is not stable, it is the consumers' own matches that change.
+    boolean ownIsStable = scope.stable || !recipient(c).shares();
+    int kept = ownIsStable ? selector : ALL;
+    int left = kept & ~matches(c) & pending;
     Selection batch =
         new Selection(
-            POSITION, SIZE, bits(matches(c)), bits(left), bits(pending), scope.stable, true);
+            POSITION, SIZE, bits(matches(c)), bits(left), bits(pending), scope.stable, ownIsStable);
     stored = judged && (matches(c) != ALL || pending != ALL) ? numbering.record : stored;
     batch = judged ? batch : batch.ofAll();
     sentUnjudged |= !judged && scope.clients.get(c) == Acks.RESUMING;
@@ -174,7 +178,7 @@ final class NumberingModel {
       clients[c].held.clear(); // a reconnect empties its queue
     }
     held.view = numbering.choose(recipient(c), batch, numbering.record.equals(stored));
-    numbering.sending(recipient(c), batch, held.view);
+    held.tag = numbering.sending(recipient(c), batch, held.view, true).latestTag;
     stored = numbering.record.resumers() != null ? numbering.record : stored;
     if (judged) {
       // A resumer's indexes are kept at that price, once its matches may have changed.
@@ -183,8 +187,8 @@ final class NumberingModel {
       int extra = bitmap(held.view.shown()) & (!mayPad ? ALL : unloads > 0 ? 0 : ~everShown);
       require((extra & ~matches(c)) == 0, "an unwanted member is shown");
       require((extra & ~pending & ~everShown) == 0, "a dropped member is shown");
-      settled |= ALL & ~selector;
-      pending &= selector;
+      settled |= ALL & ~kept;
+      pending &= kept;
     }
     require(Bits.covers(held.view.shown(), batch.wanted()), "a match is not shown");
     held.view.members().stream()
@@ -228,7 +232,9 @@ final class NumberingModel {
     }
     AckType type = new AckType(acks == Acks.CUMULATIVE, acks == Acks.TRANSACTIONAL);
     acknowledge(
-        c, type, new Ack(POSITION, set, type.transactional() ? Integer.bitCount(members) : 0));
+        c,
+        type,
+        new Ack(POSITION, set, type.transactional() ? Integer.bitCount(members) : 0, held.tag));
   }
 
   private void acknowledge(int c, AckType type, Ack seen) {
@@ -238,7 +244,7 @@ final class NumberingModel {
     }
     BitSet ackSet = pending == ALL || pending == 0 ? null : bits(pending);
     Ack ack =
-        stored != null
+        stored != null || seen.isTagged()
             ? numbering.translate(
                 recipient(c),
                 type,

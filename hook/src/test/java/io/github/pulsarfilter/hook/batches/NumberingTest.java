@@ -1,13 +1,14 @@
 package io.github.pulsarfilter.hook.batches;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.github.pulsarfilter.hook.batches.NumberingModel.Acks;
 import io.github.pulsarfilter.hook.batches.NumberingModel.Event;
-import io.github.pulsarfilter.hook.batches.NumberingModel.Kind;
 import io.github.pulsarfilter.hook.batches.NumberingModel.Scope;
+import io.github.pulsarfilter.hook.model.DeliveryId;
 import io.github.pulsarfilter.hook.model.Position;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -49,6 +50,11 @@ class NumberingTest {
     for (boolean stable : List.of(true, false)) {
       scopes.add(new Scope(List.of(Acks.RESUMING), List.of(ALL), stable, 3, 1, 1, 0));
     }
+    scopes.add(new Scope(List.of(Acks.WHOLE), List.of(0b001), true, 4, 2, 0, 0));
+    for (Acks acks : List.of(Acks.WHOLE, Acks.BY_INDEX, Acks.TRANSACTIONAL)) {
+      scopes.add(
+          new Scope(List.of(acks), List.of(0b011), false, acks == Acks.WHOLE ? 3 : 2, 1, 1, 0));
+    }
     for (Acks acks : EnumSet.range(Acks.WHOLE, Acks.TRANSACTIONAL)) {
       scopes.add(new Scope(List.of(acks), List.of(ALL), true, 2, 1, 1, 0));
       scopes.add(new Scope(List.of(acks), List.of(ALL), true, 2, 0, 1, 1));
@@ -89,22 +95,6 @@ class NumberingTest {
     System.out.printf("%,d states of %s%n", seen.size(), scope);
   }
 
-  @Test
-  void aShareFromTheLastBrokerDoesNotPassForAWholeBatch() {
-    var model =
-        new NumberingModel(new Scope(List.of(Acks.WHOLE), List.of(1), true, 3, 1, 0, 0), ALL);
-    Event process = new Event(Kind.PROCESS, 0, 0, 1);
-    Stream.of(
-            new Event(Kind.SEND, 0, 0, 0),
-            new Event(Kind.UNLOAD, 0, 0, ALL),
-            new Event(Kind.SEND, 0, 0, 0),
-            process,
-            new Event(Kind.SEND_UNJUDGED, 0, 0, 0),
-            process)
-        .forEach(model::play);
-    assertNull(model.failure);
-  }
-
   /** Spells all of a state, the plugin's own included, so that equal states are explored once. */
   private static StringBuilder describe(Object value, StringBuilder text)
       throws IllegalAccessException {
@@ -126,6 +116,14 @@ class NumberingTest {
       }
     }
     return text.append(';');
+  }
+
+  @Test
+  void aTaggedIdNamesItsEntryAndLiesPastEveryLedger() {
+    var id = new DeliveryId(new Position(12, 40), 4711);
+    assertEquals("1000000000000000012:47110000000040", id.shown().toString());
+    assertEquals(id, DeliveryId.of(id.shown().ledger(), id.shown().entry()));
+    assertFalse(DeliveryId.of(Long.MAX_VALUE, Long.MAX_VALUE).isTagged()); // the latest message
   }
 
   @Test

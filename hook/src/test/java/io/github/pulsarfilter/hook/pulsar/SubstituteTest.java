@@ -48,7 +48,7 @@ class SubstituteTest {
   @Test
   void theCopyIsMeasuredAtOnceAndSentOnceItIsSwappedIn() {
     ByteBuf measured = offered.getDataBuffer();
-    new PulsarEntry(offered).sendAs(new Outgoing(null, THIN, null));
+    new PulsarEntry(offered).sendAs(new Outgoing(null, THIN));
     assertEquals(THIN.length, measured.readableBytes());
     assertEquals(STORED, offered.getDataBuffer().toString(UTF_8)); // as a later filter sees it
     ((Substitute) offered.getDataBuffer()).swap();
@@ -57,8 +57,8 @@ class SubstituteTest {
 
   @Test
   void theLastOfSeveralFormsIsSent() {
-    new PulsarEntry(offered).sendAs(new Outgoing(null, THIN, null));
-    new PulsarEntry(offered).sendAs(new Outgoing(null, null, null));
+    new PulsarEntry(offered).sendAs(new Outgoing(null, THIN));
+    new PulsarEntry(offered).sendAs(new Outgoing(null, null));
     ((Substitute) offered.getDataBuffer()).swap();
     assertEquals(STORED, send(offered));
   }

@@ -109,9 +109,9 @@ final class SharedDispatcher extends MultipleDispatcher implements SharedQueue {
   }
 
   @Override
-  void deliver(int index, SimConsumer consumer, BatchView view) {
+  void deliver(int index, SimConsumer consumer, BatchView view, int tag) {
     if (consumer.isConnected()) {
-      super.deliver(index, consumer, view);
+      super.deliver(index, consumer, view, tag);
     } else { // Pulsar would forget it, as it does with no filter
       chunksTo.remove(log.get(index).first());
       replays.set(index);

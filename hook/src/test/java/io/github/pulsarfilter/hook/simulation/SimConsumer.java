@@ -5,6 +5,7 @@ import io.github.pulsarfilter.hook.model.Ack;
 import io.github.pulsarfilter.hook.model.AckType;
 import io.github.pulsarfilter.hook.model.BatchView;
 import io.github.pulsarfilter.hook.model.Bits;
+import io.github.pulsarfilter.hook.model.DeliveryId;
 import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.model.SubType;
 import java.util.ArrayDeque;
@@ -45,7 +46,8 @@ final class SimConsumer implements Consumer {
    * @param waitsForHidden false where Pulsar itself hid them, which is not the plugin's to mend
    * @param unprocessed stored indexes
    */
-  record Received(StoredEntry entry, BatchView view, boolean waitsForHidden, BitSet unprocessed) {}
+  record Received(
+      StoredEntry entry, BatchView view, int tag, boolean waitsForHidden, BitSet unprocessed) {}
 
   final Options options;
   final BitSet pendingAcks = new BitSet();
@@ -95,10 +97,10 @@ final class SimConsumer implements Consumer {
     }
   }
 
-  void receive(StoredEntry entry, BatchView view, boolean byPlugin) {
+  void receive(StoredEntry entry, BatchView view, int tag, boolean byPlugin) {
     pendingAcks.set(entry.index());
     permits -= view.shown().cardinality();
-    queue.add(new Received(entry, view, byPlugin, (BitSet) view.shown().clone()));
+    queue.add(new Received(entry, view, tag, byPlugin, (BitSet) view.shown().clone()));
     view.shown().stream().forEach(unused -> world.clients.execute(() -> consume(paused ? 0 : 1)));
   }
 
@@ -138,13 +140,14 @@ final class SimConsumer implements Consumer {
     if (options.checks() && last) {
       settle(entry, StoredEntry.bitmap(view.shown()));
     } else if (last && (view.hidden() == 0 || !received.waitsForHidden)) {
-      acknowledge(entry, null);
+      acknowledge(entry, received.tag, null);
     } else if (options.acks == Acks.BY_INDEX || options.acks == Acks.DECLARED) {
       BitSet hidden = Bits.without(view.members(), view.shown());
       hidden.clear(0, options.cumulative ? member : 0);
       BitSet pending = Bits.either(received.unprocessed, hidden);
       acknowledge(
           entry,
+          received.tag,
           pending.isEmpty()
               ? null
               : BitSet.valueOf(new BatchView(view.size(), view.members(), pending).ackSet()));
@@ -157,7 +160,8 @@ final class SimConsumer implements Consumer {
             ? subscription.invariants.kept(entry) & ~options.selector.select(entry) & members
             : 0;
     subscription.invariants.processed(entry.index(), members);
-    acknowledge(entry, others != 0 ? BitSet.valueOf(new long[] {others}) : null);
+    acknowledge(
+        entry, DeliveryId.UNTAGGED, others != 0 ? BitSet.valueOf(new long[] {others}) : null);
     if (others != 0) {
       world.clients.after(
           PATIENCE_MILLIS,
@@ -167,7 +171,7 @@ final class SimConsumer implements Consumer {
   }
 
   /** The set is in its own numbering, or null for the whole entry. */
-  private void acknowledge(StoredEntry entry, BitSet pending) {
+  private void acknowledge(StoredEntry entry, int tag, BitSet pending) {
     world.trace(
         () -> this + " acknowledges " + entry + (pending != null ? " but for " + pending : ""));
     boolean cumulative = options.cumulative && chunks.isEmpty();
@@ -180,7 +184,7 @@ final class SimConsumer implements Consumer {
     subscription.acknowledge(
         this,
         new AckType(cumulative, false),
-        new Ack(subscription.log.position(entry.index()), pending, 0));
+        new Ack(subscription.log.position(entry.index()), pending, 0, tag));
   }
 
   private void join(StoredEntry chunk) {

@@ -63,12 +63,15 @@ abstract class SimDispatcher implements Dispatcher {
   }
 
   /** The view is null if the plugin has left the entry as it is. */
-  void deliver(int index, SimConsumer consumer, BatchView view) {
+  void deliver(int index, SimConsumer consumer, BatchView view, int tag) {
     StoredEntry entry = log.get(index);
     int pending = cursor.pending(index);
     BitSet shown = BitSet.valueOf(new long[] {pending != 0 ? pending : entry.allMembers()});
     consumer.receive(
-        entry, view != null ? view : BatchView.stored(entry.values().length, shown), view != null);
+        entry,
+        view != null ? view : BatchView.stored(entry.values().length, shown),
+        tag,
+        view != null);
   }
 
   void deleted(int index) {

@@ -29,6 +29,7 @@ final class SimSubscription implements Subscription {
     private final boolean amongChunks;
     private boolean blanked;
     private BatchView view;
+    private int tag;
 
     SimEntry(int index, boolean amongChunks) {
       this.index = index;
@@ -82,6 +83,7 @@ final class SimSubscription implements Subscription {
     public void sendAs(Outgoing outgoing) {
       world.mayFault();
       view = outgoing.view();
+      tag = outgoing.tag();
     }
   }
 
@@ -173,7 +175,7 @@ final class SimSubscription implements Subscription {
       } else if (!entry.blanked) {
         invariants.delivering(index, consumer, rejected, entry.view);
         sent++;
-        dispatcher.deliver(index, consumer, entry.view);
+        dispatcher.deliver(index, consumer, entry.view, entry.tag);
       }
     }
     dropAll(rejected, index -> cursor.delete(index, -1));

@@ -48,6 +48,11 @@ class SimulationTest {
   }
 
   @Test
+  void aParkedBatchIsJudgedAgainAfterALateAcknowledgement() {
+    assertNull(Simulator.failureOf(Schedule.of(209_934)));
+  }
+
+  @Test
   void aSeedAlwaysTakesTheSameSteps() {
     for (long seed = 0; seed < 200; seed++) {
       Simulation first = new Simulation(Schedule.of(seed), true);
