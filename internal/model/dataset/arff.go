@@ -122,6 +122,7 @@ func (r *arffReader) choose() error {
 		} else if r.values += len(a.Values); r.values > maxValues {
 			return errTooManyValues
 		}
+		a.Name = names[place]
 		a.place, r.table.Columns = i, append(r.table.Columns, a.Column)
 	}
 	return err

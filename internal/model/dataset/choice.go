@@ -19,8 +19,16 @@ func (c Choice) names(column string) bool {
 }
 
 // places finds the chosen columns among a file's names, of which an empty one is no column.
+// A name that differs only in case is given the settings' spelling.
 func (c Choice) places(names []string) (places []int, err error) {
 	chosen := c.Features
+	for _, name := range append(slices.Clone(chosen), c.Label) {
+		for place := range names {
+			if chosen != nil && strings.EqualFold(names[place], name) && !slices.Contains(names, name) && !c.names(names[place]) {
+				names[place] = name
+			}
+		}
+	}
 	named := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
 	label := c.Label
 	if label == "" && c.LastIsLabel {

@@ -34,7 +34,7 @@ type csvColumn struct {
 }
 
 func readCSV(text string, choice Choice) (table *Table, line int, err error) {
-	r := csvReader{sheet: newSheet(text), choice: choice}
+	r := csvReader{sheet: newSheet(withoutTotal(text)), choice: choice}
 	if line, err = r.readHeader(); err != nil {
 		return nil, line, err
 	}

@@ -21,6 +21,18 @@ type sheet struct {
 // delimiterLine is how Excel is told the delimiter.
 var delimiterLine = regexp.MustCompile(`^"?(?i:sep)=([^"\n\x{FFFD}])"?[,;\t ]*(?m:$)`)
 
+// totalRow starts a row that sums the others.
+var totalRow = regexp.MustCompile(`^"?(?i:(grand )?totals?|sum):?"?[,;\t|]`)
+
+// withoutTotal takes off a last row of totals, unless another row starts so too: then the word is a value.
+func withoutTotal(text string) string {
+	start := strings.LastIndexByte(strings.TrimRight(text, "\n\t ,;|"), '\n') + 1
+	if word := totalRow.FindString(text[start:]); word != "" && start > 0 && !strings.Contains(text[:start], "\n"+word) {
+		return text[:start]
+	}
+	return text
+}
+
 // newSheet takes the delimiter that gives most of the first rows one width.
 // A comma is the last choice, since it may be a decimal one.
 func newSheet(text string) sheet {

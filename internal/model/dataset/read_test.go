@@ -102,6 +102,8 @@ var goodCSV = []file{
 	{"quotes", "\"a\",\"b \"\"c\"\"\"\n\"1\", \"x,\ny\"", "a,b \"c\"{x,\ny} / 1 0"},
 	{"empty rows and columns", "\n,a,,b,,\n,1,,2,,\n,,,,,\n\n,3,,4,,\n,,,,,\n", "a,b / 1 2 / 3 4"},
 	{"titles", "Pumps,\nMay 2024\n# from a, b\n\na,b\n1,2", "a,b / 1 2"},
+	{"a row of totals", "id,a\nx,1\ny,2\nTotal,3\n,\n", "id{x|y},a / 0 1 / 1 2"},
+	{"total as a value", "id,a\nTotal,1\nTotal,3", "id{Total},a / 0 1 / 0 3"},
 	{"row numbers", ",a,b\n0,1,2\n1,3,4", "a,b / 1 2 / 3 4"},
 	{"missing values", "a,b\n,x\nNA,?\n#N/A,\n1,x", "a,b{x} / NaN 0 / NaN NaN / NaN NaN / 1 0"},
 	{"booleans", "a,b\n1,TRUE\n2,False", "a,b{false|true} / 1 1 / 2 0"},
