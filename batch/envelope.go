@@ -1,5 +1,7 @@
 package batch
 
+import "github.com/pulsar-filter/pulsar-filter/internal/batch/wire"
+
 // Envelope is what an entry's producer says once, for all of its messages.
 type Envelope struct {
 	ProducerName []byte
@@ -10,17 +12,17 @@ type Envelope struct {
 // Envelope reads the open entry's metadata again, so that only those who ask pay for it.
 func (r *Reader) Envelope() (e Envelope) {
 	for at := 0; at < len(r.metadata); {
-		var f field
-		if at = f.read(r.metadata, at); at < 0 {
+		var f wire.Field
+		if at = f.Read(r.metadata, at); at < 0 {
 			return Envelope{}
 		}
-		switch f.tag {
-		case tagProducerName:
-			e.ProducerName = f.bytes(r.metadata, at)
-		case tagPublishTime:
-			e.PublishTime = int64(f.value)
-		case tagDeliveryTime:
-			e.DeliveryTime = int64(f.value)
+		switch f.Tag {
+		case wire.TagProducerName:
+			e.ProducerName = f.Bytes(r.metadata, at)
+		case wire.TagPublishTime:
+			e.PublishTime = int64(f.Value)
+		case wire.TagDeliveryTime:
+			e.DeliveryTime = int64(f.Value)
 		}
 	}
 	return e

@@ -3,6 +3,8 @@ package batch
 import (
 	"encoding/binary"
 	"hash/crc32"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/batch/wire"
 )
 
 const (
@@ -10,7 +12,6 @@ const (
 	checksumMagic       = 0x0e01
 	magicSize           = 2
 	checksumSize        = 4
-	lengthSize          = 4
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -21,10 +22,10 @@ func hasMagic(data []byte, magic uint16) bool {
 
 // cutSized splits off a part that its big-endian length precedes.
 func cutSized(data []byte) (part, rest []byte, ok bool) {
-	if len(data) < lengthSize {
+	if len(data) < wire.LengthSize {
 		return nil, nil, false
 	}
-	size, data := binary.BigEndian.Uint32(data), data[lengthSize:]
+	size, data := binary.BigEndian.Uint32(data), data[wire.LengthSize:]
 	if uint64(size) > uint64(len(data)) {
 		return nil, nil, false
 	}

@@ -1,5 +1,7 @@
 package batch
 
+import "github.com/pulsar-filter/pulsar-filter/internal/batch/wire"
+
 // AppendMembers adds to data the stored bytes of some members of the open batch, however far it has been read.
 // Index i is among them if bit i%64 of word i/64 is set. It gives false, and data as it was, if they take
 // more than limit bytes or no sound batch is open.
@@ -7,7 +9,7 @@ func (r *Reader) AppendMembers(data []byte, indexes []uint64, limit int) ([]byte
 	if r.err != nil || !r.header.Batched || r.header.Marker {
 		return data, false
 	}
-	grown, body := data, r.body
+	grown, body := data, r.cursor.Body
 	for index := range min(r.header.Size, 64*len(indexes)) {
 		word := indexes[index/64] >> (index % 64)
 		if word == 0 && index/64 == len(indexes)-1 {
@@ -32,12 +34,12 @@ func (r *Reader) AppendMembers(data []byte, indexes []uint64, limit int) ([]byte
 
 func payloadSizeIn(meta []byte) (size uint64, ok bool) {
 	for at := 0; at < len(meta); {
-		var f field
-		if at = f.read(meta, at); at < 0 {
+		var f wire.Field
+		if at = f.Read(meta, at); at < 0 {
 			return 0, false
 		}
-		if f.tag == tagMemberPayloadSize {
-			size, ok = f.value, true
+		if f.Tag == wire.TagMemberPayloadSize {
+			size, ok = f.Value, true
 		}
 	}
 	return size, ok

@@ -1,40 +1,6 @@
 package batch
 
-// The fields of Pulsar's MessageMetadata that matter here.
-const (
-	tagProducerName     = 1<<3 | wireBytes
-	tagSequenceID       = 2<<3 | wireVarint
-	tagPublishTime      = 3<<3 | wireVarint
-	tagProperty         = 4<<3 | wireBytes
-	tagKey              = 6<<3 | wireBytes
-	tagCompression      = 8<<3 | wireVarint
-	tagUncompressedSize = 9<<3 | wireVarint
-	tagBatchSize        = 11<<3 | wireVarint
-	tagEventTime        = 12<<3 | wireVarint
-	tagEncryptionKey    = 13<<3 | wireBytes
-	tagSchemaVersion    = 16<<3 | wireBytes
-	tagKeyIsBase64      = 17<<3 | wireVarint
-	tagOrderingKey      = 18<<3 | wireBytes
-	tagDeliveryTime     = 19<<3 | wireVarint
-	tagMarkerType       = 20<<3 | wireVarint
-	tagNullValue        = 25<<3 | wireVarint
-	tagChunkCount       = 27<<3 | wireVarint
-	tagChunkID          = 29<<3 | wireVarint
-)
-
-// The fields of SingleMessageMetadata, which leads each member of a batch.
-const (
-	tagMemberProperty     = 1<<3 | wireBytes
-	tagMemberKey          = 2<<3 | wireBytes
-	tagMemberPayloadSize  = 3<<3 | wireVarint
-	tagMemberCompactedOut = 4<<3 | wireVarint
-	tagMemberEventTime    = 5<<3 | wireVarint
-	tagMemberKeyIsBase64  = 6<<3 | wireVarint
-	tagMemberOrderingKey  = 7<<3 | wireBytes
-	tagMemberSequenceID   = 8<<3 | wireVarint
-	tagMemberNullValue    = 9<<3 | wireVarint
-	tagMemberNullKey      = 10<<3 | wireVarint
-)
+import "github.com/pulsar-filter/pulsar-filter/internal/batch/wire"
 
 func (m *Message) reset(index int) {
 	m.Index, m.Properties, m.EventTime, m.NullValue, m.CompactedOut = index, m.Properties[:0], 0, false, false
@@ -47,7 +13,7 @@ func (m *Message) reset(index int) {
 // padded returns the size bytes of metadata that lead data, with room for a window after
 // them: a copy, if there is none. Only metadata that is too large to copy goes without.
 func (r *Reader) padded(data []byte, size int) []byte {
-	if len(data)-size >= len(window{}) || size > len(r.padding)-len(window{}) {
+	if len(data)-size >= len(wire.Window{}) || size > len(r.padding)-len(wire.Window{}) {
 		return data
 	}
 	copy(r.padding[:], data[:size])
@@ -62,58 +28,58 @@ func (r *Reader) readMetadata(data []byte, size int) (batchSize uint64, ok bool)
 	data = r.padded(data, size)
 	meta, at := data[:size], 0
 	for at < size {
-		if w := windowAt(data, at); w != nil {
+		if w := wire.WindowAt(data, at); w != nil {
 			next := at
 			switch tag := w[0]; {
-			case tag == tagSequenceID, tag == tagPublishTime:
-				next, seen = at+w.varintFieldSize(), seen|1<<(tag>>3)
-			case tag == tagProducerName && w[atSize] < 0x80:
-				next, seen = at+w.bytesFieldSize(), seen|1<<(tag>>3)
-			case tag == tagProperty:
-				next = r.shortProperties(data, at, size, tagProperty)
+			case tag == wire.TagSequenceID, tag == wire.TagPublishTime:
+				next, seen = at+w.VarintFieldSize(), seen|1<<(tag>>3)
+			case tag == wire.TagProducerName && w[wire.AtSize] < 0x80:
+				next, seen = at+w.BytesFieldSize(), seen|1<<(tag>>3)
+			case tag == wire.TagProperty:
+				next = r.shortProperties(data, at, size, wire.TagProperty)
 			}
 			if next > at {
 				at = next
 				continue
 			}
 		}
-		var f field
-		if at = f.read(meta, at); at < 0 {
+		var f wire.Field
+		if at = f.Read(meta, at); at < 0 {
 			return 0, false
 		}
-		switch f.tag {
-		case tagProducerName, tagSequenceID, tagPublishTime:
-			seen |= 1 << (f.tag >> 3)
-		case tagProperty:
-			if !r.property(f.bytes(meta, at)) {
+		switch f.Tag {
+		case wire.TagProducerName, wire.TagSequenceID, wire.TagPublishTime:
+			seen |= 1 << (f.Tag >> 3)
+		case wire.TagProperty:
+			if !r.property(f.Bytes(meta, at)) {
 				return 0, false
 			}
-		case tagKey:
-			r.message.Key = f.bytes(meta, at)
-		case tagCompression:
-			r.codec = f.value
-		case tagUncompressedSize:
-			r.uncompressedSize = f.value
-		case tagBatchSize:
-			r.header.Batched, batchSize = true, f.value
-		case tagEventTime:
-			r.message.EventTime = int64(f.value)
-		case tagEncryptionKey:
+		case wire.TagKey:
+			r.message.Key = f.Bytes(meta, at)
+		case wire.TagCompression:
+			r.codec = f.Value
+		case wire.TagUncompressedSize:
+			r.uncompressedSize = f.Value
+		case wire.TagBatchSize:
+			r.header.Batched, batchSize = true, f.Value
+		case wire.TagEventTime:
+			r.message.EventTime = int64(f.Value)
+		case wire.TagEncryptionKey:
 			r.header.Encrypted = true
-		case tagSchemaVersion:
-			r.schemaVersion = f.bytes(r.metadata, at) // a member overwrites the padding
-		case tagKeyIsBase64:
-			r.message.KeyIsBase64 = f.value != 0
-		case tagOrderingKey:
-			r.message.OrderingKey = f.bytes(meta, at)
-		case tagMarkerType:
+		case wire.TagSchemaVersion:
+			r.schemaVersion = f.Bytes(r.metadata, at) // a member overwrites the padding
+		case wire.TagKeyIsBase64:
+			r.message.KeyIsBase64 = f.Value != 0
+		case wire.TagOrderingKey:
+			r.message.OrderingKey = f.Bytes(meta, at)
+		case wire.TagMarkerType:
 			r.header.Marker = true
-		case tagNullValue:
-			r.message.NullValue = f.value != 0
-		case tagChunkCount:
-			r.header.Chunked = int32(f.value) > 1
-		case tagChunkID:
-			r.header.Chunk = int(int32(f.value))
+		case wire.TagNullValue:
+			r.message.NullValue = f.Value != 0
+		case wire.TagChunkCount:
+			r.header.Chunked = int32(f.Value) > 1
+		case wire.TagChunkID:
+			r.header.Chunk = int(int32(f.Value))
 		}
 	}
 	return batchSize, at == size && seen == requiredFields
@@ -121,49 +87,49 @@ func (r *Reader) readMetadata(data []byte, size int) (batchSize uint64, ok bool)
 
 // readMemberMetadata replaces the message: nothing of the outer metadata carries over.
 func (r *Reader) readMemberMetadata(data []byte, size int) (payloadSize uint64, ok bool) {
-	r.message.reset(r.next)
+	r.message.reset(r.cursor.Next)
 	data = r.padded(data, size)
 	meta, at := data[:size], 0
 	for at < size {
-		if w := windowAt(data, at); w != nil {
+		if w := wire.WindowAt(data, at); w != nil {
 			next := at
 			switch w[0] {
-			case tagMemberProperty:
-				next = r.shortProperties(data, at, size, tagMemberProperty)
-			case tagMemberPayloadSize:
-				value, fieldSize := w.smallVarint()
+			case wire.TagMemberProperty:
+				next = r.shortProperties(data, at, size, wire.TagMemberProperty)
+			case wire.TagMemberPayloadSize:
+				value, fieldSize := w.SmallVarint()
 				next, payloadSize, ok = at+fieldSize, uint64(value), true
-			case tagMemberSequenceID:
-				next = at + w.varintFieldSize()
+			case wire.TagMemberSequenceID:
+				next = at + w.VarintFieldSize()
 			}
 			if next > at {
 				at = next
 				continue
 			}
 		}
-		var f field
-		if at = f.read(meta, at); at < 0 {
+		var f wire.Field
+		if at = f.Read(meta, at); at < 0 {
 			return 0, false
 		}
-		switch f.tag {
-		case tagMemberProperty:
-			if !r.property(f.bytes(meta, at)) {
+		switch f.Tag {
+		case wire.TagMemberProperty:
+			if !r.property(f.Bytes(meta, at)) {
 				return 0, false
 			}
-		case tagMemberKey:
-			r.message.Key = f.bytes(meta, at)
-		case tagMemberPayloadSize:
-			payloadSize, ok = f.value, true
-		case tagMemberCompactedOut:
-			r.message.CompactedOut = f.value != 0
-		case tagMemberEventTime:
-			r.message.EventTime = int64(f.value)
-		case tagMemberKeyIsBase64:
-			r.message.KeyIsBase64 = f.value != 0
-		case tagMemberOrderingKey:
-			r.message.OrderingKey = f.bytes(meta, at)
-		case tagMemberNullValue:
-			r.message.NullValue = f.value != 0
+		case wire.TagMemberKey:
+			r.message.Key = f.Bytes(meta, at)
+		case wire.TagMemberPayloadSize:
+			payloadSize, ok = f.Value, true
+		case wire.TagMemberCompactedOut:
+			r.message.CompactedOut = f.Value != 0
+		case wire.TagMemberEventTime:
+			r.message.EventTime = int64(f.Value)
+		case wire.TagMemberKeyIsBase64:
+			r.message.KeyIsBase64 = f.Value != 0
+		case wire.TagMemberOrderingKey:
+			r.message.OrderingKey = f.Bytes(meta, at)
+		case wire.TagMemberNullValue:
+			r.message.NullValue = f.Value != 0
 		}
 	}
 	return payloadSize, ok && at == size

@@ -1,5 +1,7 @@
 package batch
 
+import "github.com/pulsar-filter/pulsar-filter/internal/batch/wire"
+
 // Names is a set of property names that a [Reader] should keep. Most others it
 // passes with one table lookup. Names never changes, so readers may share it.
 type Names struct {
@@ -8,7 +10,7 @@ type Names struct {
 }
 
 type nameLink struct {
-	key    nameKey
+	key    wire.NameKey
 	next   *nameLink
 	number int // or askTheMap
 }
@@ -26,12 +28,12 @@ func NewNames(list []string) *Names {
 	var lengths [len(n.buckets)]int
 	for number, name := range list {
 		n.numbers[name] = number
-		bucket := bucketOf(name)
-		if len(name) > keyedBytes {
+		bucket := wire.BucketOf(name)
+		if len(name) > wire.KeyedBytes {
 			number = askTheMap
 		}
 		if lengths[bucket]++; lengths[bucket] <= longestChain {
-			n.buckets[bucket] = &nameLink{newNameKey(name), n.buckets[bucket], number}
+			n.buckets[bucket] = &nameLink{wire.NewNameKey(name), n.buckets[bucket], number}
 		} else {
 			n.buckets[bucket] = &nameLink{number: askTheMap} // an empty key fits every name
 		}

@@ -1,4 +1,4 @@
-package batch
+package batch_test
 
 import (
 	"bytes"
@@ -7,93 +7,96 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/internal/batch/sieve"
+	"github.com/pulsar-filter/pulsar-filter/internal/batch/wire"
 	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 // plainFields reads with no fast path: the last of each field by tag, and the properties.
 // All are nil on a fault.
-func plainFields(meta []byte, propertyTag uint64) (last map[uint64]field, content map[uint64][]byte, properties []Property) {
-	last, content = map[uint64]field{}, map[uint64][]byte{}
+func plainFields(meta []byte, propertyTag uint64) (last map[uint64]wire.Field, content map[uint64][]byte, properties []batch.Property) {
+	last, content = map[uint64]wire.Field{}, map[uint64][]byte{}
 	for at := 0; at < len(meta); {
-		var f field
-		if at = f.read(meta, at); at < 0 {
+		var f wire.Field
+		if at = f.Read(meta, at); at < 0 {
 			return nil, nil, nil
 		}
-		if last[f.tag] = f; f.tag&7 == wireBytes {
-			content[f.tag] = f.bytes(meta, at)
+		if last[f.Tag] = f; f.Tag&7 == wire.WireBytes {
+			content[f.Tag] = f.Bytes(meta, at)
 		}
-		if f.tag == propertyTag {
-			_, pair, _ := plainFields(content[f.tag], 0)
-			if pair[tagPropertyName] == nil || pair[tagPropertyValue] == nil {
+		if f.Tag == propertyTag {
+			_, pair, _ := plainFields(content[f.Tag], 0)
+			if pair[wire.TagPropertyName] == nil || pair[wire.TagPropertyValue] == nil {
 				return nil, nil, nil
 			}
-			properties = append(properties, Property{Name: pair[tagPropertyName], Value: pair[tagPropertyValue]})
+			properties = append(properties, batch.Property{Name: pair[wire.TagPropertyName], Value: pair[wire.TagPropertyValue]})
 		}
 	}
 	return last, content, properties
 }
 
 // plainMessages returns the messages of an entry up to its first fault, and whether it has none.
-func plainMessages(data []byte) (messages []Message, ok bool) {
-	_, rest, _ := cutChecksum(data)
-	meta, _, _ := cutSized(rest)
-	last, content, properties := plainFields(meta, tagProperty)
-	if last[tagProducerName].tag == 0 || last[tagSequenceID].tag == 0 || last[tagPublishTime].tag == 0 {
+func plainMessages(data []byte) (messages []batch.Message, ok bool) {
+	_, rest, _ := batch.CutChecksum(data)
+	meta, _, _ := batch.CutSized(rest)
+	last, content, properties := plainFields(meta, wire.TagProperty)
+	if last[wire.TagProducerName].Tag == 0 || last[wire.TagSequenceID].Tag == 0 || last[wire.TagPublishTime].Tag == 0 {
 		return nil, false
 	}
-	var opener Reader // for the header's meaning and the codecs, which have no fast path
-	if err := opener.Open(data, nil); err != nil || opener.header.Marker {
+	var opener batch.Reader // for the header's meaning and the codecs, which have no fast path
+	if err := opener.Open(data, nil); err != nil || opener.Header().Marker {
 		// Had a fast path refused this sound metadata, the caller must see a difference.
 		return nil, err == nil || strings.Contains(err.Error(), "metadata does not parse")
 	}
-	if !opener.header.Batched {
-		return []Message{{
-			Properties: properties, Key: content[tagKey], OrderingKey: content[tagOrderingKey],
-			EventTime: int64(last[tagEventTime].value), NullValue: last[tagNullValue].value != 0,
+	if !opener.Header().Batched {
+		return []batch.Message{{
+			Properties: properties, Key: content[wire.TagKey], OrderingKey: content[wire.TagOrderingKey],
+			EventTime: int64(last[wire.TagEventTime].Value), NullValue: last[wire.TagNullValue].Value != 0,
 		}}, true
 	}
-	rest = opener.body
-	for index := range opener.header.Size {
-		meta, rest, _ = cutSized(rest)
-		last, content, properties = plainFields(meta, tagMemberProperty)
-		payload := last[tagMemberPayloadSize]
-		if payload.tag == 0 || payload.value > uint64(len(rest)) {
+	rest = wire.CursorOf(&opener).Body
+	for index := range opener.Header().Size {
+		meta, rest, _ = batch.CutSized(rest)
+		last, content, properties = plainFields(meta, wire.TagMemberProperty)
+		payload := last[wire.TagMemberPayloadSize]
+		if payload.Tag == 0 || payload.Value > uint64(len(rest)) {
 			return messages, false
 		}
-		if rest = rest[payload.value:]; index == opener.header.Size-1 && len(rest) > 0 {
+		if rest = rest[payload.Value:]; index == opener.Header().Size-1 && len(rest) > 0 {
 			return messages, false
 		}
-		messages = append(messages, Message{
-			Index: index, Properties: properties, Key: content[tagMemberKey], OrderingKey: content[tagMemberOrderingKey],
-			EventTime: int64(last[tagMemberEventTime].value), NullValue: last[tagMemberNullValue].value != 0,
-			CompactedOut: last[tagMemberCompactedOut].value != 0,
+		messages = append(messages, batch.Message{
+			Index: index, Properties: properties, Key: content[wire.TagMemberKey], OrderingKey: content[wire.TagMemberOrderingKey],
+			EventTime: int64(last[wire.TagMemberEventTime].Value), NullValue: last[wire.TagMemberNullValue].Value != 0,
+			CompactedOut: last[wire.TagMemberCompactedOut].Value != 0,
 		})
 	}
 	return messages, true
 }
 
-func sameMessage(a, b *Message) bool {
+func sameMessage(a, b *batch.Message) bool {
 	return a.Index == b.Index && bytes.Equal(a.Key, b.Key) && bytes.Equal(a.OrderingKey, b.OrderingKey) &&
 		a.EventTime == b.EventTime && a.NullValue == b.NullValue && a.CompactedOut == b.CompactedOut &&
-		slices.EqualFunc(a.Properties, b.Properties, func(p, q Property) bool {
+		slices.EqualFunc(a.Properties, b.Properties, func(p, q batch.Property) bool {
 			return p.Number == q.Number && bytes.Equal(p.Name, q.Name) && bytes.Equal(p.Value, q.Value)
 		})
 }
 
 var (
-	longName    = strings.Repeat("n", keyedBytes)
+	longName    = strings.Repeat("n", wire.KeyedBytes)
 	wantedNames = []string{"region", "region_jsmtype", "qty", "", longName, longName + "x"}
 	otherNames  = []string{"regio", "regiom", "qtx", longName[1:] + "m", longName + "y", strings.Repeat("n", 121)}
 	soughtTexts = []string{"eu", "", "1234567", "12345678", "customer-000000017", strings.Repeat("v", 113), strings.Repeat("v", 300)}
 	otherTexts  = []string{"us", "e", "eu\x00", "string", "strinG", "123456", "customer-000000018", strings.Repeat("v", 114)}
 
-	testNames = NewNames(wantedNames)
-	testSieve = NewSieve(map[string][]string{"region": soughtTexts, longName: soughtTexts[:1]}, map[string]string{"region_jsmtype": "string"})
+	testNames = batch.NewNames(wantedNames)
+	testSieve = sieve.New(map[string][]string{"region": soughtTexts, longName: soughtTexts[:1]}, map[string]string{"region_jsmtype": "string"})
 )
 
 // mayPass says in plain words what testSieve was asked for.
-func mayPass(m *Message) bool {
-	properties := propertiesOf(m)
+func mayPass(m *batch.Message) bool {
+	properties := batch.PropertiesOf(m)
 	region, hasRegion := properties["region"]
 	long, hasLong := properties[longName]
 	typeName, isTyped := properties["region_jsmtype"]
@@ -101,24 +104,24 @@ func mayPass(m *Message) bool {
 }
 
 // checkAgainstPlainReading returns how many members Skip passed.
-func checkAgainstPlainReading(t *testing.T, r *Reader, data []byte) (skipped int) {
+func checkAgainstPlainReading(t *testing.T, r *batch.Reader, data []byte) (skipped int) {
 	want, wantOK := plainMessages(data)
 	for i := range want {
 		m := &want[i]
-		if len(m.Properties) > maxProperties {
+		if len(m.Properties) > batch.MaxProperties {
 			return 0
 		}
 		for j := range m.Properties {
 			m.Properties[j].Number = slices.Index(wantedNames, string(m.Properties[j].Name))
 		}
-		m.Properties = slices.DeleteFunc(m.Properties, func(p Property) bool { return p.Number < 0 })
+		m.Properties = slices.DeleteFunc(m.Properties, func(p batch.Property) bool { return p.Number < 0 })
 	}
 	for _, skips := range []bool{false, true} {
 		_ = r.Open(data, testNames) // Err repeats it
 		next := 0
 		for ; ; next++ {
 			if skips {
-				for range r.Skip(testSieve) {
+				for range testSieve.Skip(wire.CursorOf(r)) {
 					if next >= len(want) || want[next].CompactedOut || !mayPass(&want[next]) {
 						t.Fatalf("message %d was skipped in %q", next, data)
 					}
@@ -154,7 +157,7 @@ func oddEntries() entrytest.Odd {
 }
 
 func TestFastPathsAgreeWithPlainReading(t *testing.T) {
-	var r Reader
+	var r batch.Reader
 	odd, skipped := oddEntries(), 0
 	for range 2500 {
 		skipped += checkAgainstPlainReading(t, &r, odd.Entry())
@@ -167,7 +170,7 @@ func TestFastPathsAgreeWithPlainReading(t *testing.T) {
 // Random damage seldom hits the few bytes that a fast path could take on trust.
 func TestFastPathsAgreeOnEveryChangeOfOneByte(t *testing.T) {
 	m := entrytest.Message{Properties: []string{"region", "us", "x", "y", longName, "z"}, Key: strings.Repeat("k", 127), EventTime: 300, Payload: []byte{0x40, 1}}
-	var r Reader
+	var r batch.Reader
 	for _, data := range [][]byte{entrytest.Single(m), entrytest.Batch(entrytest.None, m, entrytest.Message{Payload: make([]byte, 300)})} {
 		for at := range min(len(data), 130) {
 			old := data[at]
@@ -192,6 +195,6 @@ func FuzzReader(f *testing.F) {
 			seeds++
 		}
 	}
-	var r Reader
+	var r batch.Reader
 	f.Fuzz(func(t *testing.T, data []byte) { checkAgainstPlainReading(t, &r, data) })
 }

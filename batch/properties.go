@@ -1,10 +1,6 @@
 package batch
 
-// The tags of a KeyValue's two fields.
-const (
-	tagPropertyName  = 1<<3 | wireBytes
-	tagPropertyValue = 2<<3 | wireBytes
-)
+import "github.com/pulsar-filter/pulsar-filter/internal/batch/wire"
 
 // shortProperties reads the properties from data[at] to end, and returns where it
 // stopped. It is the hottest loop here, so it makes no call: whatever would need
@@ -14,13 +10,13 @@ func (r *Reader) shortProperties(data []byte, at, end int, tag uint32) int {
 	if names == nil {
 		return at
 	}
-	for end = min(end, len(data)-len(window{})); uint(at) < uint(end) && end > 0; {
-		w := (*window)(data[at : at+len(window{})])
-		if !w.isShortProperty(tag) {
+	for end = min(end, len(data)-len(wire.Window{})); uint(at) < uint(end) && end > 0; {
+		w := (*wire.Window)(data[at : at+len(wire.Window{})])
+		if !w.IsShortProperty(tag) {
 			break
 		}
-		link := names.buckets[w.nameBucket()]
-		for link != nil && !link.key.fits(w) {
+		link := names.buckets[w.NameBucket()]
+		for link != nil && !link.key.Fits(w) {
 			link = link.next
 		}
 		if link != nil {
@@ -29,10 +25,10 @@ func (r *Reader) shortProperties(data []byte, at, end int, tag uint32) int {
 				break
 			}
 			r.message.Properties = r.message.Properties[:len(kept)+1]
-			p, value := &kept[:len(kept)+1][len(kept)], w[int(w.atValueSize()):]
-			p.Name, p.Value, p.Number = w[atName:][:w[atNameSize]], value[1:][:value[0]], link.number
+			p, value := &kept[:len(kept)+1][len(kept)], w[int(w.AtValueSize()):]
+			p.Name, p.Value, p.Number = w[wire.AtName:][:w[wire.AtNameSize]], value[1:][:value[0]], link.number
 		}
-		at += w.bytesFieldSize()
+		at += w.BytesFieldSize()
 	}
 	return at
 }
@@ -41,15 +37,15 @@ func (r *Reader) shortProperties(data []byte, at, end int, tag uint32) int {
 func (r *Reader) property(pair []byte) bool {
 	var name, value []byte
 	for at := 0; at < len(pair); {
-		var f field
-		if at = f.read(pair, at); at < 0 {
+		var f wire.Field
+		if at = f.Read(pair, at); at < 0 {
 			return false
 		}
-		switch f.tag {
-		case tagPropertyName:
-			name = f.bytes(pair, at)
-		case tagPropertyValue:
-			value = f.bytes(pair, at)
+		switch f.Tag {
+		case wire.TagPropertyName:
+			name = f.Bytes(pair, at)
+		case wire.TagPropertyValue:
+			value = f.Bytes(pair, at)
 		}
 	}
 	if name == nil || value == nil {

@@ -14,14 +14,6 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
-func propertiesOf(m *Message) map[string]string {
-	properties := map[string]string{}
-	for _, p := range m.Properties {
-		properties[string(p.Name)] = string(p.Value)
-	}
-	return properties
-}
-
 func drain(r *Reader, data []byte, names *Names) error {
 	if err := r.Open(data, names); err != nil {
 		return err
@@ -73,7 +65,7 @@ func checkMessage(t *testing.T, r *Reader, m *Message, stored entrytest.Stored, 
 	}
 	sameKey := m.Key == nil && want.Key == nil || want.Key != nil && string(m.Key) == *want.Key
 	if m.Index != nth || !sameKey || string(m.OrderingKey) != want.OrderingKey || m.NullValue != want.NullValue ||
-		!maps.Equal(propertiesOf(m), want.Properties) {
+		!maps.Equal(PropertiesOf(m), want.Properties) {
 		t.Errorf("message %d is %+v, want %+v", nth, m, want)
 	}
 	payload, err := r.Payload()
@@ -159,4 +151,12 @@ func TestDamageIsCaughtAndNeverPanics(t *testing.T) {
 			}
 		}
 	}
+}
+
+func PropertiesOf(m *Message) map[string]string {
+	properties := map[string]string{}
+	for _, p := range m.Properties {
+		properties[string(p.Name)] = string(p.Value)
+	}
+	return properties
 }

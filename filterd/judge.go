@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/internal/pacing"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -82,7 +83,7 @@ func (j *judging) awaitTurn() {
 // entries gives nil if it was abandoned.
 func (j *judging) entries() *judgement {
 	j.judge, j.yieldedAt = j.judges.Get().(*subscription.Judge), time.Now()
-	j.judge.Yield = j.yield
+	pacing.SetYield(j.judge, j.yield)
 	answers := newJudgement(j.request, j.topic.offer(j.request.GetOffer()), j.topic.nameKeys)
 	var position subscription.Position
 	now := clock(cmp.Or(j.request.GetNowUnixMs(), j.request.GetOffer().GetNowUnixMs()))
@@ -103,7 +104,7 @@ func (j *judging) entries() *judgement {
 			answers.giveMembers(j.judge, answer)
 		}
 	}
-	j.judge.Yield = nil
+	pacing.SetYield(j.judge, nil)
 	j.judges.Put(j.judge)
 	if j.ctx.Err() != nil {
 		return nil
@@ -134,7 +135,8 @@ func (j *judging) entry(entry subscription.Entry) *subscription.Answer {
 // ask makes an entry that causes a panic unreadable, so that it is delivered and blocks nothing.
 func (j *judging) ask(entry subscription.Entry) (answer *subscription.Answer) {
 	if !j.faults.survive(func() { answer = j.judgeEntry(j.judge, j.topic.rules, entry) }) {
-		j.judge = &subscription.Judge{Yield: j.yield}
+		j.judge = new(subscription.Judge)
+		pacing.SetYield(j.judge, j.yield)
 		return &subscription.Answer{Unreadable: errFault}
 	}
 	return answer

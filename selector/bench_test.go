@@ -1,9 +1,11 @@
-package selector
+package selector_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/selectortest"
 )
 
 func BenchmarkCompile(b *testing.B) {
@@ -15,7 +17,7 @@ func BenchmarkCompile(b *testing.B) {
 		source.WriteString("rush")
 		b.Run(fmt.Sprint(kilobytes, "kB"), func(b *testing.B) {
 			for b.Loop() {
-				mustCompile(b, source.String())
+				selectortest.MustCompile(b, source.String())
 			}
 		})
 	}

@@ -3,121 +3,73 @@ package selector
 import (
 	"cmp"
 	"slices"
-	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/program"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/syntax"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/value"
 )
 
-// compiler turns a checked tree into conditions and operands, numbering its names.
+// compiler is the default dialect's.
 type compiler struct {
-	names   []string
-	numbers map[string]int
-	inputs  map[string]*Input // of the names that are no plain words
-
-	fallbacks []bool // by name, up to the last that has been one
+	*program.Numbering
 
 	negated     bool // an odd number of NOTs stands above
 	mode        arithmeticMode
 	inClause    bool
-	subjects    []subject // of the clauses being compiled
-	quantifiers int       // how many are being compiled
-	mentioned   []name    // within those
+	subjects    []program.Subject // of the clauses being compiled
+	quantifiers int               // how many are being compiled
+	mentioned   []program.Name    // within those
 
 	spare struct {
-		clauses     slab[clause]
-		comparisons slab[comparison]
-		literals    slab[literal]
+		clauses     syntax.Slab[clause]
+		comparisons syntax.Slab[comparison]
+		literals    syntax.Slab[program.Literal]
 	}
 
-	starlight      bool
-	convertStrings bool // the selector starts with convertPrefix
+	convertStrings bool // the selector starts with ConvertPrefix
 }
 
-func newCompiler(d Dialect, source string) *compiler {
-	return &compiler{numbers: map[string]int{}, starlight: d == Starlight, convertStrings: strings.HasPrefix(source, convertPrefix)}
-}
+func (c *compiler) Root(n *syntax.Node) program.Condition { return c.Condition(n) }
 
-func (c *compiler) root(n *node) condition {
-	if c.starlight {
-		return c.starlightCondition(n, true)
-	}
-	return c.condition(n)
-}
-
-// nested compiles a condition as it stands under a NOT, where false and unknown differ.
-func (c *compiler) nested(n *node) condition {
-	if c.starlight {
-		return c.starlightCondition(n, false)
-	}
-	return c.condition(n)
-}
-
-func (c *compiler) operandInDialect(n *node) operand {
-	if c.starlight {
-		return c.starlightOperand(n)
-	}
-	return c.operand(n)
-}
-
-// number gives a name's place among the selector's.
-func (c *compiler) number(n *node) name {
-	number, known := c.numbers[n.value.text]
-	if !known {
-		number = len(c.names)
-		c.numbers[n.value.text] = number
-		c.names = append(c.names, n.value.text)
-		if n.input != nil {
-			if c.inputs == nil {
-				c.inputs = map[string]*Input{}
-			}
-			c.inputs[n.value.text] = n.input
-		}
-	}
-	if !known && n.isFallback {
-		c.fallbacks = append(append(c.fallbacks, make([]bool, number-len(c.fallbacks))...), true)
-	} else if !n.isFallback && number < len(c.fallbacks) {
-		c.fallbacks[number] = false
-	}
-	return name(number)
-}
-
-func (c *compiler) name(n *node) name {
-	number := c.number(n)
+func (c *compiler) name(n *syntax.Node) program.Name {
+	number := c.Number(n)
 	if c.quantifiers > 0 {
 		c.mentioned = append(c.mentioned, number)
 	}
 	return number
 }
 
-func (c *compiler) condition(n *node) condition {
-	switch n.kind {
-	case nodeLiteral:
-		return constant(truthOf(n.value))
-	case nodeQuantifier:
+func (c *compiler) Condition(n *syntax.Node) program.Condition {
+	switch n.Kind {
+	case syntax.NodeLiteral:
+		return program.Constant(program.TruthOf(n.Value))
+	case syntax.NodeQuantifier:
 		return c.quantifier(n)
-	case nodeNot:
+	case syntax.NodeNot:
 		c.negated = !c.negated
-		inner := c.condition(n.operands[0])
+		inner := c.Condition(n.Operands[0])
 		c.negated = !c.negated
-		return &negation{inner}
-	case nodeAnd, nodeOr:
-		j := &junction{parts: make([]condition, len(n.operands)), decisive: resultOf(n.kind == nodeOr)}
-		for i, operand := range n.operands {
-			j.parts[i] = c.condition(operand)
+		return &program.Negation{Inner: inner}
+	case syntax.NodeAnd, syntax.NodeOr:
+		j := &junction{parts: make([]program.Condition, len(n.Operands)), decisive: value.ResultOf(n.Kind == syntax.NodeOr)}
+		for i, operand := range n.Operands {
+			j.parts[i] = c.Condition(operand)
 		}
 		return j
-	case nodeComparison:
-		if quick := c.literalComparison(n.operator, n.operands[0], n.operands[1]); quick != nil {
+	case syntax.NodeComparison:
+		if quick := c.literalComparison(n.Operator, n.Operands[0], n.Operands[1]); quick != nil {
 			return quick
 		}
 	}
 	return c.clause(n)
 }
 
-func (c *compiler) clause(n *node) condition {
+func (c *compiler) clause(n *syntax.Node) program.Condition {
 	// These two are negated after any item has been found, and the others item by item.
-	negatedAfter := n.negated && (n.kind == nodeIn || n.kind == nodeLike)
+	negatedAfter := n.Negated && (n.Kind == syntax.NodeIn || n.Kind == syntax.NodeLike)
 	first, wasInClause := len(c.subjects), c.inClause
 	c.inClause, c.negated = true, c.negated != negatedAfter
-	compiled := c.spare.clauses.new(clause{negated: n.kind == nodeBetween && n.negated || n.kind == nodeComparison && n.operator == tokenNotEqual})
+	compiled := c.spare.clauses.New(clause{negated: n.Kind == syntax.NodeBetween && n.Negated || n.Kind == syntax.NodeComparison && n.Operator == syntax.TokenNotEqual})
 	if !wasInClause {
 		compiled.inner = c.readings(n)
 	} else {
@@ -125,92 +77,83 @@ func (c *compiler) clause(n *node) condition {
 	}
 	compiled.subjects = append(compiled.room[:0], distinct(c.subjects[first:])...)
 	c.subjects, c.inClause, c.negated = c.subjects[:first], wasInClause, c.negated != negatedAfter
-	return negateIf(negatedAfter, compiled)
+	return program.NegateIf(negatedAfter, compiled)
 }
 
 // distinct lists each name once, as a whole if it is ever taken so.
-func distinct(subjects []subject) []subject {
+func distinct(subjects []program.Subject) []program.Subject {
 	if len(subjects) < 2 {
 		return subjects
 	}
-	slices.SortFunc(subjects, func(a, b subject) int {
-		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(resultOf(b.whole), resultOf(a.whole)))
+	slices.SortFunc(subjects, func(a, b program.Subject) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(value.ResultOf(b.Whole), value.ResultOf(a.Whole)))
 	})
-	return slices.CompactFunc(subjects, func(a, b subject) bool { return a.name == b.name })
+	return slices.CompactFunc(subjects, func(a, b program.Subject) bool { return a.Name == b.Name })
 }
 
-func (c *compiler) predicate(n *node) condition {
-	switch n.kind {
-	case nodeComparison:
-		return c.spare.comparisons.new(comparison{c.compared(n.operands[0]), c.compared(n.operands[1]), n.operator})
-	case nodeBetween:
-		return &between{c.compared(n.operands[0]), c.compared(n.operands[1]), c.compared(n.operands[2]), n.negated}
-	case nodeIn:
-		compile := c.operand
-		if len(n.numbers) > 0 {
+func (c *compiler) predicate(n *syntax.Node) program.Condition {
+	switch n.Kind {
+	case syntax.NodeComparison:
+		return c.spare.comparisons.New(comparison{c.compared(n.Operands[0]), c.compared(n.Operands[1]), n.Operator})
+	case syntax.NodeBetween:
+		return &between{c.compared(n.Operands[0]), c.compared(n.Operands[1]), c.compared(n.Operands[2]), n.Negated}
+	case syntax.NodeIn:
+		compile := c.Operand
+		if len(n.Numbers) > 0 {
 			compile = c.compared
 		}
-		m := newMembership(compile(n.operands[0]), n.list, n.numbers)
-		m.hasTimes = slices.ContainsFunc(n.list, isTime)
+		m := program.NewMembership(compile(n.Operands[0]), n.List, n.Numbers)
+		m.HasTimes = slices.ContainsFunc(n.List, value.IsTime)
 		return m
-	case nodeLike:
-		return &likeness{c.operand(n.operands[0]), n.pattern}
-	case nodeIsNull:
-		return &nullTest{c.whole(n.operands[0]), n.negated}
+	case syntax.NodeLike:
+		return &likeness{c.Operand(n.Operands[0]), n.Pattern}
+	case syntax.NodeIsNull:
+		return &program.NullTest{Subject: c.whole(n.Operands[0]), Negated: n.Negated}
 	}
-	return &truth{c.operand(n)}
-}
-
-func negateIf(negated bool, inner condition) condition {
-	if negated {
-		return &negation{inner}
-	}
-	return inner
+	return &truth{c.Operand(n)}
 }
 
 // literalComparison returns nil for any other comparison.
-func (c *compiler) literalComparison(operator tokenKind, left, right *node) *literalComparison {
-	if left.kind == nodeLiteral && right.kind == nodeName {
-		operator, left, right = operator.mirrored(), right, left
+func (c *compiler) literalComparison(operator syntax.TokenKind, left, right *syntax.Node) *program.LiteralComparison {
+	if left.Kind == syntax.NodeLiteral && right.Kind == syntax.NodeName {
+		operator, left, right = operator.Mirrored(), right, left
 	}
-	if left.kind != nodeName || right.kind != nodeLiteral || c.convertStrings || right.value.kind == kindString && isTime(right.value.text) {
+	if left.Kind != syntax.NodeName || right.Kind != syntax.NodeLiteral || c.convertStrings || right.Value.Kind() == value.KindString && value.IsTime(right.Value.Text()) {
 		return nil
 	}
-	return &literalComparison{c.name(left), operator, right.value}
+	return &program.LiteralComparison{Name: c.name(left), Operator: operator, Literal: right.Value}
 }
 
 // whole compiles an operand that takes an array as it is.
-func (c *compiler) whole(n *node) operand {
-	compiled := c.operand(n)
-	if n.kind == nodeName {
-		c.subjects[len(c.subjects)-1].whole = true
+func (c *compiler) whole(n *syntax.Node) program.Operand {
+	compiled := c.Operand(n)
+	if n.Kind == syntax.NodeName {
+		c.subjects[len(c.subjects)-1].Whole = true
 	}
 	return compiled
 }
 
-func (c *compiler) operand(n *node) operand {
-	switch n.kind {
-	case nodeLiteral:
-		return c.spare.literals.new(literal{n.value})
-	case nodeName:
+func (c *compiler) Operand(n *syntax.Node) program.Operand {
+	switch n.Kind {
+	case syntax.NodeLiteral:
+		return c.spare.literals.New(program.Literal{Constant: n.Value})
+	case syntax.NodeName:
 		number := c.name(n)
-		if !c.starlight {
-			c.subjects = append(c.subjects, subject{name: number})
-		}
+		c.subjects = append(c.subjects, program.Subject{Name: number})
 		return number
-	case nodeCall:
+	case syntax.NodeCall:
 		return c.call(n)
-	case nodeSign:
-		return &signed{c.term(n.operands[0]), n.operator == tokenMinus}
-	case nodeArithmetic:
-		a := &arithmetic{first: c.term(n.operands[0]), steps: make([]step, len(n.operands)-1)}
-		for i, operand := range n.operands[1:] {
-			a.steps[i] = step{c.term(operand), operand.joiner}
-			if c.mode == realArithmetic && operand.joiner == tokenDivide {
-				a.steps[i].operator = tokenRealDivide
+	case syntax.NodeSign:
+		return &signed{c.term(n.Operands[0]), n.Operator == syntax.TokenMinus}
+	case syntax.NodeArithmetic:
+		a := &arithmetic{first: c.term(n.Operands[0]), steps: make([]program.Step, len(n.Operands)-1)}
+		for i, operand := range n.Operands[1:] {
+			a.steps[i] = program.Step{Operand: c.term(operand), Operator: operand.Joiner}
+			if c.mode == realArithmetic && operand.Joiner == syntax.TokenDivide {
+				a.steps[i].Operator = syntax.TokenRealDivide
 			}
 		}
 		return a
 	}
-	return &conditionValue{c.condition(n)}
+	return &program.ConditionValue{Inner: c.Condition(n)}
 }

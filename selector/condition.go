@@ -1,31 +1,22 @@
 package selector
 
-// condition is a compiled expression with a truth value. The value of the
-// selector's name number n is values[slots[n]], so that many selectors can read one row.
-type condition interface {
-	test(values []Value, slots []int) Result
-}
-
-type constant Result
-
-func (c constant) test([]Value, []int) Result { return Result(c) }
-
-type negation struct{ inner condition }
-
-func (n *negation) test(values []Value, slots []int) Result {
-	return n.inner.test(values, slots).not()
-}
+import (
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/pattern"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/program"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/syntax"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/value"
+)
 
 // junction is AND, where False is decisive, or OR, where True is.
 type junction struct {
-	parts    []condition
+	parts    []program.Condition
 	decisive Result
 }
 
-func (j *junction) test(values []Value, slots []int) Result {
-	result := j.decisive.not()
+func (j *junction) Test(values []Value, slots []int) Result {
+	result := j.decisive.Not()
 	for _, part := range j.parts {
-		r := part.test(values, slots)
+		r := part.Test(values, slots)
 		if r == j.decisive {
 			return r
 		}
@@ -34,61 +25,33 @@ func (j *junction) test(values []Value, slots []int) Result {
 	return result
 }
 
+func (j *junction) Parts() []program.Condition { return j.parts }
+
 // truth is a value that stands as a condition by itself.
-type truth struct{ subject operand }
+type truth struct{ subject program.Operand }
 
-func (t *truth) test(values []Value, slots []int) Result {
-	return truthOf(t.subject.value(values, slots))
-}
-
-func truthOf(v Value) Result {
-	if v = v.asBool(); v.kind == kindBool {
-		return Result(v.bits)
-	}
-	return noAnswer(v)
-}
-
-// noAnswer is the result of a test on a value that it does not apply to.
-func noAnswer(v Value) Result {
-	if v.kind == kindUnavailable || v.has(fromPayload) {
-		return Undecided
-	}
-	return Unknown
-}
-
-// nullTest is IS NULL or IS NOT NULL. On a path through an array, each holds if it does for any item.
-type nullTest struct {
-	subject operand
-	negated bool
-}
-
-func (n *nullTest) test(values []Value, slots []int) Result {
-	switch v := n.subject.value(values, slots); {
-	case v.kind == kindUnavailable, v.has(spread) && v.text != "":
-		return Undecided
-	default:
-		return resultOf(v.IsAbsent() != n.negated)
-	}
+func (t *truth) Test(values []Value, slots []int) Result {
+	return program.TruthOf(t.subject.Value(values, slots))
 }
 
 type between struct {
-	subject, low, high operand
+	subject, low, high program.Operand
 	negated            bool
 }
 
 // NOT BETWEEN is no negation of BETWEEN: for a string or NaN both are false.
-func (b *between) test(values []Value, slots []int) Result {
-	subject := b.subject.value(values, slots).asNumber()
-	lowOperator, highOperator := tokenGreaterOrEqual, tokenLessOrEqual
+func (b *between) Test(values []Value, slots []int) Result {
+	subject := b.subject.Value(values, slots).AsNumber()
+	lowOperator, highOperator := syntax.TokenGreaterOrEqual, syntax.TokenLessOrEqual
 	if b.negated {
-		lowOperator, highOperator = tokenLess, tokenGreater
+		lowOperator, highOperator = syntax.TokenLess, syntax.TokenGreater
 	}
-	decisive := resultOf(b.negated)
-	low := compare(lowOperator, subject, b.low.value(values, slots))
+	decisive := value.ResultOf(b.negated)
+	low := program.Compare(lowOperator, subject, b.low.Value(values, slots))
 	if low == decisive {
 		return low
 	}
-	high := compare(highOperator, subject, b.high.value(values, slots))
+	high := program.Compare(highOperator, subject, b.high.Value(values, slots))
 	if high == decisive {
 		return high
 	}
@@ -96,14 +59,23 @@ func (b *between) test(values []Value, slots []int) Result {
 }
 
 type likeness struct {
-	subject operand
-	pattern *pattern
+	subject program.Operand
+	pattern *pattern.Like
 }
 
-func (l *likeness) test(values []Value, slots []int) Result {
-	v := l.subject.value(values, slots)
-	if !v.kind.isString() {
-		return noAnswer(v)
+func (l *likeness) Test(values []Value, slots []int) Result {
+	v := l.subject.Value(values, slots)
+	if !v.Kind().IsString() {
+		return program.NoAnswer(v)
 	}
-	return resultOf(l.pattern.matches(v.text))
+	return value.ResultOf(l.pattern.Matches(v.Text()))
+}
+
+type comparison struct {
+	left, right program.Operand
+	operator    syntax.TokenKind
+}
+
+func (c *comparison) Test(values []Value, slots []int) Result {
+	return program.Compare(c.operator, c.left.Value(values, slots), c.right.Value(values, slots))
 }

@@ -3,6 +3,9 @@ package selector
 import (
 	"fmt"
 	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/program"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/starlight"
 )
 
 // Dialect is a way to read selectors. As text it is "default" or "starlight".
@@ -18,6 +21,8 @@ const (
 
 var dialectNames = [...]string{Default: "default", Starlight: "starlight"}
 
+var dialectRules = [...]program.Dialect{Default: defaultDialect{}, Starlight: starlight.Dialect}
+
 func (d Dialect) String() string { return dialectNames[d] }
 
 // MarshalText returns the dialect's name.
@@ -32,19 +37,4 @@ func (d *Dialect) UnmarshalText(text []byte) error {
 		}
 	}
 	return fmt.Errorf("%.40q is no dialect: write default or starlight", text)
-}
-
-// convertPrefix starts a selector whose comparisons convert strings to the other side's type.
-const convertPrefix = "convert_string_expressions:"
-
-// checkedTree returns no tree for a selector that is none.
-func (d Dialect) checkedTree(source string) (*node, *Error) {
-	tree, err := parse(d, source)
-	switch {
-	case tree == nil || err != nil:
-		return nil, err
-	case d == Starlight:
-		return tree, starlightChecker{source}.condition(tree, "a selector", 0)
-	}
-	return tree, checker{source}.expect(tree, typeBoolean, "a selector")
 }

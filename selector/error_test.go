@@ -1,4 +1,4 @@
-package selector
+package selector_test
 
 import (
 	"errors"
@@ -6,10 +6,12 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
 // checkPrintable fails unless the error is one line and its report three, with nothing that a terminal obeys or hides.
-func checkPrintable(t *testing.T, fault *Error) {
+func checkPrintable(t *testing.T, fault *selector.Error) {
 	t.Helper()
 	text := fault.Error() + "\n" + fault.Report()
 	hidden := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
@@ -25,8 +27,8 @@ func TestErrorsEscapeTheSelector(t *testing.T) {
 			"'" + strings.Repeat("@", 100) + "' == '" + strings.Repeat("@", 100),
 		} {
 			source := strings.ReplaceAll(form, "@", hostile)
-			_, err := Compile(source)
-			fault, ok := errors.AsType[*Error](err)
+			_, err := selector.Compile(source)
+			fault, ok := errors.AsType[*selector.Error](err)
 			if !ok {
 				t.Fatalf("%q: got %v", source, err)
 			}

@@ -3,9 +3,12 @@ package selector
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/chars"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/program"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/syntax"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/value"
 )
 
 // Explanation says why a selector has its result on one message. Its clauses and identifiers
@@ -35,81 +38,84 @@ type Identifier struct {
 
 	// These are for whoever supplied the values to set.
 	InPayload bool   `json:"inPayload,omitempty"`
-	Near      string `json:"near,omitempty"` // a name that the message or its schema has, and that this one may be a slip for
+	Near      string `json:"near,omitempty"` // a name that the message or its schema has, and that this one may be a misspelling of
 }
 
 // Explain evaluates the selector as [Selector.Eval] does, and then each of its clauses. It allocates.
 // whyMissing, if not nil, may word why a name is NULL or unavailable; it returns "" to leave that as it is.
 func (s *Selector) Explain(values []Value, whyMissing func(name string) string) Explanation {
-	o := s.currentOutline()
-	x := explainer{s, o, values, whyMissing}
-	e := Explanation{make([]Clause, len(o.clauses)), make([]Identifier, len(s.names))}
-	for i := range o.clauses {
-		c := &o.clauses[i]
-		e.Clauses[i] = c.Clause
-		e.Clauses[i].Result = c.program.test(values, s.slots)
-		if c.Operator == "" && c.Reason == "" {
+	o := s.program.Outline()
+	x := explainer{&s.program, o, syntax.ConvertsStrings(s.String()), values, whyMissing}
+	e := Explanation{make([]Clause, len(o.Clauses)), make([]Identifier, len(s.program.Names))}
+	for i := range o.Clauses {
+		c := &o.Clauses[i]
+		e.Clauses[i] = Clause{Text: s.String()[c.At.Start:c.At.End], Depth: c.Depth, Operator: c.Operator}
+		e.Clauses[i].Result = c.Program.Test(values, s.program.Slots)
+		if c.IsEmpty {
+			e.Clauses[i].Reason = "an empty selector selects everything"
+		} else if c.Operator == "" {
 			e.Clauses[i].Reason = x.reason(c, e.Clauses[i].Result)
 		}
 	}
 	for i := range e.Identifiers {
-		e.Identifiers[i] = x.identifier(name(i))
+		e.Identifiers[i] = x.identifier(program.Name(i))
 	}
 	return e
 }
 
 type explainer struct {
-	*Selector
-	*outline
-	values     []Value
-	whyMissing func(name string) string
+	*program.Program
+	*program.Outline
+	convertStrings bool
+	values         []Value
+	whyMissing     func(name string) string
 }
 
-var useNames = [...]string{typeBoolean: "boolean", typeNumber: "number", typeString: "string"}
+var useNames = [...]string{syntax.TypeBoolean: "boolean", syntax.TypeNumber: "number", syntax.TypeString: "string"}
 
-// value takes a path that no item of an array has for NULL.
-func (x explainer) value(n name) Value {
+// valueOf takes a path that no item of an array has for NULL.
+func (x explainer) valueOf(n program.Name) Value {
 	if x.values[n].IsAbsent() {
 		return Value{}
 	}
 	return x.values[n]
 }
 
-func (x explainer) identifier(n name) Identifier {
-	v := x.value(n)
-	id := Identifier{Name: x.names[n], Type: v.typeName()}
-	for _, use := range x.uses[n] {
-		if use != typeAny {
+func (x explainer) identifier(n program.Name) Identifier {
+	v := x.valueOf(n)
+	id := Identifier{Name: x.Names[n], Type: v.TypeName()}
+	for _, use := range x.Uses[n] {
+		if use != syntax.TypeAny {
 			id.UsedAs = append(id.UsedAs, useNames[use])
 		}
 	}
-	if v.kind > kindUnavailable {
-		id.Value = v.literal()
-		id.Misfit = len(id.UsedAs) > 0 && !slices.ContainsFunc(x.uses[n], func(use staticType) bool { return use != typeAny && x.fits(v, use) })
+	if v.Kind() > value.KindUnavailable {
+		id.Value = v.Literal()
+		id.Misfit = len(id.UsedAs) > 0 && !slices.ContainsFunc(x.Uses[n], func(use syntax.StaticType) bool { return use != syntax.TypeAny && x.fits(v, use) })
 	}
 	return id
 }
 
-func (x explainer) fits(v Value, use staticType) bool {
+func (x explainer) fits(v Value, use syntax.StaticType) bool {
 	switch {
-	case v.IsArray() && v.has(fromPayload):
-		return !slices.ContainsFunc(slices.Collect(v.members), func(item Value) bool { return item.kind != kindNull && !x.fits(item, use) })
-	case v.has(symbolic):
-		return x.fits(v.single(), use)
-	case x.convertStrings && use == typeString:
+	case v.IsArray() && v.Has(value.FromPayload):
+		return !slices.ContainsFunc(slices.Collect(v.Members), func(item Value) bool { return item.Kind() != value.KindNull && !x.fits(item, use) })
+	case v.Has(value.Symbolic):
+		return x.fits(v.Single(), use)
+	case x.convertStrings && use == syntax.TypeString:
 		return true
-	case x.convertStrings && v.kind.isString():
-		v = Text(v.text)
-	case x.dialect == Starlight:
-		v = v.canonical()
+	case x.convertStrings && v.Kind().IsString():
+		v = Text(v.Text())
+	default:
+		v = x.Dialect.Reads(v)
 	}
 	switch use {
-	case typeBoolean:
-		return v.asBool().kind == kindBool
-	case typeNumber:
-		return v.asNumber().kind.isNumber()
-	case typeString:
-		return v.kind.isString()
+	case syntax.TypeBoolean:
+		return v.AsBool().Kind() == value.KindBool
+	case syntax.TypeNumber:
+		return v.AsNumber().Kind().IsNumber()
+	case syntax.TypeString:
+		return v.Kind().IsString()
 	}
 	return true
 }
@@ -117,158 +123,66 @@ func (x explainer) fits(v Value, use staticType) bool {
 // maxFacts keeps the reason short for a clause with many names.
 const maxFacts = 6
 
-func (x explainer) reason(c *outlinedClause, result Result) string {
+func (x explainer) reason(c *program.OutlinedClause, result Result) string {
 	var facts []string
+	var all value.Traits
 	unavailable := false
-	for _, m := range c.mentions {
-		unavailable = unavailable || x.values[m.name].kind == kindUnavailable
+	for _, m := range c.Mentions {
+		all |= x.values[m.Name].Traits()
+		unavailable = unavailable || x.values[m.Name].Kind() == value.KindUnavailable
 		if len(facts) < maxFacts {
 			facts = append(facts, x.fact(m, result))
 		}
 	}
-	sides := make([]Value, len(c.sides))
-	for i, side := range c.sides {
-		if sides[i] = side.program.value(x.values, x.slots); side.text != "" && sides[i].kind != kindUnavailable {
-			facts = append(facts, side.text+" is "+sides[i].literal())
+	sides := make([]Value, len(c.Sides))
+	for i, side := range c.Sides {
+		if sides[i] = side.Program.Value(x.values, x.Slots); side.Text != "" && sides[i].Kind() != value.KindUnavailable {
+			facts = append(facts, side.Text+" is "+sides[i].Literal())
 		}
 	}
-	if result == Undecided && !unavailable && x.dialect == Default {
-		facts = append(facts, x.whyUndecided(c, sides))
-	} else if result == Undecided && !unavailable {
-		facts = append(facts, "Starlight's engine gives no answer here")
+	if result == Undecided && !unavailable {
+		facts = append(facts, x.Dialect.WhyUndecided(all, sides))
 	} else if surprise := x.surprise(c, sides); surprise != "" {
 		facts = append(facts, surprise)
 	}
 	return strings.Join(facts, "; ")
 }
 
-func (x explainer) whyUndecided(c *outlinedClause, sides []Value) string {
-	var all traits
-	for _, m := range c.mentions {
-		all |= x.values[m.name].traits
-	}
-	var a, b Value
-	if len(sides) > 1 {
-		a, b = sides[0].asText().asNumber(), sides[1].asText().asNumber()
-	}
-	switch bothNumbers := a.kind.isNumber() && b.kind.isNumber(); {
-	case all&symbolic != 0:
-		return "the schema does not say which symbol of the enum that stands for, so compare with the value itself"
-	case bothNumbers && (mayBeInAnotherUnit(a, b) || mayBeInAnotherUnit(b, a)):
-		return "a time is in milliseconds, and that number seems to be in another unit"
-	case bothNumbers && a.double() == b.double():
-		return "numbers so large may be equal only by rounding"
-	case (all|a.traits|b.traits)&(fromPayload|instant) != 0:
-		return "that cannot be compared as asked"
-	}
-	return "a function gives no answer here"
-}
-
-func (x explainer) fact(m mention, result Result) string {
-	id, v := visible(strings.TrimSuffix(x.names[m.name], listSuffix)), x.value(m.name)
+func (x explainer) fact(m program.Mention, result Result) string {
+	id, v := chars.Visible(strings.TrimSuffix(x.Names[m.Name], syntax.ListSuffix)), x.valueOf(m.Name)
 	switch {
-	case v.kind <= kindUnavailable:
+	case v.Kind() <= value.KindUnavailable:
 		why := ""
 		if x.whyMissing != nil {
-			why = x.whyMissing(x.names[m.name])
+			why = x.whyMissing(x.Names[m.Name])
 		}
-		return cmp.Or(why, id+[...]string{kindNull: " is not set", kindUnavailable: " cannot be had"}[v.kind])
-	case x.fits(v, m.use), v.has(fromPayload) && result != Undecided:
-		return id + " is " + v.literal()
+		return cmp.Or(why, id+[...]string{value.KindNull: " is not set", value.KindUnavailable: " cannot be had"}[v.Kind()])
+	case x.fits(v, m.Use), v.Has(value.FromPayload) && result != Undecided:
+		return id + " is " + v.Literal()
 	}
-	fact := id + " is the " + v.typeName() + " " + v.literal() + ", not a " + useNames[m.use]
-	switch {
-	case v.has(fromPayload) || !v.kind.isString() || Text(v.text).asNumber().kind.isString() && Text(v.text).asBool().kind.isString():
+	fact := id + " is the " + v.TypeName() + " " + v.Literal() + ", not a " + useNames[m.Use]
+	if v.Has(value.FromPayload) || !v.Kind().IsString() || Text(v.Text()).AsNumber().Kind().IsString() && Text(v.Text()).AsBool().Kind().IsString() {
 		return fact
-	case x.dialect == Starlight:
-		return fact + " (the starlight dialect converts no string)"
-	case v.kind == kindString:
-		return fact + " (a declared string is never converted)"
+	}
+	if why := x.Dialect.WhyNotConverted(v); why != "" {
+		return fact + " (" + why + ")"
 	}
 	return fact
 }
 
 // surprise names a rule of comparison that the values alone do not show.
-func (x explainer) surprise(c *outlinedClause, sides []Value) string {
-	if len(sides) < 2 || sides[0].kind == kindUnavailable || sides[1].kind == kindUnavailable {
+func (x explainer) surprise(c *program.OutlinedClause, sides []Value) string {
+	if len(sides) < 2 || sides[0].Kind() == value.KindUnavailable || sides[1].Kind() == value.KindUnavailable {
 		return ""
 	}
 	a, b := sides[0], sides[1]
-	left, right := a.class(), b.class()
-	switch {
-	case x.dialect != Starlight:
-		if c.ordering && left == right && (left == classBoolean || left == classString && a.asNumber().kind.isString() && b.asNumber().kind.isString()) {
-			return "only numbers have an order"
-		}
-	case right == classNull && !c.ordering && left == classNull:
-		return "in Starlight's engine NULL equals NULL"
-	case right == classNull && !c.ordering:
-		return "in Starlight's engine a value differs from a NULL on its right"
-	case classByte <= right && right <= classShort && left > right:
-		return "Starlight's engine cannot compare with a " + b.typeName() + " on the right of a wider number"
+	if surprise := x.Dialect.Surprise(a, b, c.Ordering); surprise != "" {
+		return surprise
 	}
-	if len(c.mentions) == 2 && c.mentions[0].use == typeAny && !a.isText() && !b.isText() && (a.traits|b.traits)&fromPayload == 0 &&
-		min(left, right) != classNull && min(left, right) < classHuge && left != right {
-		return "their types differ: " + a.typeName() + " and " + b.typeName()
+	left, right := a.Class(), b.Class()
+	if len(c.Mentions) == 2 && c.Mentions[0].Use == syntax.TypeAny && !a.IsText() && !b.IsText() && (a.Traits()|b.Traits())&value.FromPayload == 0 &&
+		min(left, right) != value.ClassNull && min(left, right) < value.ClassHuge && left != right {
+		return "their types differ: " + a.TypeName() + " and " + b.TypeName()
 	}
 	return ""
-}
-
-var classNames = [...]string{
-	classBoolean: "boolean", classString: "string", classObject: "object", classList: "list", classHuge: "integer", classByte: "byte",
-	classShort: "short", classInt: "int", classLong: "long", classFloat: "float", classDouble: "double",
-}
-
-func (v Value) typeName() string {
-	switch {
-	case v.kind == kindText:
-		return "text"
-	case v.kind == kindUnavailable:
-		return "unavailable"
-	case v.has(symbolic):
-		return "enum"
-	case v.kind == kindList && v.has(fromPayload):
-		return "array"
-	}
-	return classNames[v.class()]
-}
-
-// literal spells a value for a person.
-func (v Value) literal() string {
-	switch {
-	case v.has(symbolic):
-		return v.single().literal()
-	case v.kind == kindList && v.has(fromPayload):
-		return "[" + v.someItems() + "]"
-	case v.has(instant) && v.has(fromPayload) && v.kind == kindLong:
-		return time.UnixMilli(v.integer()).Add(time.Duration(v.nanos())).UTC().Format(time.RFC3339Nano)
-	}
-	switch v.kind {
-	case kindNull, kindBool:
-		return strings.ToUpper(v.javaString())
-	case kindString, kindText:
-		return spellString(visible(keepStart(v.text)))
-	}
-	return visible(keepStart(v.javaString()))
-}
-
-func (v Value) someItems() string {
-	var items []string
-	for size := 0; v.text != ""; {
-		if size > excerptLength {
-			items = append(items, "...")
-			break
-		}
-		var item Value
-		item, v = v.cut()
-		items = append(items, item.literal())
-		size += len(items[len(items)-1])
-	}
-	return strings.Join(items, ", ")
-}
-
-// visible spells out control characters and odd blanks, since one of them may be why two strings differ.
-func visible(text string) string {
-	quoted := strconv.Quote(text)
-	return strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(quoted[1 : len(quoted)-1])
 }

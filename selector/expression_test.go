@@ -1,41 +1,43 @@
-package selector
+package selector_test
 
 import (
 	"errors"
 	"strings"
 	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
 func TestExpressionsGiveTypedValues(t *testing.T) {
-	known := map[string]Value{"temp": Text("100"), "engine.temp": Float(1.5), "b": Byte(3), "s": Short(4), "lost": Unavailable()}
+	known := map[string]selector.Value{"temp": selector.Text("100"), "engine.temp": selector.Float(1.5), "b": selector.Byte(3), "s": selector.Short(4), "lost": selector.Unavailable()}
 	for _, c := range []struct {
-		dialect Dialect
+		dialect selector.Dialect
 		source  string
-		want    Value
+		want    selector.Value
 		native  any
 	}{
-		{Default, "temp * 1.8 + 32", Double(212), 212.0},
-		{Default, "temp + b", Long(103), int64(103)},
-		{Default, "s - b", Int(1), int32(1)},
-		{Default, "temp", Text("100"), "100"},
-		{Default, "engine.temp /* in Celsius */", Float(1.5), float32(1.5)},
-		{Default, "b", Byte(3), int8(3)},
-		{Default, "s", Short(4), int16(4)},
-		{Default, "'a'", String("a"), "a"},
-		{Default, "temp > 85", Bool(true), true},
-		{Default, "absent > 85", Value{}, nil},
-		{Default, "NULL", Value{}, nil},
-		{Default, "lost + 1", Unavailable(), nil},
-		{Default, "lost = 1 AND b = 0", Bool(false), false},
-		{Starlight, "s / 8", Double(0.5), 0.5},
-		{Starlight, "convert_string_expressions:temp > 85", Bool(true), true},
+		{selector.Default, "temp * 1.8 + 32", selector.Double(212), 212.0},
+		{selector.Default, "temp + b", selector.Long(103), int64(103)},
+		{selector.Default, "s - b", selector.Int(1), int32(1)},
+		{selector.Default, "temp", selector.Text("100"), "100"},
+		{selector.Default, "engine.temp /* in Celsius */", selector.Float(1.5), float32(1.5)},
+		{selector.Default, "b", selector.Byte(3), int8(3)},
+		{selector.Default, "s", selector.Short(4), int16(4)},
+		{selector.Default, "'a'", selector.String("a"), "a"},
+		{selector.Default, "temp > 85", selector.Bool(true), true},
+		{selector.Default, "absent > 85", selector.Value{}, nil},
+		{selector.Default, "NULL", selector.Value{}, nil},
+		{selector.Default, "lost + 1", selector.Unavailable(), nil},
+		{selector.Default, "lost = 1 AND b = 0", selector.Bool(false), false},
+		{selector.Starlight, "s / 8", selector.Double(0.5), 0.5},
+		{selector.Starlight, "convert_string_expressions:temp > 85", selector.Bool(true), true},
 	} {
 		e, err := c.dialect.CompileExpression(c.source)
 		if err != nil {
 			t.Errorf("%s: %v", c.source, err)
 			continue
 		}
-		var values []Value
+		var values []selector.Value
 		for _, name := range e.Present().Names() {
 			values = append(values, known[name])
 		}
@@ -53,8 +55,8 @@ func TestBadExpressionsAreRefused(t *testing.T) {
 		"SPLIT(a, ',')": "1:1: a list is no value",
 		"a) OR (b":      "1:2: unexpected",
 	} {
-		_, err := Default.CompileExpression(source)
-		if _, located := errors.AsType[*Error](err); !located || !strings.Contains(err.Error(), want) {
+		_, err := selector.Default.CompileExpression(source)
+		if _, located := errors.AsType[*selector.Error](err); !located || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", source, err, want)
 		}
 	}

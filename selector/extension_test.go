@@ -1,20 +1,25 @@
-package selector
+package selector_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/syntax"
+	"github.com/pulsar-filter/pulsar-filter/selector"
+)
 
 func TestARegisteredParserWinsOverALaterBuiltIn(t *testing.T) {
 	const source = "EXTENSION('later', 'two', 'arguments') = 1"
-	before := builtInParsers
+	before := syntax.BuiltInParsers
 	t.Cleanup(func() {
-		builtInParsers = before
-		registeredParsers.Delete("later")
+		syntax.BuiltInParsers = before
+		syntax.RegisteredParsers.Delete("later")
 	})
-	builtInParsers = append([]string{"later"}, before...)
-	if _, err := Compile(source); err == nil {
+	syntax.BuiltInParsers = append([]string{"later"}, before...)
+	if _, err := selector.Compile(source); err == nil {
 		t.Fatal("a built-in parser took two arguments")
 	}
-	RegisterParser("Later", func([]byte, []string) (Value, error) { return Value{}, nil })
-	if _, err := Compile(source); err != nil {
+	selector.RegisterParser("Later", func([]byte, []string) (selector.Value, error) { return selector.Value{}, nil })
+	if _, err := selector.Compile(source); err != nil {
 		t.Error(err)
 	}
 }

@@ -1,4 +1,4 @@
-package selector
+package selector_test
 
 import (
 	"cmp"
@@ -7,66 +7,54 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/pattern"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/selectortest"
 )
 
-// The naive evaluator follows docs/selectors.md word by word, and shares no code
-// with the engine. A value is nil for NULL or unknown, a bool, a string, an int32,
-// an int64, a float32, a float64, or one of these.
-type (
-	untyped string
-	lost    struct{}             // unavailable, or undecided
-	read    struct{ number any } // a number that came of untyped text
-)
-
-// term is a selector as a tree. Its operator is spelt as in a selector.
-type term struct {
-	operator string
-	operands []*term
-	text     string // of a name or a literal
-	value    any    // of a literal
-}
+// The naive evaluator follows docs/selectors.md word by word, and shares no code with the engine.
 
 // eval gives a clause on untyped text both ways of dividing. The one that favours the message counts.
-func (t *term) eval(message map[string]any, favoured bool) any {
-	switch t.operator {
+func eval(t *selectortest.Term, message map[string]any, favoured bool) any {
+	switch t.Operator {
 	case "NOT":
-		return naiveNot(t.operands[0].eval(message, !favoured))
+		return naiveNot(eval(t.Operands[0], message, !favoured))
 	case "AND":
-		return naiveAnd(t.operands[0].eval(message, favoured), t.operands[1].eval(message, favoured))
+		return naiveAnd(eval(t.Operands[0], message, favoured), eval(t.Operands[1], message, favoured))
 	case "OR":
-		return naiveOr(t.operands[0].eval(message, favoured), t.operands[1].eval(message, favoured))
+		return naiveOr(eval(t.Operands[0], message, favoured), eval(t.Operands[1], message, favoured))
 	}
-	if !t.readsText(message) {
-		return t.valueBy(message, "java")
+	if !readsText(t, message) {
+		return valueBy(t, message, "java")
 	}
-	whole, exact := naiveTruth(t.valueBy(message, "whole")), naiveTruth(t.valueBy(message, "real"))
-	if whole != favoured && (exact == favoured || exact == lost{}) {
+	whole, exact := naiveTruth(valueBy(t, message, "whole")), naiveTruth(valueBy(t, message, "real"))
+	if whole != favoured && (exact == favoured || exact == selectortest.Lost{}) {
 		return exact
 	}
 	return whole
 }
 
-func (t *term) readsText(message map[string]any) bool {
-	_, isText := message[t.text].(untyped)
-	return t.operator == "name" && isText || slices.ContainsFunc(t.operands, func(operand *term) bool { return operand.readsText(message) })
+func readsText(t *selectortest.Term, message map[string]any) bool {
+	_, isText := message[t.Text].(selectortest.Untyped)
+	return t.Operator == "name" && isText || slices.ContainsFunc(t.Operands, func(operand *selectortest.Term) bool { return readsText(operand, message) })
 }
 
-func (t *term) valueBy(message map[string]any, arithmetic string) any {
+func valueBy(t *selectortest.Term, message map[string]any, arithmetic string) any {
 	var v []any
-	for _, operand := range t.operands {
-		v = append(v, operand.valueBy(message, arithmetic))
-		if small, isInt := operand.value.(int32); isInt && arithmetic != "java" && slices.Contains(strings.Fields("+ - * / % plus minus"), t.operator) {
+	for _, operand := range t.Operands {
+		v = append(v, valueBy(operand, message, arithmetic))
+		if small, isInt := operand.Value.(int32); isInt && arithmetic != "java" && slices.Contains(strings.Fields("+ - * / % plus minus"), t.Operator) {
 			v[len(v)-1] = int64(small)
 		}
 	}
-	if t.operator == "/" && arithmetic == "real" {
+	if t.Operator == "/" && arithmetic == "real" {
 		return naiveArithmetic("real /", v[0], v[1])
 	}
-	switch t.operator {
+	switch t.Operator {
 	case "name":
-		return message[t.text]
+		return message[t.Text]
 	case "literal":
-		return t.value
+		return t.Value
 	case "NOT":
 		return naiveNot(v[0])
 	case "AND":
@@ -74,42 +62,42 @@ func (t *term) valueBy(message map[string]any, arithmetic string) any {
 	case "OR":
 		return naiveOr(v[0], v[1])
 	case "plus", "minus":
-		return naiveSign(t.operator == "minus", v[0])
+		return naiveSign(t.Operator == "minus", v[0])
 	case "+", "-", "*", "/", "%":
-		return naiveArithmetic(t.operator, v[0], v[1])
+		return naiveArithmetic(t.Operator, v[0], v[1])
 	case "BETWEEN":
 		return naiveAnd(naiveCompare(">=", v[0], v[1]), naiveCompare("<=", v[0], v[2]))
 	case "NOT BETWEEN":
 		return naiveOr(naiveCompare("<", v[0], v[1]), naiveCompare(">", v[0], v[2]))
 	case "IS NULL", "IS NOT NULL":
-		if v[0] == (lost{}) {
-			return lost{}
+		if v[0] == (selectortest.Lost{}) {
+			return selectortest.Lost{}
 		}
-		return (v[0] == nil) == (t.operator == "IS NULL")
+		return (v[0] == nil) == (t.Operator == "IS NULL")
 	case "IN", "LIKE":
-		return naiveSearch(t.operator, v[0], v[1:])
+		return naiveSearch(t.Operator, v[0], v[1:])
 	case "NOT IN", "NOT LIKE":
-		return naiveNot(naiveSearch(t.operator[len("NOT "):], v[0], v[1:]))
+		return naiveNot(naiveSearch(t.Operator[len("NOT "):], v[0], v[1:]))
 	}
-	return naiveCompare(t.operator, v[0], v[1])
+	return naiveCompare(t.Operator, v[0], v[1])
 }
 
 var decimalNumber = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 
 func usedAsNumber(v any) any {
-	if text, ok := v.(untyped); ok {
+	if text, ok := v.(selectortest.Untyped); ok {
 		if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
-			return read{n}
+			return selectortest.Read{Number: n}
 		}
 		if f, _ := strconv.ParseFloat(string(text), 64); decimalNumber.MatchString(string(text)) {
-			return read{f}
+			return selectortest.Read{Number: f}
 		}
 	}
 	return usedAsString(v)
 }
 
 func usedAsBoolean(v any) any {
-	if text, ok := v.(untyped); ok {
+	if text, ok := v.(selectortest.Untyped); ok {
 		if lower := strings.ToLower(string(text)); lower == "true" || lower == "false" {
 			return lower == "true"
 		}
@@ -118,7 +106,7 @@ func usedAsBoolean(v any) any {
 }
 
 func usedAsString(v any) any {
-	if text, ok := v.(untyped); ok {
+	if text, ok := v.(selectortest.Untyped); ok {
 		return string(text)
 	}
 	return v
@@ -126,7 +114,7 @@ func usedAsString(v any) any {
 
 func naiveTruth(v any) any {
 	switch v := usedAsBoolean(v).(type) {
-	case bool, lost:
+	case bool, selectortest.Lost:
 		return v
 	}
 	return nil
@@ -141,7 +129,7 @@ func naiveNot(v any) any {
 
 func naiveAnd(a, b any) any {
 	a, b = naiveTruth(a), naiveTruth(b)
-	for _, outcome := range []any{false, lost{}, nil} {
+	for _, outcome := range []any{false, selectortest.Lost{}, nil} {
 		if a == outcome || b == outcome {
 			return outcome
 		}
@@ -154,8 +142,8 @@ func naiveOr(a, b any) any { return naiveNot(naiveAnd(naiveNot(a), naiveNot(b)))
 // rank is a number's place in Java's promotion, and 0 for what is no number.
 func rank(v any) int {
 	switch v := v.(type) {
-	case read:
-		return rank(v.number)
+	case selectortest.Read:
+		return rank(v.Number)
 	case int32:
 		return 1
 	case int64:
@@ -174,8 +162,8 @@ type number interface {
 
 func promoted[T number](v any) T {
 	switch v := v.(type) {
-	case read:
-		return promoted[T](v.number)
+	case selectortest.Read:
+		return promoted[T](v.Number)
 	case int32:
 		return T(v)
 	case int64:
@@ -207,25 +195,25 @@ func onNumbers(operator string, a, b any) any {
 
 func naiveArithmetic(operator string, a, b any) any {
 	switch a, b = usedAsNumber(a), usedAsNumber(b); {
-	case a == lost{} || b == lost{}:
-		return lost{}
+	case a == selectortest.Lost{} || b == selectortest.Lost{}:
+		return selectortest.Lost{}
 	case rank(a) == 0 || rank(b) == 0:
 		return nil
 	case operator == "%" && isRounded(a), operator == "-" && isRounded(a) && isRounded(b):
-		return lost{}
+		return selectortest.Lost{}
 	}
 	result := onNumbers(strings.TrimPrefix(operator, "real "), a, b)
 	if operator == "real /" && max(rank(a), rank(b)) <= rank(int64(0)) && promoted[int64](a) != 0 && (result == nil || promoted[int64](a)%promoted[int64](b) != 0) {
 		result = operate[float64]("/", a, b)
 	}
 	if result != nil && (isRead(a) || isRead(b)) {
-		return read{result}
+		return selectortest.Read{Number: result}
 	}
 	return result
 }
 
 func isRead(v any) bool {
-	_, is := v.(read)
+	_, is := v.(selectortest.Read)
 	return is
 }
 
@@ -243,8 +231,8 @@ func naiveSign(negative bool, v any) any {
 }
 
 func naiveCompare(operator string, a, b any) any {
-	if a == (lost{}) || b == (lost{}) {
-		return lost{}
+	if a == (selectortest.Lost{}) || b == (selectortest.Lost{}) {
+		return selectortest.Lost{}
 	}
 	if a == nil || b == nil {
 		return nil
@@ -260,7 +248,7 @@ func naiveCompare(operator string, a, b any) any {
 	switch a, b = use(a), use(b); {
 	case rank(a) > 0 && rank(b) > 0:
 		if x := promoted[float64](a); (isRead(a) || isRead(b)) && max(rank(a), rank(b)) == rank(0.0) && x == promoted[float64](b) && math.Abs(x) >= 1<<53 {
-			return lost{}
+			return selectortest.Lost{}
 		}
 		return onNumbers(operator, a, b)
 	case rank(a) > 0 || rank(b) > 0 || isBoolean(a) != isBoolean(b):
@@ -275,16 +263,16 @@ func naiveCompare(operator string, a, b any) any {
 func naiveSearch(operator string, subject any, literals []any) any {
 	text, isString := usedAsString(subject).(string)
 	switch {
-	case subject == lost{}:
-		return lost{}
+	case subject == selectortest.Lost{}:
+		return selectortest.Lost{}
 	case operator == "IN":
 		return naiveIn(subject, literals)
 	case !isString:
 		return nil
 	case len(literals) == 1:
-		return naiveLike(text, literals[0].(string), noEscape)
+		return selectortest.NaiveLike(text, literals[0].(string), pattern.NoEscape)
 	}
-	return naiveLike(text, literals[0].(string), []rune(literals[1].(string))[0])
+	return selectortest.NaiveLike(text, literals[0].(string), []rune(literals[1].(string))[0])
 }
 
 // naiveIn is unknown if no member has a type that the subject can be read as.

@@ -1,6 +1,12 @@
 package selector
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/program"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/syntax"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/value"
+)
 
 // arithmeticMode is a way to calculate with whole numbers.
 type arithmeticMode uint8
@@ -14,60 +20,60 @@ const (
 // readings is a clause whose arithmetic depends on types that a value may not declare. Then whole-number
 // and real division both count, and the one that favours the message wins.
 type readings struct {
-	by     [realArithmetic + 1]condition
-	names  []name
+	by     [realArithmetic + 1]program.Condition
+	names  []program.Name
 	favour Result
 }
 
-func (r *readings) test(values []Value, slots []int) Result {
-	if !slices.ContainsFunc(r.names, func(n name) bool {
+func (r *readings) Test(values []Value, slots []int) Result {
+	if !slices.ContainsFunc(r.names, func(n program.Name) bool {
 		v := &values[slots[n]]
-		return v.kind == kindText || v.has(undeclared|instant)
+		return v.Kind() == value.KindText || v.Has(value.Undeclared|value.Instant)
 	}) {
-		return r.by[javaArithmetic].test(values, slots)
+		return r.by[javaArithmetic].Test(values, slots)
 	}
-	whole := r.by[wholeArithmetic].test(values, slots)
+	whole := r.by[wholeArithmetic].Test(values, slots)
 	if whole == r.favour || r.by[realArithmetic] == nil {
 		return whole
 	}
-	if other := r.by[realArithmetic].test(values, slots); other == r.favour || other == Undecided {
+	if other := r.by[realArithmetic].Test(values, slots); other == r.favour || other == Undecided {
 		return other
 	}
 	return whole
 }
 
 // finestArithmetic gives the last mode that can change an expression's value. A clause's only name is a long if its type is not declared.
-func (n *node) finestArithmetic(hasOneName bool) (mode arithmeticMode) {
-	for i, operand := range n.operands {
-		if n.kind == nodeArithmetic && i > 0 && operand.joiner == tokenDivide {
+func finestArithmetic(n *syntax.Node, hasOneName bool) (mode arithmeticMode) {
+	for i, operand := range n.Operands {
+		if n.Kind == syntax.NodeArithmetic && i > 0 && operand.Joiner == syntax.TokenDivide {
 			return realArithmetic
 		}
-		if n.kind == nodeArithmetic && operand.kind != nodeName && (!hasOneName || n.operands[0].kind != nodeName) {
+		if n.Kind == syntax.NodeArithmetic && operand.Kind != syntax.NodeName && (!hasOneName || n.Operands[0].Kind != syntax.NodeName) {
 			mode = max(mode, wholeArithmetic)
 		}
-		mode = max(mode, operand.finestArithmetic(hasOneName))
+		mode = max(mode, finestArithmetic(operand, hasOneName))
 	}
 	return mode
 }
 
-func (n *node) countNames() (count int) {
-	if n.kind == nodeName {
+func countNames(n *syntax.Node) (count int) {
+	if n.Kind == syntax.NodeName {
 		return 1
 	}
-	for _, operand := range n.operands {
-		count += operand.countNames()
+	for _, operand := range n.Operands {
+		count += countNames(operand)
 	}
 	return count
 }
 
 // readings gives a plain predicate where there is only one.
-func (c *compiler) readings(n *node) condition {
-	finest := n.finestArithmetic(n.countNames() == 1)
+func (c *compiler) readings(n *syntax.Node) program.Condition {
+	finest := finestArithmetic(n, countNames(n) == 1)
 	if finest == javaArithmetic {
 		return c.predicate(n)
 	}
-	r := &readings{favour: resultOf(!c.negated)}
-	n.eachName(typeAny, false, func(id *node, _ staticType) { r.names = append(r.names, c.number(id)) })
+	r := &readings{favour: value.ResultOf(!c.negated)}
+	n.EachName(func(id *syntax.Node) { r.names = append(r.names, c.Number(id)) })
 	for c.mode = range finest + 1 {
 		r.by[c.mode] = c.predicate(n)
 	}
@@ -76,9 +82,9 @@ func (c *compiler) readings(n *node) condition {
 }
 
 // term compiles an operand of arithmetic.
-func (c *compiler) term(n *node) operand {
-	if c.mode != javaArithmetic && n.kind == nodeLiteral && n.value.kind == kindInt {
-		return &literal{Long(n.value.integer())}
+func (c *compiler) term(n *syntax.Node) program.Operand {
+	if c.mode != javaArithmetic && n.Kind == syntax.NodeLiteral && n.Value.Kind() == value.KindInt {
+		return &program.Literal{Constant: Long(n.Value.Integer())}
 	}
-	return c.operand(n)
+	return c.Operand(n)
 }

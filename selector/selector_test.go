@@ -1,82 +1,74 @@
-package selector
+package selector_test
 
 import (
 	"errors"
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/chars"
+	"github.com/pulsar-filter/pulsar-filter/internal/testing/selectortest"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
-type props map[string]Value
-
-func mustCompile(t interface{ Fatalf(string, ...any) }, source string) *Selector {
-	s, err := Compile(source)
-	if err != nil {
-		t.Fatalf("%s: %v", keepStart(source), err)
-	}
-	return s
-}
-
-func (p props) eval(s *Selector) Result { return s.Eval(p.values(s)) }
-
 func TestRulesBeyondTheCorpus(t *testing.T) {
-	message := props{
-		"zero": Int(0), "max": Int(math.MaxInt32), "min": Long(math.MinInt64), "nan": Double(math.NaN()),
-		"s": String("a"), "t": String("b"), "yes": Bool(true), "u": Unavailable(), "face": String("🙂"),
-		"n": Text("250"), "m": Text("1000"), "padded": Text("0250"), "real": Text("-2.5e1"), "word": Text("inf"),
-		"flag": Text("TrUe"), "huge": Text("9223372036854775808"), "exact": Text("9223372036854775807"),
-		"blank": Text(""), "ıs": Int(1), "broken": String("a\xffb"),
+	message := selectortest.Props{
+		"zero": selector.Int(0), "max": selector.Int(math.MaxInt32), "min": selector.Long(math.MinInt64), "nan": selector.Double(math.NaN()),
+		"s": selector.String("a"), "t": selector.String("b"), "yes": selector.Bool(true), "u": selector.Unavailable(), "face": selector.String("🙂"),
+		"n": selector.Text("250"), "m": selector.Text("1000"), "padded": selector.Text("0250"), "real": selector.Text("-2.5e1"), "word": selector.Text("inf"),
+		"flag": selector.Text("TrUe"), "huge": selector.Text("9223372036854775808"), "exact": selector.Text("9223372036854775807"),
+		"blank": selector.Text(""), "ıs": selector.Int(1), "broken": selector.String("a\xffb"),
 	}
 	for _, c := range []struct {
 		name, selector string
-		want           Result
+		want           selector.Result
 	}{
-		{"an integer divided by zero is unknown", "1 / zero = 1", Unknown},
-		{"a double divided by zero is infinite", "1.0 / zero > 1e308", True},
-		{"NaN differs from itself", "nan <> nan AND NOT (nan = nan OR nan < 1 OR nan >= 1)", True},
-		{"NaN is neither between nor outside", "nan BETWEEN 0 AND 1 OR nan NOT BETWEEN 0 AND 1", False},
-		{"an int wraps", "max + 1 = -2147483648", True},
-		{"an L literal does not", "max + 1L = 2147483648", True},
-		{"the least int literal is an int", "-2147483648 - 1 = max", True},
-		{"the least long divided by -1 wraps", "min / -1 = min AND -min = min", True},
-		{"negating keeps the sign of zero", "1 / -(zero * 1.0) < 0", True},
-		{"hex is not two's complement", "0xFFFFFFFF = 4294967295", True},
-		{"float suffixes on integers", "7f = 7d AND 010f = 10", True},
-		{"IN on a number", "zero NOT IN ('0')", Unknown},
-		{"LIKE on a number", "zero NOT LIKE '0'", Unknown},
-		{"arithmetic on a string", "s + 1 = 1", Unknown},
-		{"a string as a condition", "s", Unknown},
-		{"ordering two strings", "s < t", Unknown},
-		{"NULL as a literal", "NULL OR zero + NULL > 1", Unknown},
-		{"a bracketed condition is a value", "(zero < 1) = TRUE AND (absent < 1) IS NULL", True},
-		{"two minus signs are no comment", "zero--2 = 2", True},
-		{"comments", "/* a */ zero /* b */ = 0", True},
-		{"only blanks and comments", " \t/**/\n", True},
-		{"a keyword may touch a number", "zero=0AND yes", True},
-		{"keywords fold in ASCII only", "ıs = 1", True},
-		{"_ is one code point", "face LIKE '_'", True},
-		{"_ matches a stray byte", "broken LIKE '%a_b%' AND broken NOT LIKE '%a\uFFFD%'", True},
+		{"an integer divided by zero is unknown", "1 / zero = 1", selector.Unknown},
+		{"a double divided by zero is infinite", "1.0 / zero > 1e308", selector.True},
+		{"NaN differs from itself", "nan <> nan AND NOT (nan = nan OR nan < 1 OR nan >= 1)", selector.True},
+		{"NaN is neither between nor outside", "nan BETWEEN 0 AND 1 OR nan NOT BETWEEN 0 AND 1", selector.False},
+		{"an int wraps", "max + 1 = -2147483648", selector.True},
+		{"an L literal does not", "max + 1L = 2147483648", selector.True},
+		{"the least int literal is an int", "-2147483648 - 1 = max", selector.True},
+		{"the least long divided by -1 wraps", "min / -1 = min AND -min = min", selector.True},
+		{"negating keeps the sign of zero", "1 / -(zero * 1.0) < 0", selector.True},
+		{"hex is not two's complement", "0xFFFFFFFF = 4294967295", selector.True},
+		{"float suffixes on integers", "7f = 7d AND 010f = 10", selector.True},
+		{"IN on a number", "zero NOT IN ('0')", selector.Unknown},
+		{"LIKE on a number", "zero NOT LIKE '0'", selector.Unknown},
+		{"arithmetic on a string", "s + 1 = 1", selector.Unknown},
+		{"a string as a condition", "s", selector.Unknown},
+		{"ordering two strings", "s < t", selector.Unknown},
+		{"NULL as a literal", "NULL OR zero + NULL > 1", selector.Unknown},
+		{"a bracketed condition is a value", "(zero < 1) = TRUE AND (absent < 1) IS NULL", selector.True},
+		{"two minus signs are no comment", "zero--2 = 2", selector.True},
+		{"comments", "/* a */ zero /* b */ = 0", selector.True},
+		{"only blanks and comments", " \t/**/\n", selector.True},
+		{"a keyword may touch a number", "zero=0AND yes", selector.True},
+		{"keywords fold in ASCII only", "ıs = 1", selector.True},
+		{"_ is one code point", "face LIKE '_'", selector.True},
+		{"_ matches a stray byte", "broken LIKE '%a_b%' AND broken NOT LIKE '%a\uFFFD%'", selector.True},
 
-		{"text reads as a number", "n > 100 AND 250.0 = n AND n + 1 = 251 AND n BETWEEN 1 AND m", True},
-		{"text is still a string", "n = '250' AND n LIKE '2%' AND n IN ('250')", True},
-		{"two texts are ordered as numbers", "n < m", True},
-		{"two texts are equal as strings", "n = padded", False},
-		{"text is never octal", "padded = 250", True},
-		{"text with an exponent", "real = -25", True},
-		{"text keeps every digit of a long", "exact > 9223372036854775806 AND huge > 9e18", True},
-		{"text that is no number compares false", "word > 1 OR word <> 1 OR blank = 0", False},
-		{"text reads as a boolean in any case", "flag AND flag = TRUE AND flag = yes", True},
-		{"text that is no boolean compares false", "n = TRUE OR n <> TRUE", False},
+		{"text reads as a number", "n > 100 AND 250.0 = n AND n + 1 = 251 AND n BETWEEN 1 AND m", selector.True},
+		{"text is still a string", "n = '250' AND n LIKE '2%' AND n IN ('250')", selector.True},
+		{"two texts are ordered as numbers", "n < m", selector.True},
+		{"two texts are equal as strings", "n = padded", selector.False},
+		{"text is never octal", "padded = 250", selector.True},
+		{"text with an exponent", "real = -25", selector.True},
+		{"text keeps every digit of a long", "exact > 9223372036854775806 AND huge > 9e18", selector.True},
+		{"text that is no number compares false", "word > 1 OR word <> 1 OR blank = 0", selector.False},
+		{"text reads as a boolean in any case", "flag AND flag = TRUE AND flag = yes", selector.True},
+		{"text that is no boolean compares false", "n = TRUE OR n <> TRUE", selector.False},
 
-		{"FALSE AND undecided", "u = 1 AND zero = 1", False},
-		{"TRUE OR undecided", "u = 1 OR zero = 0", True},
-		{"undecided outranks unknown", "absent = 1 AND u = 1", Undecided},
-		{"undecided spreads through NOT and arithmetic", "NOT (-u + absent > 1)", Undecided},
-		{"undecided under IS NULL", "u IS NULL", Undecided},
-		{"undecided under IN and LIKE", "u IN ('a') AND u LIKE 'a' AND u", Undecided},
-		{"one bound can settle BETWEEN", "zero BETWEEN u AND -1", False},
+		{"FALSE AND undecided", "u = 1 AND zero = 1", selector.False},
+		{"TRUE OR undecided", "u = 1 OR zero = 0", selector.True},
+		{"undecided outranks unknown", "absent = 1 AND u = 1", selector.Undecided},
+		{"undecided spreads through NOT and arithmetic", "NOT (-u + absent > 1)", selector.Undecided},
+		{"undecided under IS NULL", "u IS NULL", selector.Undecided},
+		{"undecided under IN and LIKE", "u IN ('a') AND u LIKE 'a' AND u", selector.Undecided},
+		{"one bound can settle BETWEEN", "zero BETWEEN u AND -1", selector.False},
 	} {
-		if got := message.eval(mustCompile(t, c.selector)); got != c.want {
+		if got := message.Eval(selectortest.MustCompile(t, c.selector)); got != c.want {
 			t.Errorf("%s: %s is %v, want %v", c.name, c.selector, got, c.want)
 		}
 	}
@@ -114,12 +106,12 @@ func TestRefusals(t *testing.T) {
 		{strings.Repeat("NOT ", 100_000) + "a", "1:2005", "no brackets"},
 		{strings.Repeat("-", 100_000) + "a = 1", "1:502", "no brackets"},
 		{"a LIKE '%" + strings.Repeat("x_", 3000) + "%'", "1:8", "4096"},
-		{strings.Repeat(" ", MaxLength+1), "1:1", "shorten"},
+		{strings.Repeat(" ", selector.MaxLength+1), "1:1", "shorten"},
 	} {
-		_, err := Compile(c.selector)
-		fault, ok := errors.AsType[*Error](err)
+		_, err := selector.Compile(c.selector)
+		fault, ok := errors.AsType[*selector.Error](err)
 		if !ok || !strings.HasPrefix(fault.Error(), "selector:"+c.at+":") || !strings.Contains(fault.Hint, c.hint) {
-			t.Errorf("%s: got %#v, want an error at %s that hints %q", quote(c.selector), err, c.at, c.hint)
+			t.Errorf("%s: got %#v, want an error at %s that hints %q", chars.Quote(c.selector), err, c.at, c.hint)
 		}
 	}
 }
@@ -137,9 +129,9 @@ func TestReportPointsAtTheFault(t *testing.T) {
 			"    ...AND a = 1 AND a = 1 AND a = 1 AND b == 2 AND a = 1 AND a = 1 AND a = 1 AND...\n" +
 			"                                           ^^\n",
 	} {
-		_, err := Compile(source)
+		_, err := selector.Compile(source)
 		want += `hint: equality is a single "=": region = 'eu'`
-		if fault, ok := errors.AsType[*Error](err); !ok || fault.Report() != want {
+		if fault, ok := errors.AsType[*selector.Error](err); !ok || fault.Report() != want {
 			t.Errorf("got\n%s\nwant\n%s", fault.Report(), want)
 		}
 	}
@@ -151,8 +143,8 @@ func TestChainsAreNotLimitedByDepth(t *testing.T) {
 		strings.Repeat("a = 1 AND ", 200_000) + "a = 1",
 		"a" + strings.Repeat(" + 1 * 1", 200_000) + " = 200001",
 	} {
-		if got := (props{"a": Int(1)}).eval(mustCompile(t, source)); got != True {
-			t.Errorf("%s is %v", keepStart(source), got)
+		if got := (selectortest.Props{"a": selector.Int(1)}).Eval(selectortest.MustCompile(t, source)); got != selector.True {
+			t.Errorf("%s is %v", chars.KeepStart(source), got)
 		}
 	}
 }

@@ -30,16 +30,3 @@ func (k WarningKind) String() string {
 
 // MarshalText returns the kind's name.
 func (k WarningKind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
-
-// Known is what a caller knows of a name that is not an ordinary property.
-type Known struct {
-	Values     []Value // one of each type that it can have, NULL among them if it can be absent; nil for any
-	Exhaustive bool    // it has no values but these
-	IsArray    bool    // so each comparison may hold for another item
-	// As a number it is within these. Each is NULL if there is no such bound.
-	Least, Most Value
-
-	// If Departure is set, the dialects give the name different values. It says how, and DepartureKind when.
-	Departure     string
-	DepartureKind WarningKind
-}

@@ -18,9 +18,9 @@ type Declaration struct {
 	Unset      selector.Value // its default, if each version that declares it gives it one in place of NULL
 
 	// These are of a path that is not declared.
-	MayExist bool   // it leads into a string, or into a part that the schema hides
-	Near     string // one that is, and that this may be a slip for
-	Slip     string // why it is undecided, and not NULL, in a message that lacks it
+	MayExist    bool   // it leads into a string, or into a part that the schema hides
+	Near        string // one that is, and that this may be a misspelling of
+	Misspelling string // why it is undecided, and not NULL, in a message that lacks it
 }
 
 // Declaration looks a path up. It may be called on nil.
@@ -29,7 +29,7 @@ func (s *Schema) Declaration(path string) Declaration {
 		return Declaration{}
 	}
 	f := s.format.Shape().Field(path)
-	d := Declaration{f.Declared, f.IsArray, f.Example, f.IsJSONEnum, slices.Clone(f.Symbols), f.Unset, f.MayExist, f.Near, s.slip(path)}
+	d := Declaration{f.Declared, f.IsArray, f.Example, f.IsJSONEnum, slices.Clone(f.Symbols), f.Unset, f.MayExist, f.Near, s.misspelling(path)}
 	for _, earlier := range s.earlier {
 		was := earlier.format.Shape().Field(path)
 		for _, symbol := range was.Symbols {

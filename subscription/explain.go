@@ -192,9 +192,9 @@ func (f *Filter) reason(e *Explanation, v *view, now int64) string {
 	case expired && f.offer.Subscription.AppliesTTL:
 		return "it expired at " + time.UnixMilli(expiresAt).UTC().Format("2006-01-02T15:04:05.000Z")
 	case v.isLocal(f.rules.byID[1]):
-		return "it came from the consumer's own connection (noLocal), " + f.fateOfMiss(e.Outcome)
+		return "it came from the consumer's own connection (noLocal), " + f.outcomeOfMiss(e.Outcome)
 	case !mayPass(e.Consumer):
-		return "the consumer's selector is " + resultOf(e.Consumer).String() + ", " + f.fateOfMiss(e.Outcome)
+		return "the consumer's selector is " + resultOf(e.Consumer).String() + ", " + f.outcomeOfMiss(e.Outcome)
 	case e.Outcome == Undecided:
 		return v.doubt()
 	case e.Subscription != nil && e.Consumer != nil:
@@ -207,7 +207,7 @@ func (f *Filter) reason(e *Explanation, v *view, now int64) string {
 	return "there is no selector"
 }
 
-func (f *Filter) fateOfMiss(outcome Outcome) string {
+func (f *Filter) outcomeOfMiss(outcome Outcome) string {
 	switch onMiss := f.offer.Consumer.OnMiss; {
 	case onMiss == MissDrop:
 		return "and it has " + jms.KeyForceDrop

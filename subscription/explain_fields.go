@@ -31,7 +31,7 @@ func pathOf(input *selector.Input) string {
 	return input.Path
 }
 
-// nearName finds a property or a field that an absent identifier may be a slip for.
+// nearName finds a property or a field that an absent identifier may be a misspelling of.
 func (v *view) nearName(use *slotUse, properties map[string]string, jsonPaths func() []string) string {
 	input := &use.input
 	if _, isSet := properties[input.Property]; input.Kind == selector.MacroInput || input.Fallback || isSet && input.Kind == selector.NamedInput {
@@ -102,8 +102,8 @@ func (v *view) whyUnavailable(use *slotUse, name string, properties map[string]s
 	if !v.comesFromPayload(use) {
 		return whyUnavailable(&use.input, properties, v.doubts)
 	}
-	if at, isField := v.layout.fieldAt[use.slot]; isField && v.hasSchema && v.schema != nil && v.layout.slipsUnder(v.schema)[at] != "" {
-		return v.layout.slipsUnder(v.schema)[at]
+	if at, isField := v.layout.fieldAt[use.slot]; isField && v.hasSchema && v.schema != nil && v.layout.misspellingsUnder(v.schema)[at] != "" {
+		return v.layout.misspellingsUnder(v.schema)[at]
 	}
 	for _, doubt := range v.doubts {
 		if strings.HasPrefix(doubt, "the payload") || strings.Contains(doubt, "EXTENSION") {

@@ -11,6 +11,7 @@ import (
 	"weak"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/model/scoring"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/value"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -104,7 +105,7 @@ func (f *feature) read(v selector.Value) (number float64, ok bool) {
 	if v = v.Plain(); f.byText == nil {
 		number, ok = spelt(v).Number()
 		if text, isString := v.Chars(); !ok && isString {
-			return selector.Millis(text)
+			return value.Millis(text)
 		}
 		return number, ok
 	}

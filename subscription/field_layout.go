@@ -18,7 +18,7 @@ type fieldLayout struct {
 
 	planOnce sync.Once // most topics never need it
 	plan     *payload.Plan
-	prepared sync.Map // a *payload.Reader by its *payload.Format, and slips by their *Schema
+	prepared sync.Map // a *payload.Reader by its *payload.Format, and misspellings by their *Schema
 	bound    atomic.Int32
 }
 

@@ -88,7 +88,7 @@ func (v *view) setField(f *boundField, number int) {
 		v.setWithoutSchema(f)
 	case v.namesVersion() || errors.Is(err, ErrSchemaPending) || !v.isJSONObject():
 		v.setUnreadable(f.slot, err)
-	default: // JSON needs no schema, but only that could show that a name is a slip
+	default: // JSON needs no schema, but only that could show that a name is a misspelling
 		if r := v.readingIn(payload.JSON); deleted || !r.values[f.path].IsAbsent() {
 			v.setFromReading(f.slot, f.path, r)
 		} else {
@@ -110,8 +110,8 @@ func (v *view) setUnderSchema(f *boundField, number int, schema *Schema) {
 	switch {
 	case r.hidden != "" && v.layout.paths[f.path] == "value" && v.takesSecondReading():
 		v.row.Set(f.slot, selector.String(r.hidden))
-	case r.values[f.path].IsAbsent() && !v.message.NullValue && v.layout.slipsUnder(schema)[number] != "":
-		v.row.Set(f.slot, v.unavailable(v.layout.slipsUnder(schema)[number]))
+	case r.values[f.path].IsAbsent() && !v.message.NullValue && v.layout.misspellingsUnder(schema)[number] != "":
+		v.row.Set(f.slot, v.unavailable(v.layout.misspellingsUnder(schema)[number]))
 	default:
 		v.setFromReading(f.slot, f.path, r)
 	}

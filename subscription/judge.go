@@ -7,6 +7,10 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/internal/batch/sieve"
+	"github.com/pulsar-filter/pulsar-filter/internal/batch/wire"
+	"github.com/pulsar-filter/pulsar-filter/internal/pacing"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/index"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -99,13 +103,11 @@ type Doubt struct {
 // Judge answers entries, and once warm does not allocate. An answer is valid until
 // the judge's next call. The zero Judge is ready; it is not for concurrent use.
 type Judge struct {
-	// Yield, if set, is called between the members of a batch, and between scores, after about each
-	// millisecond of work. If it returns false, the entry is left unreadable.
-	Yield func() bool
+	yield func() bool // see pacing.SetYield
 
 	reader  batch.Reader
 	view    view
-	hits    []selector.Hit
+	hits    []index.Hit
 	answer  Answer
 	places  []int // by handle: 1 + the rule's place in answer.Matches
 	matched []int // the handles in answer.Matches
@@ -113,6 +115,8 @@ type Judge struct {
 
 	lackPlaces []int // by slot: 1 + the name's place in answer.Lacks
 }
+
+func init() { pacing.SetYield = func(j any, yield func() bool) { j.(*Judge).yield = yield } }
 
 // Entry judges every message of an entry against every rule of the set.
 func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer { return j.entry(rules, &entry) }
@@ -132,14 +136,14 @@ func (j *Judge) entry(rules *RuleSet, entry *Entry) *Answer {
 		return &j.answer
 	}
 	j.view.begin(layout, entry.Position, header.Size)
-	j.view.pace.yield = j.Yield
+	j.view.pace.yield = j.yield
 	j.view.stored, j.view.chunked, j.view.batched = true, header.Chunked, header.Batched
-	if sieve := rules.currentSieve(); header.Batched {
+	if s := rules.currentSieve(); header.Batched {
 		j.view.openEntry(entry, &j.reader)
-		err = j.members(rules, sieve)
+		err = j.members(rules, s)
 	} else if m := j.reader.Next(); m == nil {
 		err = j.reader.Err()
-	} else if sieve == nil || !sieve.Passes(m) {
+	} else if s == nil || !s.Passes(m) {
 		j.view.openEntry(entry, &j.reader)
 		if j.message(rules, m, 0); j.view.pace.abandoned {
 			err = errAbandoned
@@ -153,20 +157,21 @@ func (j *Judge) entry(rules *RuleSet, entry *Entry) *Answer {
 }
 
 // members judges those members of the open batch that the sieve, if there is one, does not pass.
-func (j *Judge) members(rules *RuleSet, sieve *batch.Sieve) error {
+func (j *Judge) members(rules *RuleSet, s *sieve.Sieve) error {
+	cursor := wire.CursorOf(&j.reader)
 	var judging, yieldedAt time.Duration
 	for credit := sieveCredit; ; credit-- {
-		if sieve != nil && credit > 0 {
-			credit += j.reader.Skip(sieve)
+		if s != nil && credit > 0 {
+			credit += s.Skip(cursor)
 		}
 		m := j.reader.Next()
 		if m == nil {
 			return j.reader.Err()
 		}
-		if j.Yield != nil && m.Index > 0 {
+		if j.yield != nil && m.Index > 0 {
 			work := judging + time.Duration(m.Index)*workPerMember + time.Duration(j.reader.Offset())*workPerByte
 			if work-yieldedAt >= workPerYield {
-				if yieldedAt = work; !j.Yield() {
+				if yieldedAt = work; !j.yield() {
 					return errAbandoned
 				}
 			}
@@ -178,7 +183,7 @@ func (j *Judge) members(rules *RuleSet, sieve *batch.Sieve) error {
 		if j.message(rules, m, m.Index); j.view.pace.abandoned {
 			return errAbandoned
 		}
-		if j.Yield != nil {
+		if j.yield != nil {
 			judging += j.view.row.Work()
 		}
 	}
@@ -219,11 +224,11 @@ func (j *Judge) reset(rules *RuleSet) {
 	a.Absent, a.ExpiresAt, a.Matches, a.Doubts = a.Absent[:0], a.ExpiresAt[:0], a.Matches[:0], a.Doubts[:0]
 }
 
-func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
+func (j *Judge) message(rules *RuleSet, m *batch.Message, at int) {
 	v, a := &j.view, &j.answer
 	v.load(m)
 	if expiresAt := v.expiresAt(); expiresAt != 0 {
-		for len(a.ExpiresAt) < index {
+		for len(a.ExpiresAt) < at {
 			a.ExpiresAt = append(a.ExpiresAt, 0)
 		}
 		a.ExpiresAt = append(a.ExpiresAt, expiresAt)
@@ -235,11 +240,11 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 		v.load(m)
 		j.match(rules)
 		v.secondReading = false
-		slices.SortFunc(j.hits, func(a, b selector.Hit) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Result, b.Result)) })
-		j.hits = slices.CompactFunc(j.hits, func(a, b selector.Hit) bool { return a.ID == b.ID }) // true before undecided
+		slices.SortFunc(j.hits, func(a, b index.Hit) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Result, b.Result)) })
+		j.hits = slices.CompactFunc(j.hits, func(a, b index.Hit) bool { return a.ID == b.ID }) // true before undecided
 	}
 	if v.mayLack {
-		j.noteLacks(index)
+		j.noteLacks(at)
 	}
 	doubted := false
 	for _, hit := range j.hits {
@@ -248,11 +253,11 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 			j.addMatch(hit.ID, member.id)
 		}
 		if match := &a.Matches[j.places[hit.ID]-1]; v.isLocal(member.rule) {
-			match.Local.add(index)
+			match.Local.add(at)
 		} else if hit.Result == selector.True {
-			match.Selected.add(index)
+			match.Selected.add(at)
 		} else {
-			match.Undecided.add(index)
+			match.Undecided.add(at)
 			doubted = true
 			if v.waitsAt(member.slots) { // first, since with the schema it may need no model
 				j.wait(match)
@@ -263,7 +268,7 @@ func (j *Judge) message(rules *RuleSet, m *batch.Message, index int) {
 		}
 	}
 	if doubted {
-		a.Doubts = append(a.Doubts, Doubt{index, v.doubt()})
+		a.Doubts = append(a.Doubts, Doubt{at, v.doubt()})
 	}
 }
 

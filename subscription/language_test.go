@@ -290,7 +290,7 @@ func TestJSONUnderAStringSchema(t *testing.T) {
 	answers{"true": {"value.after.n = 5"}, "false": {"value.after.n = 6"}}.check(t, under(pair, `{"after": {"n": 5}}`))
 }
 
-func TestASlipInANameIsUndecided(t *testing.T) {
+func TestAMisspellingInANameIsUndecided(t *testing.T) {
 	const fields = `{"name": "note", "type": ["null", "string"]}, {"name": "labels", "type": {"type": "map", "values": "string"}},
 		{"name": "items", "type": {"type": "array", "items": {"type": "record", "name": "I", "fields": [{"name": "qty", "type": "int"}]}}}]}`
 	for kind, body := range map[string]string{"AVRO": "\x04eu\x00\x00\x02\x02\x00", "JSON": `{"region": "eu", "items": [{"qty": 1}]}`} {

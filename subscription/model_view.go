@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/program"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -96,7 +97,7 @@ func (v *view) missingModel(m *member) string {
 	for i := range values {
 		values[i] = v.row.Get(m.slots[i])
 	}
-	for _, blamed := range m.rule.selector.UndecidedBy(values) {
+	for _, blamed := range program.Of(m.rule.selector).UndecidedBy(values) {
 		if s := m.rule.scorerOf(&selector.Input{Name: names[blamed], Kind: selector.ModelInput}); s != nil && s.fault != nil {
 			return s.doubt
 		}

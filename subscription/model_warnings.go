@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/prover"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -19,23 +20,23 @@ func (f *Filter) WarningsWithArrays(arrays []string) []selector.Warning {
 	rule := f.rules.byID[0]
 	known := headersIn(rule.selector.Dialect())
 	for _, name := range arrays {
-		known[name] = selector.Known{IsArray: true}
+		known[name] = prover.Known{IsArray: true}
 	}
-	var slips []selector.Warning
+	var warnings []selector.Warning
 	for _, s := range rule.scorers {
 		if s.fault != nil || s.call.Function == modelExists {
 			continue
 		}
 		if known[s.name] = s.known(); s.needsAClass() {
 			column := shown(s.features[len(s.features)-1].input.Name)
-			slips = append(slips, selector.Warning{Kind: selector.Slip, Error: selector.Error{
+			warnings = append(warnings, selector.Warning{Kind: selector.Slip, Error: selector.Error{
 				Line: 1, Column: 1,
 				Message: fmt.Sprintf("%s takes the last column, %s, as a feature, so a message without it is never selected", shown(s.name), column),
 				Hint:    "if that column is the class, put label=" + column + " in the model's settings; if not, list the features",
 			}})
 		}
 	}
-	return warningsOf(rule.selector, known, slips)
+	return warningsOf(rule.selector, known, warnings)
 }
 
 // needsAClass holds for a model with no label whose implied features end as training data for a classifier does.
@@ -44,12 +45,12 @@ func (s *scorer) needsAClass() bool {
 	return !isSupervised && len(s.call.Features) == 0 && len(s.features) > 0 && s.features[len(s.features)-1].byText != nil
 }
 
-func (s *scorer) known() selector.Known {
+func (s *scorer) known() prover.Known {
 	number := selector.Double
 	if s.ready.Whole {
 		number = func(f float64) selector.Value { return selector.Long(int64(f)) }
 	}
-	known := selector.Known{Values: []selector.Value{number(0), {}}}
+	known := prover.Known{Values: []selector.Value{number(0), {}}}
 	if !math.IsInf(s.ready.Least, 0) {
 		known.Least = number(s.ready.Least)
 	}

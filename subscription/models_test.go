@@ -49,8 +49,8 @@ type jsonSchemas struct{ schema *Schema }
 
 func (j jsonSchemas) Schema([]byte) (*Schema, error) { return j.schema, nil }
 
-// fateOf takes names and values in turn. The name "" gives a JSON payload.
-func fateOf(f *Filter, pairs ...string) string {
+// verdictOn takes names and values in turn. The name "" gives a JSON payload.
+func verdictOn(f *Filter, pairs ...string) string {
 	m := Message{Properties: map[string]string{}}
 	for pair := range slices.Chunk(pairs, 2) {
 		if pair[0] != "" {
@@ -111,7 +111,7 @@ func TestWhatAModelMakesOfAMessage(t *testing.T) {
 		{"ols(predict, absent.arff, x) > 1 AND temp > 85", []string{"", `{"temp": 9`}, "wait"},
 		{"model_exists(double.arff) = TRUE", nil, "deliver"},
 	} {
-		if got := fateOf(scoringFilter(t, scope, c.source), c.message...); !strings.HasPrefix(got, c.want) {
+		if got := verdictOn(scoringFilter(t, scope, c.source), c.message...); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s on %q:\n got %s\nwant %s", c.source, c.message, got, c.want)
 		}
 	}
@@ -126,14 +126,14 @@ func TestOnlyWhoeverKnowsSaysThatAModelDoesNotExist(t *testing.T) {
 		"wait": {{DoubtMissingModels: true}, {Models: scope.Policy.Models, DoubtMissingModels: true}, {Models: late}},
 	} {
 		for i, policy := range policies {
-			if got := fateOf(scoringFilter(t, Scope{Policy: policy}, "model_exists(absent.arff)")); !strings.HasPrefix(got, want) {
+			if got := verdictOn(scoringFilter(t, Scope{Policy: policy}, "model_exists(absent.arff)")); !strings.HasPrefix(got, want) {
 				t.Errorf("policy %d: got %s, want %s", i, got, want)
 			}
 		}
 	}
 	filter := scoringFilter(t, Scope{Policy: Policy{Models: late}}, "model_exists(a.arff)")
 	modeltest.Write(t, dir, "late/a.arff", modeltest.Line("x", 1))
-	modeltest.Until(t, "the late directory is read", func() bool { return strings.HasPrefix(fateOf(filter), "deliver") })
+	modeltest.Until(t, "the late directory is read", func() bool { return strings.HasPrefix(verdictOn(filter), "deliver") })
 }
 
 func TestAFilterFollowsItsModelAndARuleKeepsIt(t *testing.T) {
@@ -142,7 +142,7 @@ func TestAFilterFollowsItsModelAndARuleKeepsIt(t *testing.T) {
 	filter := scoringFilter(t, scope, source)
 	await := func(want string, message ...string) {
 		t.Helper()
-		modeltest.Until(t, "the outcome is "+want, func() bool { return strings.HasPrefix(fateOf(filter, message...), want) })
+		modeltest.Until(t, "the outcome is "+want, func() bool { return strings.HasPrefix(verdictOn(filter, message...), want) })
 	}
 	await("wait", "x", "5")
 	modeltest.Write(t, dir, "later.arff", modeltest.Line("x", 2))
@@ -193,7 +193,7 @@ func TestSlowScoresYieldWithinOneMessage(t *testing.T) {
 	for i := range 10 {
 		properties = append(properties, "b"+strconv.Itoa(i), "1")
 	}
-	judge := Judge{Yield: func() bool { return false }}
+	judge := Judge{yield: func() bool { return false }}
 	if answer := judge.Entry(filter.rules.RuleSet, Entry{Data: entrytest.Single(entrytest.With(properties...))}); !errors.Is(answer.Unreadable, errAbandoned) || scores != 4 {
 		t.Errorf("after %d scores: %+v", scores, answer)
 	}

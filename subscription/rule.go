@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/prover"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -107,10 +108,10 @@ func (r *Rule) compile(dialect selector.Dialect, source string, settings map[str
 		return nil, err
 	}
 	if stated := r.selector; r.ofBacklog {
-		r.selector = stated.Assuming(mayChange)
+		r.selector = prover.Assuming(stated, mayChange)
 		r.assumes = r.selector != stated
 	} else if r.scope.Policy.AssumeModels {
-		r.selector = stated.Assuming(func(input selector.Input) bool { return input.Kind == selector.ModelInput })
+		r.selector = prover.Assuming(stated, func(input selector.Input) bool { return input.Kind == selector.ModelInput })
 	}
 	switch names := strings.TrimSpace(settings[jms.KeyPlainNames]); strings.ToLower(names) {
 	case "properties":

@@ -3,7 +3,8 @@ package subscription
 import (
 	"sync/atomic"
 
-	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/internal/batch/sieve"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/index"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -16,9 +17,9 @@ type RuleSet struct {
 	numbers numberPool     // of handles
 	slots   map[identifier]*slotUse
 	slotIDs numberPool
-	index   selector.Index
+	index   index.Index
 	layout  atomic.Pointer[layout]       // nil when the identifiers have changed
-	sieve   atomic.Pointer[*batch.Sieve] // nil when the rules have changed
+	sieve   atomic.Pointer[*sieve.Sieve] // nil when the rules have changed
 }
 
 type member struct {
@@ -160,11 +161,11 @@ func (s *RuleSet) currentLayout() *layout {
 }
 
 // currentSieve returns nil if the rules allow none.
-func (s *RuleSet) currentSieve() *batch.Sieve {
-	sieve := s.sieve.Load()
-	if sieve == nil {
-		sieve = new(newSieve(s))
-		s.sieve.Store(sieve)
+func (s *RuleSet) currentSieve() *sieve.Sieve {
+	current := s.sieve.Load()
+	if current == nil {
+		current = new(newSieve(s))
+		s.sieve.Store(current)
 	}
-	return *sieve
+	return *current
 }

@@ -1,7 +1,7 @@
 package subscription
 
 import (
-	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/internal/batch/sieve"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
@@ -9,7 +9,7 @@ import (
 // newSieve returns a sieve that passes only messages which leave no mark on an
 // answer, or nil. Each rule must need some property to be one of a few strings:
 // another string there makes the rule false, whatever else cannot be had.
-func newSieve(s *RuleSet) *batch.Sieve {
+func newSieve(s *RuleSet) *sieve.Sieve {
 	guards, complete := s.index.TextGuards()
 	if !complete {
 		return nil
@@ -27,5 +27,5 @@ func newSieve(s *RuleSet) *batch.Sieve {
 		name := use.input.Property // a message that lacks it is caught, so its payload gets a say
 		sought[name], allowed[name+jms.TypeSuffix] = append(sought[name], texts...), "string"
 	}
-	return batch.NewSieve(sought, allowed)
+	return sieve.New(sought, allowed)
 }

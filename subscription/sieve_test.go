@@ -6,12 +6,14 @@ import (
 	"testing"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/internal/batch/sieve"
+	"github.com/pulsar-filter/pulsar-filter/internal/batch/wire"
 	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
 // unsieved judges with the sieve switched off, and then puts it back.
 func unsieved(judge *Judge, set *RuleSet, entry Entry) string {
-	defer set.sieve.Store(set.sieve.Swap(new(*batch.Sieve)))
+	defer set.sieve.Store(set.sieve.Swap(new(*sieve.Sieve)))
 	return verdictsOf(judge.Entry(set, entry))
 }
 
@@ -82,7 +84,7 @@ func TestTheSievePassesPlainMisses(t *testing.T) {
 		if err := r.Open(batchOf(1000, m).Data, nil); err != nil {
 			t.Fatal(err)
 		}
-		if passed := r.Skip(set.currentSieve()); passed < 980 || !set.currentSieve().Passes(r.Next()) {
+		if passed := set.currentSieve().Skip(wire.CursorOf(&r)); passed < 980 || !set.currentSieve().Passes(r.Next()) {
 			t.Errorf("%d of 1000 passed of %+v", passed, m)
 		}
 	}

@@ -8,7 +8,8 @@
 // [Filter] is the short way in, for one consumer of one subscription. To serve
 // many at once, put their [Rule] values in a [RuleSet], have a [Judge] give each
 // entry's [Answer], which holds whatever the time, and turn that into a
-// [Decision] for each [Offer].
+// [Decision] for each [Offer]. Those serve our daemon, and are not
+// among the names that docs/compatibility.md promises.
 package subscription
 
 import "strings"

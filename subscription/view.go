@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/index"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -27,7 +28,7 @@ type view struct {
 	serial  uint64       // counts messages, so that found needs no clearing
 	found   []occurrence // by property number
 	scans   []scan       // by property number, for the Starlight dialect
-	row     selector.Row
+	row     index.Row
 	scratch []byte
 	fields  fieldState
 	numbers []float64 // a model's features and scratch space

@@ -65,7 +65,7 @@ type checkOptions struct {
 type checkReport struct {
 	Valid      bool               `json:"valid"`
 	Error      *selector.Error    `json:"error,omitempty"`
-	Slips      []operator.Slip    `json:"slips,omitempty"`
+	Mistakes   []operator.Mistake `json:"slips,omitempty"`
 	Warnings   []selector.Warning `json:"warnings"`
 	ModelFault string             `json:"modelFault,omitempty"` // why a model cannot be used; if it is only missing, the selector is valid
 }
@@ -93,14 +93,14 @@ func (c checkOptions) run(command *cobra.Command, source, name string) (err erro
 	if c.dialect == selector.Starlight && !c.all { // where Starlight sets the rules
 		report.Warnings = slices.DeleteFunc(report.Warnings, func(w selector.Warning) bool { return w.Kind > selector.Slip })
 	}
-	printWarnings(command.ErrOrStderr(), name, report.Slips, report.Warnings, c.schemaFile != "")
+	printWarnings(command.ErrOrStderr(), name, report.Mistakes, report.Warnings, c.schemaFile != "")
 	if err == nil && report.ModelFault != "" {
 		fmt.Fprintf(command.ErrOrStderr(), "%s: warning: %s; messages that need it wait for it\n", escaped(name), escaped(report.ModelFault))
 	}
 	return err
 }
 
-// examine adds the slips, the warnings, and what is wrong with the models.
+// examine adds the mistakes, the warnings, and what is wrong with the models.
 func (c checkOptions) examine(command *cobra.Command, properties map[string]string, evidence operator.Evidence, report *checkReport) error {
 	scope, fault := c.models.scope(subscription.Policy{Dialect: c.dialect})
 	if fault == nil && scope.Policy.Models != nil {
@@ -121,7 +121,7 @@ func (c checkOptions) examine(command *cobra.Command, properties map[string]stri
 	if c.schemaFile != "" {
 		vetting.RefuseNeverTrue()
 	}
-	switch report.Slips, report.Warnings = vetting.Slips, vetting.Warnings; {
+	switch report.Mistakes, report.Warnings = vetting.Mistakes, vetting.Warnings; {
 	case fault != nil && !errors.Is(fault, model.ErrMissing):
 		return fault
 	case c.schemaFile != "" && vetting.Refuses():

@@ -14,7 +14,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/app/jsonline"
 	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
-	"github.com/pulsar-filter/pulsar-filter/selector"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/value"
 )
 
 func grepCommand() *cobra.Command {
@@ -99,7 +99,7 @@ var age = regexp.MustCompile(`^(?:(\d{1,5})d)?(.*)$`)
 // readTime takes a date alone for that time of its day.
 func readTime(into *time.Time, timeOfDay time.Duration) func(string) error {
 	return func(text string) error {
-		if millis, isTime := selector.Millis(text); isTime {
+		if millis, isTime := value.Millis(text); isTime {
 			if *into = time.UnixMilli(int64(millis)); !strings.Contains(text, ":") {
 				*into = into.Add(timeOfDay)
 			}

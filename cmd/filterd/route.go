@@ -146,7 +146,7 @@ func (o *routeOptions) rehearse(ctx context.Context, command *cobra.Command, fil
 	}
 	for _, r := range report.Routes {
 		for _, v := range r.Vetting {
-			if printWarnings(command.ErrOrStderr(), "route "+r.Name+", "+v.Rule, v.Slips, v.Warnings, true); v.Refuses() {
+			if printWarnings(command.ErrOrStderr(), "route "+r.Name+", "+v.Rule, v.Mistakes, v.Warnings, true); v.Refuses() {
 				err = exitError{status: exitBadInput}
 			}
 		}

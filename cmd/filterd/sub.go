@@ -86,7 +86,7 @@ func storing(command *cobra.Command, least int, store func(context.Context, *ope
 	force := flags.Bool("force", false, "store even a selector that seems to have a slip")
 	flags.Bool("dry-run", false, "")
 	flags.Lookup("dry-run").Hidden = true
-	command.Args = refuseSlips
+	command.Args = refuseMistakes
 	return onSubscription(command, least, 1, func(ctx context.Context, cluster *operator.Cluster, t target) (operator.Subscription, error) {
 		change := operator.Change{Dialect: dialect(), DryRun: ifSet(command, "count-only", countOnly), Exact: ifSet(command, "exact", exact), Force: *force}
 		change.PlainNames, change.AllWarnings, change.DropEarly = plainNames(), all, ifSet(command, "drop-early", dropEarly)
@@ -94,7 +94,7 @@ func storing(command *cobra.Command, least int, store func(context.Context, *ope
 			change.Selector = source
 			stored, err := store(ctx, cluster, t, change)
 			if v := stored.Vetting; v != nil {
-				printWarnings(command.ErrOrStderr(), "selector", v.Slips, v.Warnings, false)
+				printWarnings(command.ErrOrStderr(), "selector", v.Mistakes, v.Warnings, false)
 			}
 			if refusal, isRefused := errors.AsType[operator.Refusal](err); isRefused && wantsJSON(command) {
 				err = errors.Join(err, writeJSON(command, map[string]any{"refused": true, "vetting": refusal.Vetting}))
@@ -105,8 +105,8 @@ func storing(command *cobra.Command, least int, store func(context.Context, *ope
 	})
 }
 
-// refuseSlips catches the command lines that would store something else than was meant.
-func refuseSlips(command *cobra.Command, args []string) error {
+// refuseMistakes catches the command lines that would store something else than was meant.
+func refuseMistakes(command *cobra.Command, args []string) error {
 	if command.Flags().Changed("dry-run") {
 		return errors.New("there is no --dry-run, and nothing was stored\n" +
 			"hint: filterd try shows what a selector would do, and changes nothing; --count-only stores it, and has the broker only count its verdicts")

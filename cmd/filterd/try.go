@@ -72,7 +72,7 @@ When interrupted it reports on what it has read, and exits 1.`,
 			cluster.Models = opened
 			trial, err := cluster.Try(ctx, options)
 			if meter.clear(); err == nil && !wantsJSON(command) {
-				printWarnings(command.ErrOrStderr(), name, trial.Slips, trial.Warnings, false)
+				printWarnings(command.ErrOrStderr(), name, trial.Mistakes, trial.Warnings, false)
 			}
 			return trial, inFile(name, err)
 		}, func(trial *operator.Trial) bool { return !trial.CutShort })

@@ -15,8 +15,8 @@ func addAllFlag(command *cobra.Command, all *bool) {
 	command.Flags().BoolVar(all, "all", false, "show every way in which Starlight could answer differently, even where it is not in play")
 }
 
-// printWarnings names the selector's file. It calls the slips errors only if they made the command fail.
-func printWarnings(diagnostics io.Writer, name string, slips []operator.Slip, warnings []selector.Warning, failed bool) {
+// printWarnings names the selector's file. It calls the mistakes errors only if they made the command fail.
+func printWarnings(diagnostics io.Writer, name string, mistakes []operator.Mistake, warnings []selector.Warning, failed bool) {
 	show := func(grade string, e selector.Error) {
 		if fmt.Fprintf(diagnostics, "%s:%d:%d: %s: %s\n", escaped(name), e.Line, e.Column, grade, escaped(e.Message)); grade == "note" {
 			return
@@ -25,11 +25,11 @@ func printWarnings(diagnostics io.Writer, name string, slips []operator.Slip, wa
 			fmt.Fprintln(diagnostics, escaped(line))
 		}
 	}
-	for _, slip := range slips {
-		if failed && slip.Refuses {
-			show("error", slip.Error)
+	for _, mistake := range mistakes {
+		if failed && mistake.Refuses {
+			show("error", mistake.Error)
 		} else {
-			show("warning", slip.Error)
+			show("warning", mistake.Error)
 		}
 	}
 	for _, w := range warnings {

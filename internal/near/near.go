@@ -1,4 +1,4 @@
-// Package near finds the name that another may be a slip for.
+// Package near finds the name that another may be a misspelling of.
 package near
 
 import (
@@ -11,7 +11,7 @@ import (
 const (
 	// MaxLength bounds the names that are compared letter by letter, which costs the product of their lengths.
 	MaxLength = 64
-	maxSlips  = 2
+	maxEdits  = 2
 	// maxCompared bounds the names that are so compared with one.
 	maxCompared = 128
 )
@@ -40,23 +40,23 @@ func (n *Names) Add(text string) {
 	}
 }
 
-// Nearest returns the one that the name may be a slip for, or "" if there is none.
+// Nearest returns the one that the name may be a misspelling of, or "" if there is none.
 func (n *Names) Nearest(text string) (nearest string) {
 	if len(text) > MaxLength {
 		return ""
 	}
-	wanted, least, compared := newName(text), maxSlips+1, 0
+	wanted, least, compared := newName(text), maxEdits+1, 0
 	for _, other := range n.all {
 		longer := max(len(wanted.letters), len(other.letters))
-		allowed := min(maxSlips, longer/4)
+		allowed := min(maxEdits, longer/4)
 		if longer == 3 && wanted.sketch == other.sketch { // so qyt is near qty, and tag is not near tax
 			allowed = 1
 		}
 		if other.text == text || longer-min(len(wanted.letters), len(other.letters)) > allowed || bits.OnesCount64(wanted.sketch^other.sketch) > 2*allowed {
 			continue
 		}
-		if slips := countSlips(wanted.letters, other.letters); slips <= allowed && (slips < least || slips == least && other.text < nearest) {
-			nearest, least = other.text, slips
+		if edits := countEdits(wanted.letters, other.letters); edits <= allowed && (edits < least || edits == least && other.text < nearest) {
+			nearest, least = other.text, edits
 		}
 		if compared++; compared == maxCompared {
 			break
@@ -79,8 +79,8 @@ func letters(name string) []rune {
 	return slices.DeleteFunc([]rune(strings.ToLower(name)), func(r rune) bool { return unicode.IsPunct(r) || r == ' ' })
 }
 
-// countSlips counts the letters to add, drop, change or swap with a neighbour.
-func countSlips(a, b []rune) int {
+// countEdits counts the letters to add, drop, change or swap with a neighbour.
+func countEdits(a, b []rune) int {
 	var table [MaxLength + 1][MaxLength + 1]uint8
 	for i := range len(a) + 1 {
 		for j := range len(b) + 1 {

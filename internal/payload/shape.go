@@ -34,7 +34,7 @@ type Shape struct {
 // Field is what a schema says of one path.
 type Field struct {
 	Declared bool
-	// Near is a path that it declares, and that this one may be a slip for.
+	// Near is a path that it declares, and that this one may be a misspelling of.
 	Near string
 	// MayExist holds for a path that is not declared, but leads into a string or a part that the schema hides.
 	MayExist bool

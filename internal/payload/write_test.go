@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/dynamicpb"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/value"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -54,7 +55,7 @@ func isAlike(got, want selector.Value) bool {
 		return slices.EqualFunc(slices.Collect(got.Items()), slices.Collect(want.Items()), isAlike)
 	}
 	if text, isText := got.Any().(string); isText {
-		if millis, isTime := selector.Millis(text); isTime {
+		if millis, isTime := value.Millis(text); isTime {
 			got = long(int64(millis))
 		}
 	}

@@ -22,7 +22,7 @@ import (
 type Entry struct {
 	Declaration
 	Place    string // FILE:LINE
-	Force    bool   // store it even if it seems to have a slip
+	Force    bool   // store it even if it seems to have a mistake
 	Position string // earliest or latest, if a subscription that is missing is to be created
 }
 
@@ -163,7 +163,7 @@ func Write(w io.Writer, all []Declaration) error {
 	return err
 }
 
-// scalar spells an entry's value. The library's double quotes have escapes such as \t, which [Parse] takes for slips.
+// scalar spells an entry's value. The library's double quotes have escapes such as \t, which [Parse] takes for mistakes.
 func scalar(text string) string {
 	isHidden := func(r rune) bool { return r <= 0xffff && !strconv.IsPrint(r) }
 	if lines := strings.Split(text, "\n"); !slices.ContainsFunc(lines, func(line string) bool { return strings.ContainsFunc(line, isHidden) }) {

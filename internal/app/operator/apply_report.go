@@ -40,8 +40,8 @@ func (a *Applied) warnOf(where string, v *Vetting) {
 	if v == nil {
 		return
 	}
-	for _, slip := range v.Slips {
-		a.Warnings = append(a.Warnings, where+": "+slip.Message)
+	for _, mistake := range v.Mistakes {
+		a.Warnings = append(a.Warnings, where+": "+mistake.Message)
 	}
 	for _, w := range v.Warnings {
 		if w.Kind <= selector.Differs {

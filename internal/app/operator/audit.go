@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/migrate"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -32,7 +33,7 @@ type Finding struct {
 	Dialect      string             `json:"dialect"`         // in force, or unknown
 	Error        *selector.Error    `json:"error,omitempty"` // if it compiles in neither dialect
 	Warnings     []selector.Warning `json:"warnings"`
-	Changes      []selector.Change  `json:"changes"` // by which it may now drop what it selected
+	Changes      []migrate.Change   `json:"changes"` // by which it may now drop what it selected
 
 	properties map[string]string // the subscription's
 }
@@ -60,7 +61,7 @@ func (c *Cluster) Audit(ctx context.Context, scopes []string, only Concern) (Aud
 		for _, name := range t.subscriptionNames() {
 			for _, f := range t.selectors(name, rules) {
 				audit.Selectors++
-				f.Warnings, f.Changes = []selector.Warning{}, []selector.Change{}
+				f.Warnings, f.Changes = []selector.Warning{}, []migrate.Change{}
 				if only != OfUpgrade {
 					f.examine()
 				}
@@ -68,7 +69,7 @@ func (c *Cluster) Audit(ctx context.Context, scopes []string, only Concern) (Aud
 					f.Warnings = slices.DeleteFunc(f.Warnings, func(w selector.Warning) bool { return w.Kind > selector.Slip && w.Kind != selector.DefaultRefuses })
 				}
 				if only != OfStarlight && f.Dialect != selector.Starlight.String() {
-					f.Changes = append(f.Changes, subscription.Changes(f.Selector, f.properties)...)
+					f.Changes = append(f.Changes, Changes(f.Selector, f.properties)...)
 					if f.readsFields() {
 						audit.Reading++
 					}
@@ -124,7 +125,7 @@ func (t topic) selectors(name string, rules brokerRules) (selectors []Finding) {
 }
 
 func (f Finding) isNowRefused() bool {
-	return len(f.Changes) > 0 && f.Changes[0].Kind == selector.NowRefused
+	return len(f.Changes) > 0 && f.Changes[0].Kind == migrate.NowRefused
 }
 
 func (f Finding) readsFields() bool {
@@ -179,7 +180,7 @@ func (a Audit) Print(w io.Writer) {
 			}
 		}
 		if f.isNowRefused() {
-			show(fmt.Sprintf("no longer compiles, which holds its messages (%s)", selector.NowRefused), f.Changes[0].Error)
+			show(fmt.Sprintf("no longer compiles, which holds its messages (%s)", migrate.NowRefused), f.Changes[0].Error)
 			fmt.Fprintln(w)
 			continue
 		}

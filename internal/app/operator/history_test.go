@@ -20,10 +20,10 @@ func TestWhereEachPartitionGoesBackTo(t *testing.T) {
 		{"removed, and then corrected", []string{"bad@1@2 -@2@5 new@3@6"}, "new", 0, "bad 1:2"},
 		{"not corrected", []string{"bad@1@2"}, "bad", 0, "bad 1:2"},
 		{"a partition was idle", []string{"bad@1@2 new@2@5", "new@3@0", ""}, "new", 0, "bad 1:2 - -"},
-		{"it was idle in the first of two slips", []string{"bad@1@2 worse@2@5", "worse@3@4 new@4@8"}, "new", 1, "bad 1:2 1:4"},
-		{"the same slip twice", []string{"bad@1@0 good@3@4 bad@5@8", "bad@2@1 good@4@5 bad@6@9"}, "good", 0, "bad 1:8 1:9"},
+		{"it was idle in the first of two mistakes", []string{"bad@1@2 worse@2@5", "worse@3@4 new@4@8"}, "new", 1, "bad 1:2 1:4"},
+		{"the same mistake twice", []string{"bad@1@0 good@3@4 bad@5@8", "bad@2@1 good@4@5 bad@6@9"}, "good", 0, "bad 1:8 1:9"},
 		{"a partition missed what lay between", []string{"bad@1@0 good@3@4 bad@5@8", "bad@2@1"}, "good", 0, "bad 1:8 1:1"},
-		{"a later slip was reset to further back", []string{"bad@1@5 worse@2@3"}, "new", 1, "bad 1:3"},
+		{"a later mistake was reset to further back", []string{"bad@1@5 worse@2@3"}, "new", 1, "bad 1:3"},
 	} {
 		choiceFor := func(selector string) choice {
 			if selector == "-" {

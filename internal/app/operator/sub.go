@@ -20,7 +20,7 @@ type Change struct {
 	PlainNames    *string // empty removes it
 	DryRun, Exact *bool
 	DropEarly     *bool
-	Force         bool // even a selector with a slip
+	Force         bool // even a selector with a mistake
 	AllWarnings   bool // even those about Starlight, where it is not in play
 }
 

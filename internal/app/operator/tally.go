@@ -12,6 +12,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/app/explain"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/anatomy"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -25,7 +26,7 @@ type Tally struct {
 	Properties []PropertyTally `json:"properties,omitempty"`
 
 	selector       *selector.Selector
-	anatomy        selector.Anatomy
+	anatomy        anatomy.Anatomy
 	inputs         []selector.Input
 	propertiesOnly bool // its plain names are not looked for in payloads
 	messages       int64
@@ -71,7 +72,7 @@ func newTally(policy subscription.Policy, properties map[string]string) (Tally, 
 	if err != nil {
 		return Tally{}, err
 	}
-	return Tally{selector: s, anatomy: s.Anatomy(), inputs: s.Inputs(), propertiesOnly: setup.PlainNames == plainProperties}, nil
+	return Tally{selector: s, anatomy: anatomy.Dissect(s), inputs: s.Inputs(), propertiesOnly: setup.PlainNames == plainProperties}, nil
 }
 
 // add takes explanations of that selector, which all have the same clauses and identifiers.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/model/dataset"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/value"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -212,7 +213,7 @@ func columnOf(name string, cells []string) (column dataset.Column, values []floa
 	for _, cell := range cells {
 		number, isNumber := dataset.ParseNumber(strings.TrimSpace(cell))
 		if !isNumber {
-			number, isNumber = selector.Millis(cell)
+			number, isNumber = value.Millis(cell)
 		}
 		if isNumber {
 			lead++

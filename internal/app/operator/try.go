@@ -128,7 +128,7 @@ func (c *Cluster) planPart(ctx context.Context, p partition, o TryOptions, rules
 
 func (t *Trial) conclude(c Candidate, schema *subscription.Schema) {
 	if filter, err := subscription.NewFilter(subscription.Settings{Scope: c.Scope, Subscription: c.Properties}); err == nil {
-		t.Slips, t.Warnings = c.findings(&t.Tally, filter, schema)
+		t.Mistakes, t.Warnings = c.findings(&t.Tally, filter, schema)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/near"
-	"github.com/pulsar-filter/pulsar-filter/selector"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/anatomy"
 )
 
 // findValues finds the tests for a value that the schema rules out.
@@ -23,7 +23,7 @@ func (in *inspection) findValues() {
 	}
 }
 
-func (in *inspection) examineSymbols(test selector.Test) {
+func (in *inspection) examineSymbols(test anatomy.Test) {
 	declared, seen := in.declaration(test.Name), in.property(test.Name).strings
 	isSymbol := func(text string) bool { return slices.Contains(declared.Symbols, text) }
 	at := slices.IndexFunc(test.Strings, func(text string) bool { return !isSymbol(text) && !seen[text] })
@@ -45,7 +45,7 @@ func (in *inspection) examineSymbols(test selector.Test) {
 		asString(test.Strings[at]), shortened(in.inputs[test.Name].Name, 100), shortened(strings.Join(declared.Symbols, ", "), 300)), hint)
 }
 
-func (in *inspection) examineNull(test selector.Test) {
+func (in *inspection) examineNull(test anatomy.Test) {
 	unset, p := in.declaration(test.Name).Unset, in.property(test.Name)
 	if unset.IsAbsent() {
 		return
@@ -55,7 +55,7 @@ func (in *inspection) examineNull(test selector.Test) {
 		value = asString(text)
 	}
 	// Another test may take the default, as in coupon IS NULL OR coupon = ''.
-	isAlone := !slices.ContainsFunc(in.anatomy.Clauses, func(part selector.Part) bool {
+	isAlone := !slices.ContainsFunc(in.anatomy.Clauses, func(part anatomy.Part) bool {
 		return slices.Contains(part.Names, test.Name) && !strings.Contains(part.Text(), test.Text())
 	})
 	name, operator := shortened(in.inputs[test.Name].Name, 100), " = "
@@ -70,7 +70,7 @@ func (in *inspection) examineNull(test selector.Test) {
 
 // noteNoneSelected is for a selector that misses messages and selects none, where nothing graver explains that.
 func (in *inspection) noteNoneSelected() {
-	if len(in.Clauses) == 0 || in.Clauses[0].True > 0 || in.Clauses[0].Undecided == in.messages || slices.ContainsFunc(in.slips, func(s Slip) bool { return s.Refuses }) {
+	if len(in.Clauses) == 0 || in.Clauses[0].True > 0 || in.Clauses[0].Undecided == in.messages || slices.ContainsFunc(in.mistakes, func(s Mistake) bool { return s.Refuses }) {
 		return
 	}
 	message := "it selects none of the " + counted(in.messages, "message", "messages") + " that it was tried on"

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/near"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/anatomy"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -83,7 +84,7 @@ func (change Change) vetUnder(c Candidate, before Setup, evidence func() Evidenc
 	}
 	if word := strings.TrimSpace(setup.Selector); !change.Force && slices.Equal(compiled.Names(), []string{word}) && word != strings.TrimSpace(before.activeSelector()) {
 		word = shortened(word, 100)
-		v.Slips = slices.Insert(v.Slips, 0, Slip{bareName, true, compiled.Anatomy().Names[0].Fault(
+		v.Mistakes = slices.Insert(v.Mistakes, 0, Mistake{bareName, true, anatomy.Dissect(compiled).Names[0].Fault(
 			"the selector is the bare name "+word+", which drops every message on which that is not true", "if that is meant, write "+word+" = TRUE")})
 	}
 	if v.Refuses() {

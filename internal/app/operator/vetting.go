@@ -16,7 +16,7 @@ type Vetting struct {
 	Messages  int64              `json:"messages"`
 	Selected  int64              `json:"selected"`
 	Undecided int64              `json:"undecided"`
-	Slips     []Slip             `json:"slips"`
+	Mistakes  []Mistake          `json:"slips"`
 	Warnings  []selector.Warning `json:"warnings"`
 	Notes     []string           `json:"notes"`
 }
@@ -64,24 +64,24 @@ func Vet(c Candidate, e Evidence) (*Vetting, error) {
 			}
 		}
 	}
-	v.Slips, v.Warnings = c.findings(&tally, filter, e.Schema)
-	if doubt != "" && !slices.ContainsFunc(v.Slips, func(s Slip) bool { return s.Kind == undecided || s.Refuses }) {
+	v.Mistakes, v.Warnings = c.findings(&tally, filter, e.Schema)
+	if doubt != "" && !slices.ContainsFunc(v.Mistakes, func(s Mistake) bool { return s.Kind == undecided || s.Refuses }) {
 		v.Notes = append(v.Notes, "some messages cannot be judged here: "+doubt)
 	}
 	return v, nil
 }
 
-// findings gives the slips, and the warnings that are worth showing.
-func (c Candidate) findings(t *Tally, filter *subscription.Filter, schema *subscription.Schema) ([]Slip, []selector.Warning) {
+// findings gives the mistakes, and the warnings that are worth showing.
+func (c Candidate) findings(t *Tally, filter *subscription.Filter, schema *subscription.Schema) ([]Mistake, []selector.Warning) {
 	in := t.inspect(schema, c.Added)
 	warnings := append([]selector.Warning{}, filter.WarningsWithArrays(in.arrays())...)
 	if len(warnings) == 0 || warnings[0].Kind != selector.NeverTrue {
 		in.noteNoneSelected()
 	}
-	return in.slips, slices.DeleteFunc(warnings, func(w selector.Warning) bool {
+	return in.mistakes, slices.DeleteFunc(warnings, func(w selector.Warning) bool {
 		switch {
 		case w.Kind == selector.Slip: // eu-west is no subtraction
-			return slices.ContainsFunc(in.slips, func(s Slip) bool { return s.Kind == unquotedWord && s.Line == w.Line && s.Column == w.Column })
+			return slices.ContainsFunc(in.mistakes, func(s Mistake) bool { return s.Kind == unquotedWord && s.Line == w.Line && s.Column == w.Column })
 		case c.All || w.Kind == selector.NeverTrue:
 			return false
 		case t.selector.Dialect() == selector.Starlight: // where a plain producer's numbers match nothing
@@ -91,28 +91,28 @@ func (c Candidate) findings(t *Tally, filter *subscription.Filter, schema *subsc
 	})
 }
 
-// RefuseNeverTrue makes a slip of the warning that the selector can never be true.
+// RefuseNeverTrue makes a mistake of the warning that the selector can never be true.
 func (v *Vetting) RefuseNeverTrue() {
 	if len(v.Warnings) > 0 && v.Warnings[0].Kind == selector.NeverTrue {
-		slip := Slip{neverTrue, true, v.Warnings[0].Error}
-		slip.Message = "the selector would drop every message: " + slip.Message
-		v.Slips, v.Warnings = slices.Insert(v.Slips, 0, slip), v.Warnings[1:]
+		mistake := Mistake{neverTrue, true, v.Warnings[0].Error}
+		mistake.Message = "the selector would drop every message: " + mistake.Message
+		v.Mistakes, v.Warnings = slices.Insert(v.Mistakes, 0, mistake), v.Warnings[1:]
 	}
 }
 
-// Refuses reports whether some slip is more than a doubt.
+// Refuses reports whether some mistake is more than a doubt.
 func (v *Vetting) Refuses() bool {
-	return slices.ContainsFunc(v.Slips, func(s Slip) bool { return s.Refuses })
+	return slices.ContainsFunc(v.Mistakes, func(s Mistake) bool { return s.Refuses })
 }
 
-// waive makes doubts of all slips.
+// waive makes doubts of all mistakes.
 func (v *Vetting) waive() {
-	for i := range v.Slips {
-		v.Slips[i].Refuses = false
+	for i := range v.Mistakes {
+		v.Mistakes[i].Refuses = false
 	}
 }
 
-// Refusal is the error for a selector with a slip.
+// Refusal is the error for a selector with a mistake.
 type Refusal struct{ *Vetting }
 
 func (r Refusal) Error() string {
@@ -121,9 +121,9 @@ func (r Refusal) Error() string {
 
 func (r Refusal) reasons() string {
 	var lines []string
-	for _, slip := range r.Slips {
-		if slip.Refuses {
-			lines = append(lines, lineBreaks.Replace(slip.Message), slip.Report())
+	for _, mistake := range r.Mistakes {
+		if mistake.Refuses {
+			lines = append(lines, lineBreaks.Replace(mistake.Message), mistake.Report())
 		}
 	}
 	if r.Messages > 0 {

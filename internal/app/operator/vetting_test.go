@@ -176,8 +176,8 @@ func TestVetWarnsWhereItCannotBeSure(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := ""
-		for _, slip := range v.Slips {
-			got += fmt.Sprint(slip.Kind, " ", slip.Refuses, " ", slip.Hint, ";")
+		for _, mistake := range v.Mistakes {
+			got += fmt.Sprint(mistake.Kind, " ", mistake.Refuses, " ", mistake.Hint, ";")
 		}
 		if !strings.HasPrefix(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%s: got %q, want %q", c.source, got, c.want)

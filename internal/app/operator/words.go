@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/anatomy"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
@@ -41,7 +42,7 @@ func (in *inspection) findWords() map[int]bool {
 }
 
 // weigh is for a word that occurs nowhere as a name. It goes by the other side's values where it can, and else by the spelling.
-func (in *inspection) weigh(w selector.Word) (isWord, mayBe bool) {
+func (in *inspection) weigh(w anatomy.Word) (isWord, mayBe bool) {
 	text, other := w.Text(), in.property(w.Other)
 	words, otherName := wordsOf(text), strings.Trim(in.anatomy.Names[w.Other].Text(), "{}`()")
 	others := wordsOf(otherName)

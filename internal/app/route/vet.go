@@ -77,7 +77,7 @@ func (s *Service) gather(ctx context.Context, topic string) operator.Evidence {
 	return operator.Gather(ctx, stored.Reader{Admin: s.admin, Client: s.library}, topic)
 }
 
-// vetInBackground warns of the slips of routes that have started. It reads each topic once, and one at a time.
+// vetInBackground warns of the mistakes of routes that have started. It reads each topic once, and one at a time.
 func (s *Service) vetInBackground(runners []*runner) {
 	type started struct {
 		*runner
@@ -93,14 +93,14 @@ func (s *Service) vetInBackground(runners []*runner) {
 		for topic, routes := range byTopic {
 			e := s.gather(s.lifetime, topic)
 			for _, r := range routes {
-				r.warnOfSlips(r.ctx, e)
+				r.warnOfMistakes(r.ctx, e)
 			}
 		}
 	}()
 }
 
-// warnOfSlips leaves out the warnings that the file gave when it was read.
-func (r *runner) warnOfSlips(ctx context.Context, e operator.Evidence) {
+// warnOfMistakes leaves out the warnings that the file gave when it was read.
+func (r *runner) warnOfMistakes(ctx context.Context, e operator.Evidence) {
 	r.vetting.Lock()
 	defer r.vetting.Unlock()
 	if ctx.Err() != nil {
@@ -111,8 +111,8 @@ func (r *runner) warnOfSlips(ctx context.Context, e operator.Evidence) {
 	}
 	vetted, _ := vetRules(ctx, r.route, r.Models, e) // they have compiled, so it fails only if the route stops
 	for _, v := range vetted {
-		for _, slip := range v.Slips {
-			r.log.Warn("a rule may have a slip", "rule", v.Rule, "kind", slip.Kind, "slip", slip.Message, "hint", slip.Hint)
+		for _, mistake := range v.Mistakes {
+			r.log.Warn("a rule may have a slip", "rule", v.Rule, "kind", mistake.Kind, "slip", mistake.Message, "hint", mistake.Hint)
 		}
 	}
 }

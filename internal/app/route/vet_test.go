@@ -26,8 +26,8 @@ func TestEachRuleIsVettedOnWhatReachesIt(t *testing.T) {
 		vetted, err := vetRules(t.Context(), fileOf(t, "routes: {name: r, from: in, rules: "+rules+"}").Routes[0], nil, e)
 		got := ""
 		for _, v := range vetted {
-			for _, slip := range v.Slips {
-				got += fmt.Sprint(v.Rule, ": ", slip.Hint, ";")
+			for _, mistake := range v.Mistakes {
+				got += fmt.Sprint(v.Rule, ": ", mistake.Hint, ";")
 			}
 		}
 		if err != nil || got != want {

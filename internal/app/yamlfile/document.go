@@ -44,8 +44,8 @@ var (
 	title       = regexp.MustCompile(`^(?:\s|#.*\n)*([\pL\pN=][^:\r\n]*)[\r\n]`)
 )
 
-// slips has the library's words for each, and the look of its line.
-var slips = []struct {
+// mistakes has the library's words for each, and the look of its line.
+var mistakes = []struct {
 	problem, text *regexp.Regexp
 	cause         string
 }{
@@ -87,7 +87,7 @@ func (r *Reader) Document(content []byte, things, selectorKey string) *yaml.Node
 	}
 }
 
-// failSyntax names the cause of the common slips, which the library reports obscurely or on another line.
+// failSyntax names the cause of the common mistakes, which the library reports obscurely or on another line.
 func (r *Reader) failSyntax(content []byte, err error, selectorKey string) {
 	parts := append(syntaxError.FindStringSubmatch(err.Error()), "", "", err.Error())
 	line, _ := strconv.Atoi(parts[1])
@@ -95,13 +95,13 @@ func (r *Reader) failSyntax(content []byte, err error, selectorKey string) {
 		r.Fail(lineAt(content, at[2]), "not YAML: this line lacks a key and its colon; if it is a title, put a # before it")
 		return
 	}
-	for _, slip := range slips {
-		if !slip.problem.MatchString(parts[2]) {
+	for _, mistake := range mistakes {
+		if !mistake.problem.MatchString(parts[2]) {
 			continue
 		}
 		for i, text := range lineBreak.Split(string(content), -1) {
-			if i+1 >= line && slip.text.MatchString(text) {
-				r.Fail(i+1, "not YAML: %s", slip.cause)
+			if i+1 >= line && mistake.text.MatchString(text) {
+				r.Fail(i+1, "not YAML: %s", mistake.cause)
 				return
 			}
 		}

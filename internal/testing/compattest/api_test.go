@@ -9,11 +9,38 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
-func TestExportedNamesAreKept(t *testing.T) {
+// ours lists, by package, what is exported only for our own packages. A type stands for its fields and methods too.
+var ours = map[string][]string{
+	"batch": {"Reader.AppendMembers", "Reader.ChunkStart", "Reader.Offset"},
+	"subscription": {
+		"Rule", "NewBacklogRule", "NewConsumerRule", "NewSubscriptionRule", "RuleSet", "NewRuleSet", "Judge", "Reads",
+		"Offer", "Party", "Terms", "Miss", "MissDrop", "MissDropUnwanted", "MissLeave", "Decision.Decide", "Lack", "Answer.Lacks",
+		"Evaluator", "NewEvaluator", "Evaluation", "Declaration", "Schema.Declaration", "Headers", "PayloadAsJSON",
+		"Filter.ModelDigests", "Filter.WarningsWithArrays", "Models.Counts", "OpenModelsLater",
+	},
+}
+
+// promisedMethods is for the types that selector shares with the dialects, whose other methods are the evaluator's.
+var promisedMethods = map[string][]string{
+	"selector.Value":  {"Any", "AsField", "Chars", "IsAbsent", "IsArray", "Items", "Number", "Plain"},
+	"selector.Result": {"MarshalText", "String"},
+}
+
+func isPromised(pkg, line string) bool {
+	name, _, _ := strings.Cut(line, " ")
+	owner, member, isMember := strings.Cut(name, ".")
+	if methods, isShared := promisedMethods[pkg+"."+owner]; isShared && isMember {
+		return slices.Contains(methods, member)
+	}
+	return !slices.Contains(ours[pkg], owner) && !slices.Contains(ours[pkg], name)
+}
+
+func TestPromisedNamesAreKept(t *testing.T) {
 	for _, name := range []string{"selector", "batch", "subscription", "filterd", "client"} {
 		t.Run(name, func(t *testing.T) {
 			scope := load(t, "../../../"+name).Scope()
@@ -23,6 +50,7 @@ func TestExportedNamesAreKept(t *testing.T) {
 					lines = append(lines, describe(object)...)
 				}
 			}
+			lines = slices.DeleteFunc(lines, func(line string) bool { return !isPromised(name, line) })
 			Check(t, "testdata/"+name+".txt", lines)
 		})
 	}
@@ -102,7 +130,15 @@ var unexported = regexp.MustCompile(`\w+\.[a-z]\w*`)
 
 // spell leaves out what may change freely: the names of parameters and of unexported types.
 func spell(t types.Type) string {
-	return unexported.ReplaceAllString(types.TypeString(unnamed(t), (*types.Package).Name), "_")
+	return unexported.ReplaceAllString(types.TypeString(unnamed(t), publicName), "_")
+}
+
+// publicName gives the package by which a program knows a type.
+func publicName(p *types.Package) string {
+	if strings.Contains(p.Path(), "/internal/selector/") {
+		return "selector"
+	}
+	return p.Name()
 }
 
 func unnamed(t types.Type) types.Type {

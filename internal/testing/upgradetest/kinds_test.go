@@ -9,18 +9,18 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pulsar-filter/pulsar-filter/selector"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/migrate"
 )
 
 // A pair belongs to a kind if one of its names has that kind's trait in the message, and the message is delivered
 // again once that name is given the value that bbde174 saw. The value is given as a typed property.
 
 // nowReadable is the one kind that the selector's text cannot show.
-const nowReadable selector.ChangeKind = "now-readable"
+const nowReadable migrate.ChangeKind = "now-readable"
 
 // trait is a way in which a name may be read otherwise today.
 type trait struct {
-	kind selector.ChangeKind
+	kind migrate.ChangeKind
 	was  any // an array only where INLIST searches it
 }
 
@@ -58,7 +58,7 @@ func (m *message) traits(t template, name string, asList bool) []trait {
 			parser = m.properties[parser]
 		}
 		if parser == "json" && string(m.payload) == "[1, 2]" { // through which any path now goes
-			return []trait{{selector.WasNull, nil}}
+			return []trait{{migrate.WasNull, nil}}
 		}
 		if parser != string(m.form) && (parser != "json" || !m.form.isJSON()) {
 			return nil
@@ -68,9 +68,9 @@ func (m *message) traits(t template, name string, asList bool) []trait {
 	name = strings.Trim(name, "`")
 	switch {
 	case strings.HasPrefix(name, "__MSG_PROP_") && m.has(name):
-		return []trait{{selector.PrivateProperty, untyped(m.properties[name])}}
+		return []trait{{migrate.PrivateProperty, untyped(m.properties[name])}}
 	case strings.HasPrefix(name, "__MSG_PROP_"): // which was looked for in the payload too
-		return []trait{{selector.PrivateProperty, unreadable{}}}
+		return []trait{{migrate.PrivateProperty, unreadable{}}}
 	case m.has(name) && (m.isJMS() || m.has(name+"_jsmtype")) && !t.converts():
 		return nil
 	case m.has(name):
@@ -84,7 +84,7 @@ func (m *message) traits(t template, name string, asList bool) []trait {
 		return nil
 	case m.isJMS(), !hadSchema && !m.isCopy(), hadSchema && m.form == stringJSON && name != "value":
 		if m.mayHave(name) {
-			return []trait{{selector.WasNull, nil}}
+			return []trait{{migrate.WasNull, nil}}
 		}
 		return nil
 	case m.form == foreignJSON, m.batched && m.form.hasSchema(), (!hadSchema || m.form == orphanJSON && m.unnamed) && m.mayHave(name):
@@ -97,7 +97,7 @@ func (m *message) traits(t template, name string, asList bool) []trait {
 
 func traitsOfText(text string) []trait {
 	if spellsTime(text) {
-		return []trait{{selector.SameTime, text}, {selector.TextAsValue, text}}
+		return []trait{{migrate.SameTime, text}, {migrate.TextAsValue, text}}
 	}
 	return nil
 }
@@ -122,12 +122,12 @@ func (m *message) traitsOfField(t template, path string, asList, underSchema boo
 	was := value
 	switch {
 	case value == nil && m.mayHave(path) && len(stepsOf(path)[0]) < len(path):
-		return append(traits, trait{selector.WasNull, nil})
+		return append(traits, trait{migrate.WasNull, nil})
 	case isList && !asList && repeats:
 		was, items = items[0], nil
 	case isList && !asList:
 		was, items = "[...]", nil
-		traits = append(traits, trait{selector.ArrayAsText, was})
+		traits = append(traits, trait{migrate.ArrayAsText, was})
 	case !isList:
 		items = array{value}
 	}
@@ -139,26 +139,26 @@ func (m *message) traitsOfField(t template, path string, asList, underSchema boo
 	}
 	nests := slices.ContainsFunc(items, isArray)
 	if nests {
-		traits = append(traits, trait{selector.ArrayAsText, was})
+		traits = append(traits, trait{migrate.ArrayAsText, was})
 	}
 	if repeats || nests || isList && !asList {
-		traits = append(traits, trait{selector.AnyItem, was})
+		traits = append(traits, trait{migrate.AnyItem, was})
 	}
 	if underSchema && (m.form == declaredJSON && declaredSpellings[path] != nil || m.form == avro && path == "amount") {
-		traits = append(traits, trait{selector.SchemaType, was})
+		traits = append(traits, trait{migrate.SchemaType, was})
 	}
 	for _, item := range items {
 		switch v := item.(type) {
 		case string:
 			if spellsTime(v) || spellsMillis(v) {
-				traits = append(traits, trait{selector.SameTime, was})
+				traits = append(traits, trait{migrate.SameTime, was})
 			}
 			if spellsTime(v) || spellsOthers(v) {
-				traits = append(traits, trait{selector.TextAsValue, was})
+				traits = append(traits, trait{migrate.TextAsValue, was})
 			}
 		case bool, int64, float64, json.Number: // against a quoted literal, or another name's text
 			if quotesValue(t.text) || len(marked.FindAllString(t.text, 2)) > 1 || strings.Contains(t.text, "JMS") {
-				traits = append(traits, trait{selector.TextAsValue, was})
+				traits = append(traits, trait{migrate.TextAsValue, was})
 			}
 		}
 	}
@@ -192,7 +192,7 @@ func (m *message) oldValue(path string) (value any, repeats bool) {
 }
 
 // undo gives the pair without its traits of these kinds, and reports whether it had any.
-func undo(t template, m *message, kinds ...selector.ChangeKind) (template, *message, bool) {
+func undo(t template, m *message, kinds ...migrate.ChangeKind) (template, *message, bool) {
 	undone, given := *m, 0
 	var give func(value any) string
 	give = func(value any) string {
@@ -240,13 +240,13 @@ func undo(t template, m *message, kinds ...selector.ChangeKind) (template, *mess
 		}
 		return name
 	})
-	if slices.Contains(kinds, selector.WrappedInt) {
+	if slices.Contains(kinds, migrate.WrappedInt) {
 		text = strings.ReplaceAll(text, "30 * 86400000", "-1702967296")
 		if qty, err := strconv.ParseInt(m.properties["qty"], 10, 32); err == nil && m.has("qty_jsmtype") {
 			text = strings.ReplaceAll(text, "«qty» * 1000000 * 1000", fmt.Sprint(int32(qty*1e9)))
 		}
 	}
-	if slices.Contains(kinds, selector.TextAsValue) && (strings.Contains(text, "JMSTimestamp") || t.converts()) {
+	if slices.Contains(kinds, migrate.TextAsValue) && (strings.Contains(text, "JMSTimestamp") || t.converts()) {
 		text = quotesTime.ReplaceAllString(text, "'no time'")
 	}
 	return template{text: text}, &undone, text != t.text

@@ -11,7 +11,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/pulsar-filter/pulsar-filter/selector"
+	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/migrate"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
@@ -19,9 +20,9 @@ var recorded = flag.String("recorded", "testdata/bbde174.gz", "the answers to co
 
 var today = sync.OnceValue(func() [][]byte { return answers(cases()) })
 
-var kinds = []selector.ChangeKind{
-	selector.NowRefused, selector.WasNull, selector.TextAsValue, selector.AnyItem, selector.ArrayAsText, selector.SameTime,
-	selector.SchemaType, selector.WrappedInt, selector.PrivateProperty, nowReadable,
+var kinds = []migrate.ChangeKind{
+	migrate.NowRefused, migrate.WasNull, migrate.TextAsValue, migrate.AnyItem, migrate.ArrayAsText, migrate.SameTime,
+	migrate.SchemaType, migrate.WrappedInt, migrate.PrivateProperty, nowReadable,
 }
 
 func earlier(t *testing.T) [][]byte {
@@ -41,14 +42,14 @@ type explainer struct {
 }
 
 // kindsOf gives each kind that explains the pair by itself, or else some that do together, none of them needless.
-func (e explainer) kindsOf(m *message, was, is answer) []selector.ChangeKind {
+func (e explainer) kindsOf(m *message, was, is answer) []migrate.ChangeKind {
 	if is == refused {
 		if unquotedDate(e.text) || slashInXML(e.text) {
-			return []selector.ChangeKind{selector.NowRefused}
+			return []migrate.ChangeKind{migrate.NowRefused}
 		}
 		return nil
 	}
-	explains := func(some ...selector.ChangeKind) bool {
+	explains := func(some ...migrate.ChangeKind) bool {
 		t, undone, changed := undo(e.template, m, some...)
 		if changed && e.compiled[t.text] == nil {
 			e.compiled[t.text] = t.alone()
@@ -56,11 +57,11 @@ func (e explainer) kindsOf(m *message, was, is answer) []selector.ChangeKind {
 		again := ask(e.judge, e.compiled[t.text], undone)
 		return changed && (again == selected || again == undecided)
 	}
-	possible := slices.DeleteFunc(slices.Clone(kinds), func(k selector.ChangeKind) bool { return k == nowReadable && was != undecided })
+	possible := slices.DeleteFunc(slices.Clone(kinds), func(k migrate.ChangeKind) bool { return k == nowReadable && was != undecided })
 	if was == undecided && explains(nowReadable) {
-		return []selector.ChangeKind{nowReadable}
+		return []migrate.ChangeKind{nowReadable}
 	}
-	if alone := slices.DeleteFunc(slices.Clone(possible), func(k selector.ChangeKind) bool { return !explains(k) }); len(alone) > 0 || !explains(possible...) {
+	if alone := slices.DeleteFunc(slices.Clone(possible), func(k migrate.ChangeKind) bool { return !explains(k) }); len(alone) > 0 || !explains(possible...) {
 		return alone
 	}
 	for i := len(possible) - 1; i >= 0; i-- {
@@ -73,12 +74,12 @@ func (e explainer) kindsOf(m *message, was, is answer) []selector.ChangeKind {
 
 func TestWhatIsNowDroppedIsOfAKindThatTheChangelogNames(t *testing.T) {
 	selectors, all := cases()
-	counts, listed, delivered := map[selector.ChangeKind]int{}, 0, 0
+	counts, listed, delivered := map[migrate.ChangeKind]int{}, 0, 0
 	var judge subscription.Judge
 	for row, before := range earlier(t) {
 		e := explainer{selectors[row], &judge, map[string]*subscription.RuleSet{}}
-		var changes []selector.ChangeKind
-		for _, change := range subscription.Changes(unmark(e.text), nil) {
+		var changes []migrate.ChangeKind
+		for _, change := range operator.Changes(unmark(e.text), nil) {
 			changes = append(changes, change.Kind)
 		}
 		if len(changes) > 0 {
@@ -94,7 +95,7 @@ func TestWhatIsNowDroppedIsOfAKindThatTheChangelogNames(t *testing.T) {
 			}
 			found := e.kindsOf(m, was, is)
 			// Any selector that reads a field may now decide what it could not. The audit says that once.
-			at := slices.IndexFunc(found, func(kind selector.ChangeKind) bool {
+			at := slices.IndexFunc(found, func(kind migrate.ChangeKind) bool {
 				return slices.Contains(changes, kind) || was == undecided && is != refused
 			})
 			if at < 0 {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/app/yamlfile"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/anatomy"
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/prover"
 	"github.com/pulsar-filter/pulsar-filter/selector"
 	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
@@ -39,11 +41,11 @@ func (r *reader) when(n *yaml.Node) *selector.Selector {
 
 // takesAnArray reports whether only an array could make the selector true, as with tags = 'a' AND tags = 'b'.
 func takesAnArray(s *selector.Selector) bool {
-	arrays := map[string]selector.Known{}
+	arrays := map[string]prover.Known{}
 	for _, input := range s.Inputs() {
-		arrays[input.Name] = selector.Known{IsArray: input.Kind != selector.MacroInput && !strings.HasPrefix(input.Name, "JMS")}
+		arrays[input.Name] = prover.Known{IsArray: input.Kind != selector.MacroInput && !strings.HasPrefix(input.Name, "JMS")}
 	}
-	return s.NeverTrue(nil) != nil && s.NeverTrue(arrays) == nil
+	return prover.NeverTrue(s, nil) != nil && prover.NeverTrue(s, arrays) == nil
 }
 
 // expression compiles text that the node holds, and returns nil after a fault.
@@ -57,7 +59,7 @@ func (r *reader) expression(n *yaml.Node, what, text string) *selector.Expressio
 	if err != nil {
 		whole = compiled.Present()
 	}
-	r.warnOf(n, whole.Slips())
+	r.warnOf(n, anatomy.Mistakes(whole))
 	return compiled
 }
 
