@@ -89,7 +89,7 @@ It exits 1 if no function gives a model.`,
 		}
 		summary, err := model.Describe(command.Context(), dir, tenant, args[0], function)
 		if err != nil {
-			if !command.Flags().Changed("models") {
+			if errors.Is(err, model.ErrMissing) && !command.Flags().Changed("models") {
 				err = errors.Join(err, errors.New("hint: names are relative to --models, which is the current directory"))
 			}
 			return nil, false, err

@@ -18,7 +18,7 @@ func shown(name, content string, choice Choice) string {
 }
 
 func TestOtherColumnsCannotSpoilAFile(t *testing.T) {
-	const hint = "list the others in f.properties, as features=a,b"
+	const hint = "list those to learn from in f.properties, as features=a,b"
 	choice := Choice{Features: []string{"b", "a"}, LastIsLabel: true}
 	for _, other := range [][3]string{
 		{"x", "1", "1O"}, {"x", "5%", "6%"}, {"x", "worn", "Worn"}, {"x", "01/02/2024", "02/02/2024"}, {"x", "1,5", "1.5"},
@@ -63,6 +63,7 @@ func TestAChoiceOfColumns(t *testing.T) {
 		{"f.csv", "a,a\n1,2", Choice{Features: a}, `f.csv:1: there are two columns named "a"`},
 		{"f.arff", arff, Choice{Features: a, Label: "s"}, "a,s<x> / 1 0"},
 		{"f.arff", arff, Choice{Features: a, LastIsLabel: true}, `f.arff:4: attribute "c": "blob" is no type`},
+		{"f.csv", "a,b,c\n1,2,5%", Choice{Features: a, LastIsLabel: true}, `f.csv:2: "c" has "5%"; save numbers with no unit or format. The last column is read as the label`},
 		{"f.arff", arff, Choice{Features: []string{"s"}}, `f.arff:4: features names "s", but a string is never a feature`},
 	} {
 		if got := shown(c.name, c.content, c.choice); got != c.want && (!strings.HasPrefix(c.want, "f.") || !strings.HasPrefix(got, c.want)) {

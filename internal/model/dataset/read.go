@@ -59,7 +59,11 @@ func Read(name string, content []byte, choice Choice) (*Table, error) {
 	}
 	table, line, err := read(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), choice)
 	if _, isOfColumn := errors.AsType[columnFault](err); isOfColumn {
-		err = fmt.Errorf("%w. To leave a column out, list the others in %s.properties, as features=a,b", err, strings.TrimSuffix(path.Base(name), path.Ext(name)))
+		advice := "To leave a column out, list those to learn from in %s.properties, as features=a,b"
+		if choice.Features != nil && choice.LastIsLabel && choice.Label == "" {
+			advice = "The last column is read as the label, unless %s.properties names another, as label=c"
+		}
+		err = fmt.Errorf("%w. "+advice, err, strings.TrimSuffix(path.Base(name), path.Ext(name)))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: %w", name, max(1, line), err)
