@@ -1,8 +1,6 @@
 package program
 
 import (
-	"slices"
-
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/syntax"
 )
 
@@ -15,9 +13,9 @@ type Numbering struct {
 	fallbacks []bool // by name, up to the last that has been one
 }
 
-// NewNumbering goes on from names that have their places already.
+// NewNumbering starts empty, or with the places of all the names of a compiled selector.
 func NewNumbering(names []string) *Numbering {
-	n := &Numbering{Names: slices.Clip(names), numbers: map[string]int{}}
+	n := &Numbering{numbers: map[string]int{}}
 	for number, name := range names {
 		n.numbers[name] = number
 	}
