@@ -15,7 +15,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
 
-const slip = "region = 'EU'"
+const mistake = "region = 'EU'"
 
 func (s *scene) selectorHistory() string {
 	s.Helper()
@@ -42,8 +42,8 @@ func TestReplayAfterAReloadAndACorrectionByOtherMeans(t *testing.T) {
 	s.expect(consumer, 0)
 	s.drained("sub")
 	consumer.Close()
-	s.publish(eu, us) // waiting when the slip is stored
-	s.setSelector("sub", slip)
+	s.publish(eu, us) // waiting when the mistake is stored
+	s.setSelector("sub", mistake)
 	for range 2 {
 		consumer = s.subscribe(pulsar.ConsumerOptions{})
 		s.publish(eu, us)
@@ -56,7 +56,7 @@ func TestReplayAfterAReloadAndACorrectionByOtherMeans(t *testing.T) {
 	s.awaitHistory(3)
 
 	shown := s.alike(openClientConf(), s.webProxy(cluster.Admin.URL, nil), 0, "sub", "replay", s.topic, "sub", "--dry-run")
-	s.says(shown, "where selector 2 began: "+slip, "region <> 'us'", "6 entries nothing", "come again", "Nothing was changed")
+	s.says(shown, "where selector 2 began: "+mistake, "region <> 'us'", "6 entries nothing", "come again", "Nothing was changed")
 	s.drained("sub")
 	if result := s.filterd(0, "sub", "replay", s.topic, "-s", "sub"); result.stderr != "" {
 		t.Error("it warned")
@@ -76,7 +76,7 @@ func TestReplayOfPartitionsWithAConsumerConnectedAndAfterAFailure(t *testing.T) 
 	s := newScene(t)
 	partitions := s.partitioned(3)
 	const name = "a b/é"
-	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionName: name, Type: pulsar.Shared, SubscriptionProperties: selecting(slip)})
+	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionName: name, Type: pulsar.Shared, SubscriptionProperties: selecting(mistake)})
 	for i, p := range partitions[:2] { // the third is idle, and loses its history
 		p.sent = 10 * i
 		p.send(p.producer(pulsar.ProducerOptions{}), eu, eu)
@@ -117,13 +117,13 @@ func TestReplayNeverGoesForwardsAndTheHistoryFollowsAReset(t *testing.T) {
 	s.publish(eu, eu)
 	s.expect(consumer, 0, 1)
 	s.drained("sub")
-	s.setSelector("sub", slip)
+	s.setSelector("sub", mistake)
 	s.publish(eu)
 	s.drained("sub")
 	s.awaitHistory(1)
 	s.says(s.filterd(0, "sub", "replay", s.topic, "sub", "--dry-run"), "1 entry nothing", "Older entries are stored too")
 
-	s.filterd(0, "sub", "replay", s.topic, "sub", "--to", "oldest") // so the slip drops the first two as well
+	s.filterd(0, "sub", "replay", s.topic, "sub", "--to", "oldest") // so the mistake drops the first two as well
 	s.drained("sub")
 	s.setSelector("sub", inEU)
 	s.awaitHistory(2)
@@ -144,7 +144,7 @@ func TestReplayNeverGoesForwardsAndTheHistoryFollowsAReset(t *testing.T) {
 
 func TestReplayWithNoRecordOffersTheOldestMessage(t *testing.T) {
 	s := newScene(t)
-	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(slip)})
+	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(mistake)})
 	s.publish(eu, us)
 	s.drained("sub")
 	consumer.Close()
@@ -165,7 +165,7 @@ func TestReplayWithNoRecordOffersTheOldestMessage(t *testing.T) {
 
 func TestReplaySaysWhatIsGone(t *testing.T) {
 	s := newScene(t)
-	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(slip)})
+	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(mistake)})
 	s.publish(eu, eu)
 	s.drained("sub")
 	s.awaitHistory(1)

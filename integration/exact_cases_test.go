@@ -220,7 +220,7 @@ func TestWhichSubscriptionsAreExact(t *testing.T) {
 		"switched off":                       {properties: selecting(inEU, "filterd.exact", "false"), step: 1},
 		"the starlight dialect":              {properties: selecting(inEU, dialect, "starlight"), step: 1},
 		"the starlight dialect, switched on": {properties: selecting(inEU, dialect, "starlight", "filterd.exact", "true"), step: 5},
-		"a slip":                             {properties: selecting(inEU, "filterd.exact", "no"), step: 5, logged: "neither true nor false"},
+		"a mistake":                          {properties: selecting(inEU, "filterd.exact", "no"), step: 5, logged: "neither true nor false"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)

@@ -276,7 +276,7 @@ routes:
 	}
 }
 
-func TestRouteTellsOfASlipAndRunsAllTheSame(t *testing.T) {
+func TestRouteTellsOfAMistakeAndRunsAllTheSame(t *testing.T) {
 	s := newRouteScene(t)
 	s.publish(props{"region": "eu"})
 	const file = "routes: {name: r, from: IN, rules: {when: regoin = 'eu', forward: IN-out}}"

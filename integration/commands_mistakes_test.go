@@ -17,7 +17,7 @@ type vettedReport struct {
 	Retention             *bool
 	Vetting               struct {
 		Messages, Selected int
-		Slips              []struct{ Kind string }
+		Mistakes           []struct{ Kind string } `json:"slips"`
 	}
 }
 
