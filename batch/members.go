@@ -9,7 +9,7 @@ func (r *Reader) AppendMembers(data []byte, indexes []uint64, limit int) ([]byte
 	if r.err != nil || !r.header.Batched || r.header.Marker {
 		return data, false
 	}
-	grown, body := data, r.cursor.Body
+	grown, body := data, r.cursor().Body
 	for index := range min(r.header.Size, 64*len(indexes)) {
 		word := indexes[index/64] >> (index % 64)
 		if word == 0 && index/64 == len(indexes)-1 {

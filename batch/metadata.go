@@ -87,7 +87,7 @@ func (r *Reader) readMetadata(data []byte, size int) (batchSize uint64, ok bool)
 
 // readMemberMetadata replaces the message: nothing of the outer metadata carries over.
 func (r *Reader) readMemberMetadata(data []byte, size int) (payloadSize uint64, ok bool) {
-	r.message.reset(r.cursor.Next)
+	r.message.reset(r.cursor().Next)
 	data = r.padded(data, size)
 	meta, at := data[:size], 0
 	for at < size {

@@ -171,14 +171,16 @@ func TestClientTransactionsSurviveCrashes(t *testing.T) {
 	}
 }
 
-func (s *scene) transactionalLibrary() (transactional pulsar.Client) {
+// awaitCoordinator is needed since the coordinator is made after the broker is ready.
+func (s *scene) awaitCoordinator() {
 	s.Helper()
-	s.until(func() (err error) { // the coordinator is made after the broker is ready
-		transactional, err = pulsar.NewClient(pulsar.ClientOptions{URL: cluster.ServiceURL, Logger: log.DefaultNopLogger(), EnableTransaction: true})
+	s.until(func() error {
+		transactional, err := pulsar.NewClient(pulsar.ClientOptions{URL: cluster.ServiceURL, Logger: log.DefaultNopLogger(), EnableTransaction: true})
+		if err == nil {
+			transactional.Close()
+		}
 		return err
 	})
-	s.Cleanup(transactional.Close)
-	return transactional
 }
 
 // The broker hides the members that an open transaction has acknowledged, so a batch comes in part.

@@ -83,7 +83,7 @@ func newMatrix(s *scene, traits brokerTraits) *matrix {
 	s.Helper()
 	flag := fmt.Sprint("-Dtransactions=", traits.transactions)
 	if traits.transactions {
-		s.transactionalLibrary() // to wait for the coordinator
+		s.awaitCoordinator()
 	}
 	lasting := &scene{T: s.T, ctx: s.Context(), topic: s.apart().topic}
 	return &matrix{brokerTraits: traits, parent: lasting, places: make(chan struct{}, casesAtOnce), clients: map[string]plainClient{

@@ -51,7 +51,7 @@ func (m *matrix) runTransactions() {
 func checkExactBatchesInTransactions(t *testing.T) {
 	for _, acks := range []ackMode{byDefault, byDeclaredIndex} {
 		s := newScene(t)
-		s.transactionalLibrary() // to wait for the coordinator
+		s.awaitCoordinator()
 		java := s.javaClient("broker.classpath", cluster.ServiceURL, "-Dtransactions=true")
 		checkTransactions(trial{scene: s, clients: map[string]plainClient{inJava40: java}}, with(inJava40, "Shared", acks))
 	}

@@ -61,3 +61,18 @@ func TestBadExpressionsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoMinusSignsOnTheLastLineAreNoComment(t *testing.T) {
+	for _, dialect := range []selector.Dialect{selector.Default, selector.Starlight} {
+		e, err := dialect.CompileExpression("a --b")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if names := e.Present().Names(); len(names) != 2 {
+			t.Fatalf("%v reads %v", dialect, names)
+		}
+		if sum, _ := e.Eval([]selector.Value{selector.Int(1), selector.Int(2)}).Number(); sum != 3 {
+			t.Errorf("%v gives %v", dialect, sum)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package selector
 import (
 	"slices"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/selector/program"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/syntax"
 )
 
@@ -26,14 +27,14 @@ type ModelCall = syntax.ModelCall
 
 // Inputs describes each of [Selector.Names], in that order.
 func (s *Selector) Inputs() []Input {
-	inputs := make([]Input, len(s.program.Names))
-	for i, name := range s.program.Names {
+	inputs := make([]Input, len(program.Of(s).Names))
+	for i, name := range program.Of(s).Names {
 		inputs[i] = *syntax.PlainInput(name)
-		if input := s.program.Inputs[name]; input != nil {
+		if input := program.Of(s).Inputs[name]; input != nil {
 			inputs[i] = *input
 			inputs[i].Arguments, inputs[i].Call = slices.Clone(input.Arguments), cloneCall(input.Call)
 		}
-		inputs[i].Fallback = i < len(s.program.Fallbacks) && s.program.Fallbacks[i]
+		inputs[i].Fallback = i < len(program.Of(s).Fallbacks) && program.Of(s).Fallbacks[i]
 	}
 	return inputs
 }

@@ -37,14 +37,11 @@ const (
 
 // Selector is a compiled selector.
 type Selector struct {
-	program program.Program
+	holder
 	dialect Dialect
 }
 
-func init() {
-	program.Of = func(s any) *program.Program { return &s.(*Selector).program }
-	program.Default = defaultDialect{}
-}
+type holder = program.Holder
 
 // Compile parses and checks a selector in the [Default] dialect. One that holds only
 // white space and comments selects everything. The error, if any, is an [*Error].
@@ -57,24 +54,24 @@ func (d Dialect) Compile(source string) (*Selector, error) {
 		return nil, err
 	}
 	s := &Selector{dialect: d}
-	s.program.Compile(dialectRules[d], source, tree)
+	program.Of(s).Compile(dialectRules[d], source, tree)
 	return s, nil
 }
 
 // String returns the text that was compiled.
-func (s *Selector) String() string { return s.program.Source }
+func (s *Selector) String() string { return program.Of(s).Source }
 
 // Dialect returns the dialect that the text was read in.
 func (s *Selector) Dialect() Dialect { return s.dialect }
 
 // Names returns the identifiers that the selector reads, each once. Macros, and calls of EXTENSION and of models, count too: see [Selector.Inputs].
-func (s *Selector) Names() []string { return slices.Clone(s.program.Names) }
+func (s *Selector) Names() []string { return slices.Clone(program.Of(s).Names) }
 
 // SelectsAll reports whether the selector is empty or plain TRUE.
-func (s *Selector) SelectsAll() bool { return s.program.Root == program.Constant(True) }
+func (s *Selector) SelectsAll() bool { return program.Of(s).Root == program.Constant(True) }
 
 // Eval evaluates the selector. It needs one value for each of [Selector.Names],
 // in that order. It puts an array's items in the array's place meanwhile.
 func (s *Selector) Eval(values []Value) Result {
-	return s.program.Root.Test(values, s.program.Slots)
+	return program.Of(s).Root.Test(values, program.Of(s).Slots)
 }

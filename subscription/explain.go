@@ -100,7 +100,7 @@ func (f *Filter) explain(whole *batch.Message, index int, v view, now int64) Exp
 		}
 	}
 	if f.rules.byID == nil {
-		e.Reason = "nothing is filtered"
+		e.Reason = "the subscription has no selector"
 		return e
 	}
 	v.begin(l, v.position, v.batchSize)

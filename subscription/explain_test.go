@@ -45,7 +45,7 @@ func TestReasonsForOutcomes(t *testing.T) {
 		outcome        Outcome
 		reason, clause string
 	}{
-		{Settings{}, 0, Delivered, "nothing is filtered", ""},
+		{Settings{}, 0, Delivered, "the subscription has no selector", ""},
 		{Settings{Subscription: selecting("TRUE")}, 5000, Dropped, "it expired at 1970-01-01T00:00:05.000Z", ""},
 		{Settings{Subscription: selecting("regoin = 'eu'")}, 0, Dropped, "the subscription's selector is unknown", "regoin is not set; the message has region"},
 		{Settings{Subscription: selecting("orderId = 7")}, 0, Dropped, "the subscription's selector is unknown", "orderId is not set; the message has order-id"},

@@ -103,7 +103,7 @@ type Doubt struct {
 // Judge answers entries, and once warm does not allocate. An answer is valid until
 // the judge's next call. The zero Judge is ready; it is not for concurrent use.
 type Judge struct {
-	yield func() bool // see pacing.SetYield
+	paced
 
 	reader  batch.Reader
 	view    view
@@ -116,7 +116,7 @@ type Judge struct {
 	lackPlaces []int // by slot: 1 + the name's place in answer.Lacks
 }
 
-func init() { pacing.SetYield = func(j any, yield func() bool) { j.(*Judge).yield = yield } }
+type paced = pacing.Holder
 
 // Entry judges every message of an entry against every rule of the set.
 func (j *Judge) Entry(rules *RuleSet, entry Entry) *Answer { return j.entry(rules, &entry) }
@@ -136,7 +136,7 @@ func (j *Judge) entry(rules *RuleSet, entry *Entry) *Answer {
 		return &j.answer
 	}
 	j.view.begin(layout, entry.Position, header.Size)
-	j.view.pace.yield = j.yield
+	j.view.pace.yield = pacing.YieldOf(&j.paced)
 	j.view.stored, j.view.chunked, j.view.batched = true, header.Chunked, header.Batched
 	if s := rules.currentSieve(); header.Batched {
 		j.view.openEntry(entry, &j.reader)
@@ -159,6 +159,7 @@ func (j *Judge) entry(rules *RuleSet, entry *Entry) *Answer {
 // members judges those members of the open batch that the sieve, if there is one, does not pass.
 func (j *Judge) members(rules *RuleSet, s *sieve.Sieve) error {
 	cursor := wire.CursorOf(&j.reader)
+	yield := pacing.YieldOf(&j.paced)
 	var judging, yieldedAt time.Duration
 	for credit := sieveCredit; ; credit-- {
 		if s != nil && credit > 0 {
@@ -168,10 +169,10 @@ func (j *Judge) members(rules *RuleSet, s *sieve.Sieve) error {
 		if m == nil {
 			return j.reader.Err()
 		}
-		if j.yield != nil && m.Index > 0 {
+		if yield != nil && m.Index > 0 {
 			work := judging + time.Duration(m.Index)*workPerMember + time.Duration(j.reader.Offset())*workPerByte
 			if work-yieldedAt >= workPerYield {
-				if yieldedAt = work; !j.yield() {
+				if yieldedAt = work; !yield() {
 					return errAbandoned
 				}
 			}
@@ -183,7 +184,7 @@ func (j *Judge) members(rules *RuleSet, s *sieve.Sieve) error {
 		if j.message(rules, m, m.Index); j.view.pace.abandoned {
 			return errAbandoned
 		}
-		if j.yield != nil {
+		if yield != nil {
 			judging += j.view.row.Work()
 		}
 	}

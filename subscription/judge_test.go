@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/pacing"
 	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 )
 
@@ -45,7 +46,7 @@ func TestYieldFollowsTheWork(t *testing.T) {
 		{"very many members", []string{"a = 'x'"}, batchOf(100_000, short), 2, 20},
 	} {
 		calls, set := 0, setOf(t, c.selectors...)
-		judge := Judge{yield: func() bool { calls++; return true }}
+		judge := yielding(func() bool { calls++; return true })
 		if got, want := fmt.Sprint(judge.Entry(set, c.entry)), fmt.Sprint(new(Judge).Entry(set, c.entry)); got != want {
 			t.Errorf("%s: yielding changes the answer from %s to %s", c.name, want, got)
 		}
@@ -57,7 +58,7 @@ func TestYieldFollowsTheWork(t *testing.T) {
 
 func TestAnAbandonedEntryIsUnreadable(t *testing.T) {
 	calls, set := 0, setOf(t, "a = 'x'")
-	judge := Judge{yield: func() bool { calls++; return false }}
+	judge := yielding(func() bool { calls++; return false })
 	a := judge.Entry(set, batchOf(100_000, entrytest.With("a", "x", "JMSExpiration", "5")))
 	if calls != 1 || a.Unreadable == nil || a.Size != 100_000 || len(a.Matches)+len(a.ExpiresAt) > 0 {
 		t.Errorf("after %d calls: %v, size %d, %d matches, %d expiries", calls, a.Unreadable, a.Size, len(a.Matches), len(a.ExpiresAt))
@@ -65,4 +66,10 @@ func TestAnAbandonedEntryIsUnreadable(t *testing.T) {
 	if a = judge.Entry(set, batchOf(2, entrytest.With("a", "x"))); a.Unreadable != nil || len(a.Matches) != 1 {
 		t.Errorf("the next entry: %+v", a)
 	}
+}
+
+func yielding(yield func() bool) *Judge {
+	judge := new(Judge)
+	pacing.SetYield(judge, yield)
+	return judge
 }

@@ -193,7 +193,7 @@ func TestSlowScoresYieldWithinOneMessage(t *testing.T) {
 	for i := range 10 {
 		properties = append(properties, "b"+strconv.Itoa(i), "1")
 	}
-	judge := Judge{yield: func() bool { return false }}
+	judge := yielding(func() bool { return false })
 	if answer := judge.Entry(filter.rules.RuleSet, Entry{Data: entrytest.Single(entrytest.With(properties...))}); !errors.Is(answer.Unreadable, errAbandoned) || scores != 4 {
 		t.Errorf("after %d scores: %+v", scores, answer)
 	}

@@ -73,7 +73,7 @@ func Describe(ctx context.Context, dir, tenant, name, function string) (*Summary
 	defer d.close()
 	found := d.find(tenant, name)
 	if found.sighting == (sighting{}) {
-		return nil, whereNot(tenant, name)
+		return nil, fmt.Errorf("%w: %w", ErrMissing, whereNot(tenant, name))
 	}
 	m, err := gatherFound(dir, found)
 	if err != nil {

@@ -8,8 +8,13 @@ type Cursor struct {
 	Next, End   int    // indexes
 }
 
-// CursorOf returns the cursor of a *batch.Reader, so that a sieve can move it. Package batch sets it.
-var CursorOf func(reader any) *Cursor
+// Holder is embedded in a public type, to which it adds no exported name.
+type Holder struct{ cursor Cursor }
+
+func (h *Holder) held() *Cursor { return &h.cursor }
+
+// CursorOf returns the cursor of a *batch.Reader, so that a sieve can move it.
+func CursorOf(reader interface{ held() *Cursor }) *Cursor { return reader.held() }
 
 // LengthSize is that of the big-endian length before metadata.
 const LengthSize = 4

@@ -85,7 +85,8 @@ func (c *Consumer) Open(m pulsar.Message, room []pulsar.Message) (Entry, error) 
 	}
 	var err error
 	if e.Size == 1 || m.GetEncryptionContext() != nil {
-		e.Messages = append(room, m)
+		room = append(room, m)
+		e.Messages = room
 	} else {
 		e.Messages, err = appendMembers(room, m, e.Size, shown)
 	}

@@ -75,10 +75,10 @@ type version struct {
 // Fetch gets and compiles the version that a message names, with those before it.
 func (s *Source) Fetch(ctx context.Context, name string) Copy {
 	c := Copy{version: name, began: time.Now(), Lasting: true}
-	switch {
-	case name == Presence:
+	switch name {
+	case Presence:
 		s.fetchPresence(ctx, &c)
-	case name == subscription.UnnamedVersion:
+	case subscription.UnnamedVersion:
 		s.fetchLatest(ctx, &c)
 	default:
 		var number int64

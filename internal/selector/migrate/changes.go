@@ -8,6 +8,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/program"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/syntax"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/value"
+	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
 // ChangeKind is a way in which a selector may now drop a message that it selected before payloads were read as
@@ -60,7 +61,7 @@ const (
 // Changes gives the first clause of a selector in the [selector.Default] dialect that each kind of change could touch. With none,
 // it still selects, or is undecided on, whatever it selected.
 func Changes(source string, originOf func(syntax.Input) Origin) []Change {
-	tree, err := program.CheckedTree(program.Default, source)
+	tree, err := program.CheckedTree(defaultDialect, source)
 	switch {
 	case err != nil && (err.Message == syntax.DateNeedsQuotes || err.Message == syntax.SlashInXML):
 		return []Change{{NowRefused, *err}}
@@ -156,7 +157,7 @@ func startWraps(n *syntax.Node) bool {
 	if len(start.Operands) < 2 {
 		return false
 	}
-	c := program.Default.NewCompiler(program.NewNumbering(nil), "")
+	c := defaultDialect.NewCompiler(program.NewNumbering(nil), "")
 	return program.Compare(syntax.TokenNotEqual, c.Operand(&start).Value(nil, nil), c.Operand(widened(&start)).Value(nil, nil)) == value.True
 }
 
@@ -239,6 +240,11 @@ func mayBeSymbol(n *syntax.Node, literals []value.Value) bool {
 // holdsOn gives a clause's result if all its names have one value.
 func holdsOn(n *syntax.Node, v value.Value) value.Result {
 	names := program.NewNumbering(nil)
-	compiled := program.Default.NewCompiler(names, "").Condition(n)
+	compiled := defaultDialect.NewCompiler(names, "").Condition(n)
 	return compiled.Test([]value.Value{v}, make([]int, len(names.Names)))
 }
+
+var defaultDialect = func() program.Dialect {
+	empty, _ := selector.Compile("") // which always compiles
+	return program.Of(empty).Dialect
+}()

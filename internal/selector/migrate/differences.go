@@ -20,7 +20,7 @@ import (
 // Differences lists where the two dialects could answer a selector differently, the gravest first and
 // a few of each sort. With none, they agree on every message whose values are all available.
 func Differences(source string, known map[string]prover.Known) []selector.Warning {
-	tree, byDefault := program.CheckedTree(program.Default, source)
+	tree, byDefault := program.CheckedTree(defaultDialect, source)
 	_, byStarlight := program.CheckedTree(starlight.Dialect, source)
 	switch {
 	case byStarlight != nil:

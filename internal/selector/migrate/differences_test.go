@@ -39,7 +39,7 @@ func oddness(s *selector.Selector, values []selector.Value) selector.WarningKind
 	kind := selector.Differs
 	tree := program.Of(s).Tree()
 	names := program.NewNumbering(s.Names())
-	c := program.Default.NewCompiler(names, s.String())
+	c := defaultDialect.NewCompiler(names, s.String())
 	var visit func(n *syntax.Node)
 	visit = func(n *syntax.Node) {
 		if v := c.Operand(n).Value(values, program.Of(s).Slots); v.Kind() >= value.KindFloat && (math.IsNaN(v.Double()) || v.Double() == 0 && math.Signbit(v.Double())) {
@@ -50,7 +50,7 @@ func oddness(s *selector.Selector, values []selector.Value) selector.WarningKind
 		}
 	}
 	visit(tree)
-	program.EachUse(tree, syntax.TypeBoolean, program.Default, func(id *syntax.Node, use syntax.StaticType) {
+	program.EachUse(tree, syntax.TypeBoolean, defaultDialect, func(id *syntax.Node, use syntax.StaticType) {
 		switch v := values[names.Number(id)]; {
 		case v.Kind() == value.KindText:
 			kind = max(kind, selector.DiffersIfUntyped)

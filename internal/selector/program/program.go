@@ -22,13 +22,13 @@ type Program struct {
 	cached atomic.Pointer[Outline] // nil until something is explained
 }
 
-// Package selector sets these, so that our own packages can reach what it does not export.
-var (
-	// Of returns the program of a *selector.Selector.
-	Of func(selector any) *Program
-	// Default is the default dialect.
-	Default Dialect
-)
+// Holder is embedded in a public type, to which it adds no exported name.
+type Holder struct{ program Program }
+
+func (h *Holder) held() *Program { return &h.program }
+
+// Of returns the program of a *selector.Selector.
+func Of(s interface{ held() *Program }) *Program { return s.held() }
 
 // Compile fills in a program that is not in use yet. The tree is checked, and nil for an empty selector.
 func (p *Program) Compile(d Dialect, source string, tree *syntax.Node) {
