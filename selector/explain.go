@@ -44,13 +44,13 @@ type Identifier struct {
 // Explain evaluates the selector as [Selector.Eval] does, and then each of its clauses. It allocates.
 // whyMissing, if not nil, may word why a name is NULL or unavailable; it returns "" to leave that as it is.
 func (s *Selector) Explain(values []Value, whyMissing func(name string) string) Explanation {
-	o := program.Of(s).Outline()
-	x := explainer{program.Of(s), o, syntax.ConvertsStrings(s.String()), values, whyMissing}
-	e := Explanation{make([]Clause, len(o.Clauses)), make([]Identifier, len(program.Of(s).Names))}
+	o := s.compiled().Outline()
+	x := explainer{s.compiled(), o, syntax.ConvertsStrings(s.String()), values, whyMissing}
+	e := Explanation{make([]Clause, len(o.Clauses)), make([]Identifier, len(s.compiled().Names))}
 	for i := range o.Clauses {
 		c := &o.Clauses[i]
 		e.Clauses[i] = Clause{Text: s.String()[c.At.Start:c.At.End], Depth: c.Depth, Operator: c.Operator}
-		e.Clauses[i].Result = c.Program.Test(values, program.Of(s).Slots)
+		e.Clauses[i].Result = c.Program.Test(values, s.compiled().Slots)
 		if c.IsEmpty {
 			e.Clauses[i].Reason = "an empty selector selects everything"
 		} else if c.Operator == "" {

@@ -28,7 +28,7 @@ func (d Dialect) CompileExpression(source string) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := dialectRules[d].NewCompiler(program.NewNumbering(program.Of(present).Names), source)
+	c := dialectRules[d].NewCompiler(program.NewNumbering(present.compiled().Names), source)
 	return &Expression{source, c.Operand(tree), present}, nil
 }
 
@@ -54,7 +54,7 @@ func (e *Expression) Present() *Selector { return e.present }
 // Eval needs one value for each of the names of [Expression.Present], in that order. A condition
 // gives a boolean, or NULL if it is unknown. What cannot be decided is [Unavailable].
 func (e *Expression) Eval(values []Value) Value {
-	v := e.root.Value(values, program.Of(e.present).Slots)
+	v := e.root.Value(values, e.present.compiled().Slots)
 	if v.Kind() == value.KindUnavailable && slices.ContainsFunc(values, func(v Value) bool { return v.Has(value.Repeated | value.Symbolic | value.Spread) }) {
 		singles := make([]Value, len(values))
 		for i := range values {
@@ -62,7 +62,7 @@ func (e *Expression) Eval(values []Value) Value {
 				singles[i] = values[i].Single()
 			}
 		}
-		v = e.root.Value(singles, program.Of(e.present).Slots)
+		v = e.root.Value(singles, e.present.compiled().Slots)
 	}
 	if v.IsAbsent() {
 		return Value{}

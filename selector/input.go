@@ -3,7 +3,6 @@ package selector
 import (
 	"slices"
 
-	"github.com/pulsar-filter/pulsar-filter/internal/selector/program"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/syntax"
 )
 
@@ -27,14 +26,14 @@ type ModelCall = syntax.ModelCall
 
 // Inputs describes each of [Selector.Names], in that order.
 func (s *Selector) Inputs() []Input {
-	inputs := make([]Input, len(program.Of(s).Names))
-	for i, name := range program.Of(s).Names {
+	inputs := make([]Input, len(s.compiled().Names))
+	for i, name := range s.compiled().Names {
 		inputs[i] = *syntax.PlainInput(name)
-		if input := program.Of(s).Inputs[name]; input != nil {
+		if input := s.compiled().Inputs[name]; input != nil {
 			inputs[i] = *input
 			inputs[i].Arguments, inputs[i].Call = slices.Clone(input.Arguments), cloneCall(input.Call)
 		}
-		inputs[i].Fallback = i < len(program.Of(s).Fallbacks) && program.Of(s).Fallbacks[i]
+		inputs[i].Fallback = i < len(s.compiled().Fallbacks) && s.compiled().Fallbacks[i]
 	}
 	return inputs
 }

@@ -43,6 +43,8 @@ type Selector struct {
 
 type holder = program.Holder
 
+func (s *Selector) compiled() *program.Program { return program.Of(&s.holder) }
+
 // Compile parses and checks a selector in the [Default] dialect. One that holds only
 // white space and comments selects everything. The error, if any, is an [*Error].
 func Compile(source string) (*Selector, error) { return Default.Compile(source) }
@@ -54,24 +56,24 @@ func (d Dialect) Compile(source string) (*Selector, error) {
 		return nil, err
 	}
 	s := &Selector{dialect: d}
-	program.Of(s).Compile(dialectRules[d], source, tree)
+	s.compiled().Compile(dialectRules[d], source, tree)
 	return s, nil
 }
 
 // String returns the text that was compiled.
-func (s *Selector) String() string { return program.Of(s).Source }
+func (s *Selector) String() string { return s.compiled().Source }
 
 // Dialect returns the dialect that the text was read in.
 func (s *Selector) Dialect() Dialect { return s.dialect }
 
 // Names returns the identifiers that the selector reads, each once. Macros, and calls of EXTENSION and of models, count too: see [Selector.Inputs].
-func (s *Selector) Names() []string { return slices.Clone(program.Of(s).Names) }
+func (s *Selector) Names() []string { return slices.Clone(s.compiled().Names) }
 
 // SelectsAll reports whether the selector is empty or plain TRUE.
-func (s *Selector) SelectsAll() bool { return program.Of(s).Root == program.Constant(True) }
+func (s *Selector) SelectsAll() bool { return s.compiled().Root == program.Constant(True) }
 
 // Eval evaluates the selector. It needs one value for each of [Selector.Names],
 // in that order. It puts an array's items in the array's place meanwhile.
 func (s *Selector) Eval(values []Value) Result {
-	return program.Of(s).Root.Test(values, program.Of(s).Slots)
+	return s.compiled().Root.Test(values, s.compiled().Slots)
 }
