@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The properties of every subscription that two patterns match. internal/app/declare writes these, and
- * its testdata/stored.txt binds the two.
+ * The properties of every subscription that two patterns match. internal/app/declare writes these,
+ * and its testdata/stored.txt binds the two.
  */
 record Declaration(List<String> topic, List<String> subscription, Map<String, String> properties) {
 
