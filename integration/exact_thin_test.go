@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/http"
 	"os"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,18 +88,13 @@ func (s *scene) plainReader(plain plainClient, kind string) reader {
 	}
 }
 
-// schemaVersionOf reads what our client judges a payload by, and does not show to the application.
-func schemaVersionOf(m *client.Message) []byte {
-	received := reflect.ValueOf(m).Elem().FieldByName("delivery").Elem().FieldByName("received")
-	return received.Elem().Elem().FieldByName("schemaVersion").Bytes()
-}
-
 func (s *scene) ourReader() reader {
 	return func(subscription string) func(int) []string {
 		consumer := s.consume(s.session(serverSide), client.Queue(s.topic+":"+subscription))
 		return func(count int) (lines []string) {
 			for _, m := range s.receiveAll(consumer, count) {
-				lines = append(lines, fmt.Sprintf("%s key=%q schema=%x %v %v %s", m.ID, m.GroupID, schemaVersionOf(m), m.Properties, m.Timestamp, m.Body))
+				version, hasSchema := m.SchemaVersion()
+				lines = append(lines, fmt.Sprintf("%s key=%q schema=%d,%v %v %v %s", m.ID, m.GroupID, version, hasSchema, m.Properties, m.Timestamp, m.Body))
 			}
 			return lines
 		}
@@ -150,7 +144,7 @@ func TestThinBatchesHoldWhatWholeOnesDo(t *testing.T) {
 	s.checkThinAgainstWhole("Go", s.plainReader(goClient{}, "Exclusive"), want)
 	s.checkThinAgainstWhole("Go-Shared", s.plainReader(goClient{}, "Shared"), want)
 	s.checkThinAgainstWhole("Go-Failover", s.plainReader(goClient{}, "Failover"), want)
-	if first := s.checkThinAgainstWhole("ours", s.ourReader(), want)[0]; !strings.Contains(first, `key="key0" schema=0000000000000000 `) {
+	if first := s.checkThinAgainstWhole("ours", s.ourReader(), want)[0]; !strings.Contains(first, `key="key0" schema=0,true `) {
 		t.Errorf("our client's first message lacks its key or schema version: %s", first)
 	}
 	s.checkThinAgainstWhole("Python", s.plainReader(s.pythonClient(), "Exclusive"), want)
