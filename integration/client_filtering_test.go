@@ -208,10 +208,13 @@ func TestClientNoticesADisabledSelectorAndADryRun(t *testing.T) {
 		s.unload()
 		s.setProperties("jms-queue", properties)
 		s.send(batches, us, eu)
-		// What the unload left unacknowledged comes too, and on a queue a match may overtake what was a miss.
-		for due := []int{s.sent - 2, s.sent - 1}; len(due) > 0; {
-			due = without(due, s.take(consumer, 1))
-		}
+		s.until(func() error { // what the unload left unacknowledged comes first
+			if got := s.take(consumer, 1)[0]; got != s.sent-2 {
+				return fmt.Errorf("got %d", got)
+			}
+			return nil
+		})
+		s.same(s.take(consumer, 1), []int{s.sent - 1})
 	}
 }
 

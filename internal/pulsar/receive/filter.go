@@ -17,14 +17,13 @@ const (
 // The selector may have been widened, so a miss is dropped only by a copy asked for since it arrived.
 // A match needs only a copy that is not too old. One goroutine uses it.
 type localFilter struct {
-	rules     *rules    // nil while the stored selector does not compile
-	askedAt   time.Time // when the copy's fetch began
-	othersAt  time.Time // when a fetch began that found no change on another partition
-	unordered bool      // the subscription promises no order
-	fixed     bool      // nobody can have changed the selector
-	maxAge    time.Duration
-	schemas   schemaSource
-	emit      func(*Delivery, outcome)
+	rules    *rules    // nil while the stored selector does not compile
+	askedAt  time.Time // when the copy's fetch began
+	othersAt time.Time // when a fetch began that found no change on another partition
+	fixed    bool      // nobody can have changed the selector
+	maxAge   time.Duration
+	schemas  schemaSource
+	emit     func(*Delivery, outcome)
 
 	// impatient lets matches overtake the misses and what waits for a schema, when the admin API is slow or away.
 	impatient     bool
@@ -120,7 +119,7 @@ func (f *localFilter) release() {
 
 // mayBeOvertaken keeps a miss in its place for as long as a wider selector is likely to make a match of it.
 func (f *localFilter) mayBeOvertaken(c *candidate) bool {
-	return f.impatient || c.outcome == postpone && f.schemasAway || c.outcome == miss && (f.unordered || f.othersAt.After(c.arrived))
+	return f.impatient || c.outcome == postpone && f.schemasAway || c.outcome == miss && f.othersAt.After(c.arrived)
 }
 
 // prefetched leaves out the matches behind a miss, or only one receive queue of them would pass for each fetch.

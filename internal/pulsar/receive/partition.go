@@ -57,7 +57,7 @@ type partition struct {
 func (c *Consumer) openPartition(ctx context.Context, topic string, hasAppeared bool) (*partition, error) {
 	p := &partition{consumer: c, topic: topic, whole: jms.WithoutPartition(topic), number: jms.Partition(topic)}
 	p.name, p.wake = cmp.Or(c.ConsumerName, rand.Text()[:10]), make(chan struct{}, 1)
-	p.filter = localFilter{fixed: !c.fetches(topic), unordered: c.Type == pulsar.Shared, maxAge: c.SelectorRefresh, schemas: p.schemaSource(), emit: p.emit}
+	p.filter = localFilter{fixed: !c.fetches(topic), maxAge: c.SelectorRefresh, schemas: p.schemaSource(), emit: p.emit}
 	if p.outbox.link = &p.link; c.GroupsAcks {
 		p.outbox.delay = ackGroupTime
 	}
