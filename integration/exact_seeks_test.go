@@ -48,6 +48,14 @@ func checkSeekToProducersID(s trial, c setup) {
 	s.afterSeek(consumer, matchesPerBatch, sought+1)
 }
 
+// Such an id has no batch size, and Java then does not tell the broker its index.
+func checkSeekToProducersIDBuiltByHand(s trial, c setup) {
+	consumer, finished := s.beforeSeek(c)
+	id := s.storedMessages()[finished[sought].number].ID()
+	s.check(consumer.library.act(seekToID, formatID(pulsar.NewMessageID(id.LedgerID(), id.EntryID(), id.BatchIdx(), id.PartitionIdx()))))
+	s.afterSeek(consumer, matchesPerBatch, sought+1)
+}
+
 func checkSeekByTime(s trial, c setup) {
 	consumer, _ := s.beforeSeek(c)
 	stored := s.storedMessages()
@@ -92,5 +100,7 @@ func (m *matrix) runSeeks() {
 	m.each("seek to the producer's id", checkSeekToProducersID,
 		with(inGo, "Failover", byIndex), with(inPython, "Exclusive", byDefault), with(inJava30, "Exclusive", byIndex),
 		with(inJava40, "Exclusive", byDefault), with(inJava42, "Failover", byDefault))
+	m.each("seek to an id built by hand", checkSeekToProducersIDBuiltByHand,
+		with(inGo, "Exclusive", byDefault), with(inJava30, "Exclusive", byDefault), with(inJava42, "Failover", byIndex))
 	m.each("seek by time", checkSeekByTime, with(inGo, "Exclusive", byIndex), with(inPython, "Failover", byDefault), with(inJava40, "Exclusive", byDefault))
 }

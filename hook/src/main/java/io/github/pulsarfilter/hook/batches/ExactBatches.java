@@ -16,7 +16,6 @@ import io.github.pulsarfilter.hook.model.ConsumerRules;
 import io.github.pulsarfilter.hook.model.ConsumerRules.Outcome;
 import io.github.pulsarfilter.hook.model.Counts;
 import io.github.pulsarfilter.hook.model.Counts.Count;
-import io.github.pulsarfilter.hook.model.DeliveryId;
 import io.github.pulsarfilter.hook.model.Keys;
 import io.github.pulsarfilter.hook.model.Members;
 import io.github.pulsarfilter.hook.model.Outgoing;
@@ -337,8 +336,7 @@ public final class ExactBatches {
     boolean asStored =
         copy == null
             && view.hidden() == 0
-            && outgoing.redeliveries().takenBack() == 0
-            && outgoing.tag() == DeliveryId.UNTAGGED
+            && outgoing.keepsHeader()
             && subscription.cursor().ackSet(call.position()) == null;
     if (!asStored && call.entry().canSendAs()) {
       sendAs(call, outgoing, counts);

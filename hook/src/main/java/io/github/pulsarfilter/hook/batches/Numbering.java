@@ -69,6 +69,10 @@ final class Numbering {
     return !batches.isEmpty();
   }
 
+  Set<Position> positions() {
+    return batches.keySet();
+  }
+
   /** Call with the digests before judging by them. */
   void follow(String selectors, String language) {
     record =

@@ -56,13 +56,16 @@ final class SentBatch {
   /** It has been sent with members hidden, and the consumer did not finish it. */
   boolean mustShowAll;
 
-  int sends;
-
   /** How often resumers had sought when it was last sent. */
   int afterSeeks;
 
-  /** Counts those that the plugin has taken back, which the broker counts as redeliveries. */
-  int takenBack;
+  /** The plugin has taken it back, which the broker counts as a redelivery. */
+  boolean wasTakenBack;
+
+  /** Counts the deliveries that this party has handed back itself. */
+  int handedBack;
+
+  private boolean isLatestHandedBack;
 
   /**
    * Stands in for the ack set of a cursor that keeps none: what the latest delivery did not drop.
@@ -122,7 +125,7 @@ final class SentBatch {
     latest = view;
     kept = null;
     everShown.or(view.shown());
-    sends++;
+    isLatestHandedBack = false;
     isLatestAcknowledged = false;
     if (mayTag && view.shown().intersects(leftEarlier)) {
       latestTag = DeliveryId.tagOf(left);
@@ -137,6 +140,11 @@ final class SentBatch {
   private void delivered(BitSet left) {
     lefts.removeIf(each -> each.members.equals(left));
     lefts.add(new Left(++deliveries, left));
+  }
+
+  void handingBack() {
+    handedBack += isLatestHandedBack ? 0 : 1;
+    isLatestHandedBack = true;
   }
 
   boolean hasOneNumbering() {

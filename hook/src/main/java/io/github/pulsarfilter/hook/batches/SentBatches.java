@@ -11,7 +11,6 @@ import io.github.pulsarfilter.hook.model.BatchView;
 import io.github.pulsarfilter.hook.model.Outgoing;
 import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.model.PositionSet;
-import io.github.pulsarfilter.hook.model.Redeliveries;
 import io.github.pulsarfilter.hook.model.SubType;
 import io.github.pulsarfilter.hook.telemetry.Metrics;
 import java.util.ArrayList;
@@ -21,6 +20,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -147,19 +147,34 @@ public final class SentBatches implements ConsumerCommands.Translator {
         && !numbering.hasSoughtInto(batch.position(), to.recipient)) {
       to.hidden.sending(batch.position(), sent, broker.clock().nanos());
     }
-    boolean shared = !to.recipient.checks() && numbering.isShared(batch.position(), to.recipient);
-    var counts = new Redeliveries(sent.takenBack, shared ? sent.sends - 1 : Integer.MAX_VALUE);
-    return new Outgoing(view, copy, counts, sent.latestTag);
+    // Neither the plugin's redeliveries nor another party's may make dead letters of its members.
+    boolean overcounted = sent.wasTakenBack || numbering.isShared(batch.position(), to.recipient);
+    return new Outgoing(
+        view, copy, overcounted ? sent.handedBack : Outgoing.AS_COUNTED, sent.latestTag);
   }
 
   private void takeBack(Consumer consumer, Recipient its, List<Position> positions) {
-    for (Position position : positions) {
-      SentBatch sent = numbering.find(position, its);
-      if (sent != null && consumer.has(position)) {
-        sent.takenBack++;
-      }
-    }
+    forEachSent(its, positions, sent -> sent.wasTakenBack = true);
     consumer.takeBack(positions);
+  }
+
+  @Override
+  public synchronized void handingBack(Consumer consumer, List<Position> positions) {
+    if (consumer.type().acksIndividually()) {
+      forEachSent(
+          connected(consumer).recipient,
+          (positions.isEmpty() ? numbering.positions() : positions)
+              .stream().filter(consumer::has).toList(),
+          SentBatch::handingBack);
+    }
+  }
+
+  private void forEachSent(
+      Recipient to, List<Position> positions, java.util.function.Consumer<SentBatch> action) {
+    positions.stream()
+        .map(position -> numbering.find(position, to))
+        .filter(Objects::nonNull)
+        .forEach(action);
   }
 
   /** Call after {@link #sending}, where the cursor cannot note that the others are dropped. */
@@ -209,6 +224,10 @@ public final class SentBatches implements ConsumerCommands.Translator {
     }
     if (!shared.isEmpty()) {
       takeBack(consumer, from.recipient, shared);
+    }
+    if (type.transactional()) { // if these come again, the transaction was aborted
+      forEachSent(
+          from.recipient, translated.stream().map(Ack::position).toList(), SentBatch::handingBack);
     }
     // The cursor would ignore an ack set, but a broker with transactions would hide its members.
     boolean setsServe =

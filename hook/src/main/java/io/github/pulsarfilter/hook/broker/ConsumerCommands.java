@@ -15,6 +15,9 @@ public interface ConsumerCommands {
     /** Returns what to acknowledge in their place, or null if the command must fail. */
     List<Ack> acknowledge(Consumer consumer, AckType type, List<Ack> acks);
 
+    /** Notes a request to deliver these again, or if there are none, all that the consumer has. */
+    void handingBack(Consumer consumer, List<Position> positions);
+
     /**
      * Notes a seek to a batch's member, or with a negative index any other. Returns whether the
      * cursor may take the seek's ack set.

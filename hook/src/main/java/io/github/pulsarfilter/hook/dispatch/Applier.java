@@ -14,6 +14,7 @@ import io.github.pulsarfilter.hook.dispatch.Disposition.Pause;
 import io.github.pulsarfilter.hook.dispatch.Disposition.Skip;
 import io.github.pulsarfilter.hook.dispatch.Disposition.Unjudged;
 import io.github.pulsarfilter.hook.evaluation.Evaluation.Judged;
+import io.github.pulsarfilter.hook.model.Keys;
 import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.model.Verdict;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionMetrics;
@@ -136,6 +137,9 @@ final class Applier implements Acknowledger {
         state.backlogs.offered(call, judged);
       }
     }
+    if (disposition instanceof Unjudged && verdict == Verdict.ACCEPT && mayBeHandedOn(call)) {
+      state.parked.sendingMixed(call, null);
+    }
     if (verdict == Verdict.ACCEPT) {
       state.lastMatches.sending(call, judged);
     }
@@ -143,6 +147,13 @@ final class Applier implements Acknowledger {
     return batch && !state.exact.send(call, judged, metrics.counts(false))
         ? Verdict.REJECT
         : verdict;
+  }
+
+  private static boolean mayBeHandedOn(FilterCall call) {
+    return call.maySteer()
+        && call.consumer() != null
+        && Keys.selects(call.consumer().metadata())
+        && Keys.checks(call.consumer().metadata(), false);
   }
 
   /** The broker counted these when they were offered. */

@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.ServerCnx;
 import org.apache.pulsar.broker.service.Subscription;
@@ -185,7 +185,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         new AckType(
             ack.getAckType() == CommandAck.AckType.Cumulative,
             ack.hasTxnidMostBits() && ack.hasTxnidLeastBits());
-    boolean tagged = hasTags(ack.getMessageIdsCount(), ack::getMessageIdAt);
+    boolean tagged = hasTags(ack);
     Translator translator =
         translatorFor(
             consumer,
@@ -238,7 +238,17 @@ final class Connection extends ChannelInboundHandlerAdapter {
   }
 
   private BaseCommand redeliver(CommandRedeliverUnacknowledgedMessages request) {
-    if (!hasTags(request.getMessageIdsCount(), request::getMessageIdAt)) {
+    List<DeliveryId> ids =
+        IntStream.range(0, request.getMessageIdsCount())
+            .mapToObj(i -> idOf(request.getMessageIdAt(i)))
+            .toList();
+    Consumer consumer = consumer(request.getConsumerId());
+    Translator translator = translatorFor(consumer, false);
+    if (translator != null) {
+      translator.handingBack(
+          new PulsarConsumer(consumer), ids.stream().map(DeliveryId::position).toList());
+    }
+    if (ids.stream().noneMatch(DeliveryId::isTagged)) {
       return parsed;
     }
     BaseCommand command = new BaseCommand().copyFrom(parsed);
@@ -249,9 +259,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
     return command;
   }
 
-  private static boolean hasTags(int count, IntFunction<MessageIdData> ids) {
-    for (int i = 0; i < count; i++) {
-      if (idOf(ids.apply(i)).isTagged()) {
+  private static boolean hasTags(CommandAck ack) {
+    for (int i = 0; i < ack.getMessageIdsCount(); i++) {
+      if (idOf(ack.getMessageIdAt(i)).isTagged()) {
         return true;
       }
     }
@@ -276,7 +286,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
   /**
    * Java names a batch's member by an ack set of those from it on, and Go by its index. C++ keeps
-   * that to itself.
+   * that to itself, and so does Java for an id that has no batch size.
    */
   private BaseCommand seek(CommandSeek seek) {
     Consumer consumer = consumer(seek.getConsumerId());
@@ -292,14 +302,14 @@ final class Connection extends ChannelInboundHandlerAdapter {
       return null;
     }
     int index = to.isWhole() ? id.getBatchIndex() : to.pending().nextSetBit(0);
-    if (index < 0 && isCpp(cnx.getClientVersion())) {
+    boolean isGo = String.valueOf(cnx.getClientVersion()).matches("Pulsar.Go.*");
+    if (index < 0 && !isGo) {
       index = ConsumerCommands.ANY_INDEX;
     }
     if (id.getEntryId() < 0 || id.getEntryId() > Integer.MAX_VALUE) {
       index = -1; // the earliest or the latest
     }
-    boolean resumes =
-        seek.hasMessageId() && String.valueOf(cnx.getClientVersion()).matches("Pulsar.Go.*");
+    boolean resumes = seek.hasMessageId() && isGo;
     Translator translator = translatorFor(consumer, index >= 0 || resumes);
     if (translator == null
         || translator.seek(

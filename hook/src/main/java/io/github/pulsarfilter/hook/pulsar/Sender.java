@@ -111,11 +111,10 @@ record Sender(PulsarCommandSender inner, Connection connection) implements Invoc
           entries.set(i, null).release();
           continue;
         }
-        int counted = redeliveries.getRedeliveryCount(position.ledger(), position.entry());
-        int own = substitute.outgoing.redeliveries().of(counted);
         var id = new DeliveryId(position, substitute.outgoing.tag());
-        if (own < counted || id.isTagged()) {
-          corrected.put(id.shown(), own);
+        if (!substitute.outgoing.keepsHeader()) {
+          int counted = redeliveries.getRedeliveryCount(position.ledger(), position.entry());
+          corrected.put(id.shown(), Math.min(counted, substitute.outgoing.maxRedeliveries()));
         }
         if (id.isTagged()) {
           entries.set(i, shownAt(id.shown(), entry));
@@ -151,6 +150,15 @@ record Sender(PulsarCommandSender inner, Connection connection) implements Invoc
         Proxy.newProxyInstance(Entry.class.getClassLoader(), new Class<?>[] {Entry.class}, handler);
   }
 
+  /**
+   * A count that is right now is fixed too, since the broker reads its own only as it writes:
+   *
+   * <ol>
+   *   <li>The plugin takes a batch back from one consumer, and awaits the dispatcher's monitor.
+   *   <li>The dispatcher has read that replay twice, and sends the second to another consumer.
+   *   <li>The redelivery is counted, and then the batch is written.
+   * </ol>
+   */
   private static RedeliveryTracker correcting(
       RedeliveryTracker tracker, Map<Position, Integer> counts) {
     return new InMemoryRedeliveryTracker() {

@@ -14,7 +14,8 @@ import java.util.Map;
 /**
  * A queue's batches that are with one consumer and also hold messages for others. Each moves on as
  * soon as that consumer has acknowledged its own, and that trip is no redelivery: it must not bring
- * the next consumer's messages closer to the dead-letter topic.
+ * the next consumer's messages closer to the dead-letter topic. Nor is the trip of an entry that
+ * was not judged, which a consumer that checks hands back if it is another's.
  */
 final class MixedBatches {
   /** Past this a batch moves on only when its consumer hands it back, which counts as usual. */
@@ -24,21 +25,24 @@ final class MixedBatches {
 
   private static final class Visit {
     Consumer host;
-    long[] wanted;
+    long[] wanted; // null if that is not known
     int redeliveries;
     boolean takenBack;
 
     long bytes() {
-      return VISIT_BYTES + 8L * wanted.length;
+      return VISIT_BYTES + (wanted != null ? 8L * wanted.length : 0);
     }
 
     boolean isOver(long[] pending) {
-      for (int w = 0; pending != null && w < Math.min(wanted.length, pending.length); w++) {
+      if (wanted == null || pending == null) {
+        return false;
+      }
+      for (int w = 0; w < Math.min(wanted.length, pending.length); w++) {
         if ((wanted[w] & pending[w]) != 0) {
           return false;
         }
       }
-      return pending != null;
+      return true;
     }
   }
 
@@ -58,13 +62,18 @@ final class MixedBatches {
     return bytes;
   }
 
-  /** Notes a mixed batch that is going to a consumer. */
+  /** Notes an entry that is going to a consumer. The answer is null if it has none. */
   void sending(FilterCall call, Judged judged) {
     if (bytes < MAX_BYTES) {
       Visit visit = new Visit();
       visit.host = call.consumer();
       visit.wanted =
-          judged.answer().selectionBy(judged.rules().of(visit.host).consumer.getId()).possible();
+          judged != null
+              ? judged
+                  .answer()
+                  .selectionBy(judged.rules().of(visit.host).consumer.getId())
+                  .possible()
+              : null;
       visit.redeliveries = call.dispatcher().queue().redeliveries(call.position());
       visits.put(call.position(), visit);
       bytes += visit.bytes();
@@ -77,7 +86,7 @@ final class MixedBatches {
     Visit visit = visits.isEmpty() ? null : visits.remove(position);
     if (visit != null) {
       bytes -= visit.bytes();
-      if (visit.isOver(subscription.cursor().ackSet(position))) {
+      if (visit.wanted == null || visit.isOver(subscription.cursor().ackSet(position))) {
         SharedQueue queue = call.dispatcher().queue();
         queue.setRedeliveries(position, Math.min(visit.redeliveries, queue.redeliveries(position)));
       }

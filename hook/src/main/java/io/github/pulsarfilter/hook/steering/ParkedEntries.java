@@ -174,7 +174,7 @@ public final class ParkedEntries {
     unwanted.remove(call.position());
   }
 
-  /** Notes a mixed batch that is going to the consumer that was offered it. */
+  /** Notes a mixed batch, or with no answer any entry, that goes to the consumer in the call. */
   public void sendingMixed(FilterCall call, Judged judged) {
     mixed.sending(call, judged);
   }

@@ -10,6 +10,7 @@ import io.github.pulsarfilter.hook.model.SubType;
 import io.github.pulsarfilter.hook.model.Verdict;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -33,6 +34,9 @@ final class Invariants {
   private final BitSet missedAsFirstChunk = new BitSet();
   private final BitSet faulted = new BitSet();
   private final BitSet withheld = new BitSet();
+
+  /** By entry, the members that went back with each redelivery that is fairly counted. */
+  private final Map<Integer, List<Integer>> handedBack = new HashMap<>();
 
   private SimConsumer offeredTo;
   private int chunksDropped;
@@ -229,6 +233,10 @@ final class Invariants {
   void delivering(int index, SimConsumer consumer, List<Integer> rejected, BatchView view) {
     StoredEntry entry = log.get(index);
     processed(index, droppable(entry));
+    if (consumer.options.checks()
+        && (entry.chunks() != null || standing.stream().anyMatch(Standing::dryRun))) {
+      handedBack(index, -1); // it may be another's, and the manual says that this counts
+    }
     if (setup.has(Feature.HOLD)) {
       checkOrder(entry, rejected);
     }
@@ -266,6 +274,29 @@ final class Invariants {
                   + consumer.options.selector());
     }
     delivered.set(index);
+  }
+
+  void handedBack(int index, int members) {
+    handedBack.computeIfAbsent(index, unused -> new ArrayList<>()).add(members);
+  }
+
+  /**
+   * A dead-letter policy goes by the count, so neither the plugin nor another's share raises it.
+   */
+  void counting(int index, SimConsumer consumer, BatchView view, int redeliveries) {
+    int shown = view != null ? StoredEntry.bitmap(view.shown()) : -1;
+    long fair =
+        handedBack.getOrDefault(index, List.of()).stream()
+            .filter(each -> (each & shown) != 0)
+            .count();
+    world.require(
+        redeliveries <= fair
+            || consumer.options.checks()
+            || faulted.get(log.get(index).first())
+            || !setup.has(Feature.STEERING),
+        () ->
+            "no early dead letter: %s went to %s with %d redeliveries, of which %d were its own"
+                .formatted(log.get(index), consumer, redeliveries, fair));
   }
 
   /** A client may acknowledge a batch's wanted members while the filter looks at it again. */

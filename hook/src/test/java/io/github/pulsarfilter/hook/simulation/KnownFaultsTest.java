@@ -108,6 +108,11 @@ class KnownFaultsTest {
                 "if (ack.isWhole() && !from.shares())",
                 "if (ack.isWhole())")),
         new Fault(
+            "a batch's trips between a queue's consumers count as redeliveries",
+            "no early dead letter",
+            new Edit("batches/SentBatches", "overcounted ? sent.handedBack", "false ? 0"),
+            new Edit("steering/MixedBatches", "bytes < MAX_BYTES", "false")),
+        new Fault(
             "a record outlives its selector",
             "only misses are dropped",
             new Edit(

@@ -4,7 +4,9 @@ import io.github.pulsarfilter.hook.broker.Entry;
 import io.github.pulsarfilter.hook.model.Position;
 import java.util.ArrayDeque;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 
 /**
@@ -13,7 +15,8 @@ import java.util.Queue;
  */
 abstract class MultipleDispatcher extends SimDispatcher {
   final BitSet replays = new BitSet();
-  private final Queue<Integer> rescheduled = new ArrayDeque<>();
+  private final Queue<Integer> due = new ArrayDeque<>();
+  final Map<Integer, Integer> redeliveries = new HashMap<>();
   private boolean replayIsPending;
   private boolean pausedForHoles;
   private long backoffMillis = 1;
@@ -102,54 +105,61 @@ abstract class MultipleDispatcher extends SimDispatcher {
     replays.or(consumer.pendingAcks);
     if (consumers.isEmpty()) {
       cancelWaitingRead();
+      redeliveries.clear();
       replays.clear();
       epoch++;
     }
     wake();
   }
 
+  /** An entry leaves its consumer at once, and is counted and replayed under the monitor. */
   @Override
   void nack(SimConsumer consumer, List<Integer> indexes) {
     world.clients.execute(
-        monitor,
         () -> {
           for (int index : indexes) {
             if (consumer.isConnected() && consumer.pendingAcks.get(index)) {
               world.trace(() -> consumer + " hands back #" + index);
               consumer.pendingAcks.clear(index);
-              replays.set(index);
+              redeliver(index, 0);
             }
           }
-          wake();
         });
   }
 
   @Override
   void reschedule(int index) {
     if (index >= 0) {
-      rescheduled.add(index);
-      world.brokerPool.after(
-          Setup.RESCHEDULE_MILLIS,
-          monitor,
-          () -> {
-            rescheduled.remove();
-            // After a rewind Pulsar would replay it out of turn, as it does for any filter.
-            replays.set(index, replays.get(index) || index < cursor.read);
-            wake();
-          });
+      redeliver(index, Setup.RESCHEDULE_MILLIS);
     }
+  }
+
+  private void redeliver(int index, long afterMillis) {
+    int askedInEpoch = epoch;
+    due.add(index);
+    world.brokerPool.after(
+        afterMillis,
+        monitor,
+        () -> {
+          due.remove(index);
+          redeliveries.merge(index, askedInEpoch == epoch ? 1 : 0, Integer::sum);
+          // After a rewind Pulsar would replay it out of turn, as it does for any filter.
+          replays.set(index, replays.get(index) || index < cursor.read);
+          wake();
+        });
   }
 
   @Override
   void removeDue(BitSet entries) {
     super.removeDue(entries);
     entries.andNot(replays);
-    rescheduled.forEach(entries::clear);
+    due.forEach(entries::clear);
   }
 
   @Override
   void deleted(int index) {
     super.deleted(index);
+    redeliveries.remove(index);
     boolean was = pausedForHoles;
     // With no filter, Pulsar could pause for good by itself.
     pausedForHoles =
@@ -167,6 +177,11 @@ abstract class MultipleDispatcher extends SimDispatcher {
       pausedForHoles = false;
       wake();
     }
+  }
+
+  @Override
+  public int redeliveries(Position position) {
+    return redeliveries.getOrDefault(log.index(position), 0);
   }
 
   @Override

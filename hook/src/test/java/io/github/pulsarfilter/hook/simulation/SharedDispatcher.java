@@ -165,12 +165,7 @@ final class SharedDispatcher extends MultipleDispatcher implements SharedQueue {
   }
 
   @Override
-  public int redeliveries(Position position) {
-    return 0;
-  }
-
-  @Override
   public void setRedeliveries(Position position, int count) {
-    // They are not counted.
+    redeliveries.put(log.index(position), count);
   }
 }

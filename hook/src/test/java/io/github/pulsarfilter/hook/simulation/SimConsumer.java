@@ -163,10 +163,9 @@ final class SimConsumer implements Consumer {
     acknowledge(
         entry, DeliveryId.UNTAGGED, others != 0 ? BitSet.valueOf(new long[] {others}) : null);
     if (others != 0) {
+
       world.clients.after(
-          PATIENCE_MILLIS,
-          null,
-          () -> subscription.dispatcher().nack(this, List.of(entry.index())));
+          PATIENCE_MILLIS, null, () -> subscription.handBack(this, List.of(entry.index())));
     }
   }
 
@@ -212,7 +211,8 @@ final class SimConsumer implements Consumer {
         && world.chance(2)) {
       List<Integer> held = chunk.chunks().stream().filter(chunks::get).toList();
       held.forEach(chunks::clear);
-      subscription.dispatcher().nack(this, held);
+      held.forEach(index -> subscription.invariants.handedBack(index, -1));
+      subscription.handBack(this, held);
     } else {
       world.clients.after(PATIENCE_MILLIS, null, () -> giveUpOn(chunk));
     }
@@ -221,9 +221,13 @@ final class SimConsumer implements Consumer {
   /** Hands back all that is in its queue. */
   void nackAll() {
     List<Integer> indexes = queue.stream().map(each -> each.entry.index()).toList();
+    queue.forEach(
+        each ->
+            subscription.invariants.handedBack(
+                each.entry.index(), StoredEntry.bitmap(each.view.shown())));
     flow(queue.stream().mapToInt(each -> each.unprocessed.cardinality()).sum());
     queue.clear();
-    subscription.dispatcher().nack(this, indexes);
+    subscription.handBack(this, indexes);
   }
 
   @Override

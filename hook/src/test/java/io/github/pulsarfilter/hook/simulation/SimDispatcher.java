@@ -4,6 +4,7 @@ import io.github.pulsarfilter.hook.broker.Dispatcher;
 import io.github.pulsarfilter.hook.broker.Scheduler;
 import io.github.pulsarfilter.hook.broker.SharedQueue;
 import io.github.pulsarfilter.hook.model.BatchView;
+import io.github.pulsarfilter.hook.model.Position;
 import io.github.pulsarfilter.hook.model.Verdict;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -132,6 +133,10 @@ abstract class SimDispatcher implements Dispatcher {
   @Override
   public boolean canPutBack() {
     return true;
+  }
+
+  public int redeliveries(Position position) {
+    return 0;
   }
 
   @Override

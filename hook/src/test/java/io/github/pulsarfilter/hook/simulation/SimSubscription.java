@@ -30,10 +30,16 @@ final class SimSubscription implements Subscription {
     private boolean blanked;
     private BatchView view;
     private int tag;
+    private int redeliveries = -1;
 
     SimEntry(int index, boolean amongChunks) {
       this.index = index;
       this.amongChunks = amongChunks;
+    }
+
+    /** The broker reads its own count only as it writes. */
+    int redeliveries() {
+      return redeliveries >= 0 ? redeliveries : dispatcher.redeliveries(position());
     }
 
     @Override
@@ -84,6 +90,9 @@ final class SimSubscription implements Subscription {
       world.mayFault();
       view = outgoing.view();
       tag = outgoing.tag();
+      if (!outgoing.keepsHeader()) {
+        redeliveries = Math.min(dispatcher.redeliveries(position()), outgoing.maxRedeliveries());
+      }
     }
   }
 
@@ -166,6 +175,7 @@ final class SimSubscription implements Subscription {
                       entry.blanked ? "blanked" : verdict));
       invariants.filtered(index, consumer, entry.blanked, verdict);
       if (verdict == Verdict.RESCHEDULE) {
+        invariants.handedBack(index, entry.blanked ? 0 : -1);
         dispatcher.reschedule(entry.blanked ? -1 : index);
       } else if (!entry.blanked && verdict == Verdict.REJECT) {
         invariants.dropping(index, cursor.pending(index));
@@ -174,6 +184,8 @@ final class SimSubscription implements Subscription {
         cursor.delete(index, -1);
       } else if (!entry.blanked) {
         invariants.delivering(index, consumer, rejected, entry.view);
+        world.clients.execute(
+            () -> invariants.counting(index, consumer, entry.view, entry.redeliveries()));
         sent++;
         dispatcher.deliver(index, consumer, entry.view, entry.tag);
       }
@@ -196,6 +208,15 @@ final class SimSubscription implements Subscription {
         cursor.delete(index, members);
       }
     }
+  }
+
+  /** The same for a negative acknowledgement. */
+  void handBack(SimConsumer consumer, List<Integer> indexes) {
+    var translator = filters.translators.translatorFor(this, consumer, false);
+    if (translator != null && !indexes.isEmpty()) {
+      translator.handingBack(consumer, indexes.stream().map(log::position).toList());
+    }
+    dispatcher.nack(consumer, indexes);
   }
 
   /** Acknowledges on the plugin's word. */
