@@ -76,7 +76,7 @@ test: build nar broker build/broker-3.0.7.classpath $(CONTESTANTS) clients targe
 	$(MAKE) smoke-versions
 	CGO_ENABLED=1 go test -race -count=1 -skip=DoesNotAllocate $$(go list ./... | grep -v /integration)
 	FILTERD_REQUIRE_BROKER=1 CGO_ENABLED=1 go test -race -count=1 -run='^TestClient' ./integration
-	go test -run='^$$' -bench=. -benchtime=1x ./selector ./subscription >/dev/null
+	go test -run='^$$' -bench=. -benchtime=1x ./selector ./internal/subscription >/dev/null
 	go test -C integration/engines -short -bench=/equality -benchtime=1x >/dev/null
 	go run ./integration/bench -smoke >/dev/null
 	go run ./integration/clientbench -smoke >/dev/null
@@ -115,7 +115,7 @@ bench-engines: $(CONTESTANTS)
 	rm -f build/engines.txt
 	for round in 1 2 3 4 5 6; do \
 		go test -C integration/engines -bench=. -benchmem -benchtime=300ms >>build/engines.txt && \
-		go test -p=1 -run='^$$' -bench='Batch|Many|Compile' -benchmem -benchtime=300ms ./selector ./subscription >>build/engines.txt || exit 1; \
+		go test -p=1 -run='^$$' -bench='Batch|Many|Compile' -benchmem -benchtime=300ms ./selector ./internal/subscription >>build/engines.txt || exit 1; \
 		echo "round $$round of 6" >&2; \
 	done
 	go run golang.org/x/perf/cmd/benchstat@$(BENCHSTAT_VERSION) -col /engine build/engines.txt

@@ -12,7 +12,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/receive"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/registry"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // Browse yields the messages that wait in a queue, one partition after another, and takes none.

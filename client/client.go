@@ -20,7 +20,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/connection"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/keeper"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/receive"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // ErrClosed is returned by whatever has been closed, or whose session or connection has.

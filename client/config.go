@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // Config configures a [Connection]. Only ServiceURL is required.

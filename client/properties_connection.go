@@ -9,7 +9,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/access"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 const noAckTimeout = "a message comes again after Nack, Recover or Rollback, or when its consumer closes, and never by a timer"

@@ -6,9 +6,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // briefRule is the size up to which compiling a rule is too quick to need a turn on a core.

@@ -3,8 +3,8 @@ package filterd
 import (
 	"slices"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // The numbers of these fields in Pulsar's MessageMetadata.
@@ -73,11 +73,11 @@ func statusOf(id uint64, rule *subscription.Rule, role pb.Role) *pb.RuleStatus {
 		OnMixed:        actions[terms.OnMixed],
 		Cacheable:      !reads.Clock,
 		Stable:         stable,
-		ModelDigest:    rule.ModelDigest(),
-		MissesAreFinal: role != pb.Role_ROLE_CONSUMER && stable && !rule.Assumes(),
+		ModelDigest:    subscription.ModelDigest(rule),
+		MissesAreFinal: role != pb.Role_ROLE_CONSUMER && stable && !subscription.Assumes(rule),
 		IgnoresPayload: !reads.Payload && !reads.Fields,
 		PayloadFields:  reads.FieldNames,
-		NameKeys:       rule.NameKeys(),
+		NameKeys:       subscription.NameKeys(rule),
 	}
 	if role == pb.Role_ROLE_SUBSCRIPTION {
 		if difference := rule.StarlightDifference(); difference != nil {

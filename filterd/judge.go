@@ -6,8 +6,8 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
 	"github.com/pulsar-filter/pulsar-filter/internal/pacing"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 const (

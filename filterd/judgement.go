@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // What the parts of an answer take in memory or on the wire, whichever is more.
@@ -74,13 +74,13 @@ func (j *judgement) add(answer *subscription.Answer, pending subscription.Bitmap
 // lacksOf lays out Answer.lacks, if there is room. The result lasts until the next call.
 func (j *judgement) lacksOf(a *subscription.Answer) []uint64 {
 	stride := 1 + (a.Size+63)/64
-	length := stride * len(a.Lacks)
+	length := stride * len(subscription.Lacks(a))
 	if length == 0 || j.lacksSize+wordSize*length > maxLacksSize {
 		return nil
 	}
 	j.lacks, j.lacksSize = slices.Grow(j.lacks[:0], length)[:length], j.lacksSize+wordSize*length
 	clear(j.lacks)
-	for i, lack := range a.Lacks {
+	for i, lack := range subscription.Lacks(a) {
 		j.lacks[i*stride] = j.nameKeys[lack.Name]
 		copy(j.lacks[i*stride+1:(i+1)*stride], lack.Messages)
 	}

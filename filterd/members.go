@@ -3,7 +3,7 @@ package filterd
 import (
 	"math/bits"
 
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 const (
@@ -34,7 +34,7 @@ func (j *judgement) giveMembers(judge *subscription.Judge, answer *subscription.
 			return
 		}
 	}
-	if members, ok := judge.AppendMembers(nil, given, maxMembersSize); ok && count > 0 {
+	if members, ok := subscription.AppendMembers(judge, nil, given, maxMembersSize); ok && count > 0 {
 		last.Given, last.Members = given, members
 		j.size += wordSize*len(given) + len(members)
 	}

@@ -3,8 +3,8 @@ package filterd
 import (
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // modelPeriod is how often a session's rules are compared with the models of the moment.

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 	"github.com/pulsar-filter/pulsar-filter/internal/testing/modeltest"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 func TestARuleKeepsItsModelsAndIsSaidToBeOutdated(t *testing.T) {

@@ -3,7 +3,7 @@ package filterd
 import (
 	"sync"
 
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // ruleBook says which rule ids a session has in use, and for which topics.

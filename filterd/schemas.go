@@ -8,8 +8,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // schemasFeature says that the hook sends a schema when an answer lacks it.

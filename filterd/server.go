@@ -21,8 +21,8 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"sync"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	pb "github.com/pulsar-filter/pulsar-filter/proto"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // topic is one topic's rules in one session. Its requests take their places in
@@ -65,7 +65,7 @@ func (v *version) awaitEnd() {
 
 func (t *topic) add(id uint64, rule *subscription.Rule, size usage) {
 	t.rules.Add(id, rule)
-	for name, key := range t.rules.NameKeysOf(id) {
+	for name, key := range subscription.NameKeysOf(t.rules, id) {
 		t.nameKeys = append(t.nameKeys, make([]uint64, max(0, name+1-len(t.nameKeys)))...)
 		t.nameKeys[name] = key
 	}

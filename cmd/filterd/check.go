@@ -9,8 +9,8 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
 	"github.com/pulsar-filter/pulsar-filter/internal/model"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 func checkCommand() *cobra.Command {
@@ -76,7 +76,7 @@ func (c checkOptions) run(command *cobra.Command, source, name string) (err erro
 		if evidence.Schema, err = readSchema(c.schemaFile, command.InOrStdin()); err != nil {
 			return err
 		}
-		if evidence.Schema == nil || evidence.Schema.Declaration("\x00").MayExist {
+		if evidence.Schema == nil || subscription.DeclarationOf(evidence.Schema, "\x00").MayExist {
 			fmt.Fprintf(command.ErrOrStderr(), "%s: warning: the schema declares no fields, so no name is checked\n", escaped(c.schemaFile))
 		}
 	}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/app/explain"
 	"github.com/pulsar-filter/pulsar-filter/internal/app/jsonline"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 func evalCommand() *cobra.Command {

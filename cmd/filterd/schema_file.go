@@ -9,7 +9,7 @@ import (
 	"io"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/payload"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // oneSchema stands for every version.

@@ -15,7 +15,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/filterd"
 	"github.com/pulsar-filter/pulsar-filter/internal/app/listen"
 	"github.com/pulsar-filter/pulsar-filter/internal/app/monitor"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // announcingListener tells when the daemon first waits for a connection, by when all of it is set up.

@@ -19,10 +19,10 @@ import (
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/pulsar-filter/pulsar-filter/batch"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
 	"github.com/pulsar-filter/pulsar-filter/internal/testing/workload"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 const entryCount = 1024

@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // object matches names exactly, where a struct would take "Key" for "key".

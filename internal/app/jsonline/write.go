@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // Line is a stored message, in a form that [Parse] reads.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 type props = map[string]string

@@ -7,8 +7,8 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/payload"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/migrate"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // Changes is [migrate.Changes] for a selector of a subscription with these properties. It knows the headers.

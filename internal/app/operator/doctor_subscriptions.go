@@ -9,8 +9,8 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // maxTopicsUnasked bounds a walk that nobody asked for, since looking at a topic loads it.

@@ -10,7 +10,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/model"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // settingsOf describes a subscription as it is for a consumer that asks for nothing of its own.

@@ -12,8 +12,8 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/near"
 	"github.com/pulsar-filter/pulsar-filter/internal/payload"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/anatomy"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // Mistake is a part of a selector that is probably not what was meant. Its hint is the repair.
@@ -82,7 +82,7 @@ func (in *inspection) declaration(name int) subscription.Declaration {
 	if in.inputs[name].Kind != selector.NamedInput || in.isOnlyProperty(name) || in.isHeader(name) || in.isAdded(name) {
 		return subscription.Declaration{}
 	}
-	return in.schema.Declaration(in.inputs[name].Path)
+	return subscription.DeclarationOf(in.schema, in.inputs[name].Path)
 }
 
 func (in *inspection) isHeader(name int) bool {
@@ -141,10 +141,10 @@ func (in *inspection) unprefixed(name int) (rest string, isCertain bool) {
 	first, rest, _ := strings.Cut(fieldPath(in.inputs[name]), ".")
 	_, isField := in.seen.fields[rest]
 	if rest == "" || in.isPlain(name) || in.isOnlyProperty(name) || len(in.anatomy.Names[name].Arrays) > 0 ||
-		!isField && !in.seen.properties[rest] && !in.schema.Declaration(rest).Declared {
+		!isField && !in.seen.properties[rest] && !subscription.DeclarationOf(in.schema, rest).Declared {
 		return "", false
 	}
-	if in.schema.Declaration(first).Declared {
+	if subscription.DeclarationOf(in.schema, first).Declared {
 		return rest, in.inputs[name].Kind == selector.NamedInput && !in.declaration(name).MayExist
 	}
 	_, isSeen := in.seen.fields[first]
@@ -187,7 +187,7 @@ func (in *inspection) examineName(name int) {
 	}
 	found := in.nearest(name)
 	rest, isPrefixed := in.unprefixed(name)
-	switch isHidden := in.isPlain(name) && (in.seen.fields[fieldPath(in.inputs[name])].hasValue || in.schema.Declaration(in.inputs[name].Path).Declared); {
+	switch isHidden := in.isPlain(name) && (in.seen.fields[fieldPath(in.inputs[name])].hasValue || subscription.DeclarationOf(in.schema, in.inputs[name].Path).Declared); {
 	case isHidden && in.selector.Dialect() == selector.Starlight:
 		found = ""
 		in.add(unknownName, in.messages > 0, at, shown+" is a field of the payload, and the starlight dialect reads only properties", "give --dialect default")

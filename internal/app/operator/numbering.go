@@ -10,7 +10,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // Numbering says how the index of a message id counts. The zero value is [Stored], with any other reading mentioned.

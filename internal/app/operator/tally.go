@@ -13,8 +13,8 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/anatomy"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // These say how many of a name's values are shown, and how many of its strings are kept.

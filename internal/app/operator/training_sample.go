@@ -11,8 +11,8 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/model/dataset"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/value"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // maxSampleBytes keeps what is written well within what a model directory reads.

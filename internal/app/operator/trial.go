@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // Trial is what a selector made of stored messages. Each message is in one of its four groups.

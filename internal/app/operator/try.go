@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // TryOptions says what to try, and on which messages.

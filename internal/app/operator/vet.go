@@ -13,8 +13,8 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/near"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/anatomy"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 func (change Change) appliedTo(properties map[string]string) map[string]string {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // Vetting is what came of holding a selector against a topic's schema and newest messages.
@@ -74,7 +74,7 @@ func Vet(c Candidate, e Evidence) (*Vetting, error) {
 // findings gives the mistakes, and the warnings that are worth showing.
 func (c Candidate) findings(t *Tally, filter *subscription.Filter, schema *subscription.Schema) ([]Mistake, []selector.Warning) {
 	in := t.inspect(schema, c.Added)
-	warnings := append([]selector.Warning{}, filter.WarningsWithArrays(in.arrays())...)
+	warnings := append([]selector.Warning{}, subscription.WarningsWithArrays(filter, in.arrays())...)
 	if len(warnings) == 0 || warnings[0].Kind != selector.NeverTrue {
 		in.noteNoneSelected()
 	}

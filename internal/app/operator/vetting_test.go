@@ -8,7 +8,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 type props = map[string]string

@@ -8,7 +8,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // ordersBatch is entry 12:40, in which 1, 3 and 5 are the EU's unexpired orders, and 2 is undecided.

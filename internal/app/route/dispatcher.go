@@ -15,8 +15,8 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/registry"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/internal/wait"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // Rehearsal shows what the routes of a file would do to recent messages.

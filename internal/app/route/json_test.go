@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/app/route/spec"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 func TestAForwardAsJSON(t *testing.T) {

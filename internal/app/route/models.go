@@ -7,7 +7,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/app/route/spec"
 	"github.com/pulsar-filter/pulsar-filter/internal/model"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // CheckModels waits for a route's models to train, and fails if one cannot be used.

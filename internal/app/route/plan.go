@@ -11,8 +11,8 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/app/route/spec"
 	"github.com/pulsar-filter/pulsar-filter/internal/app/route/target"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // maxAlertText bounds each value that a message puts into an alert.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/app/route/spec"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 type props = map[string]string

@@ -8,7 +8,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/app/route/target"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/registry"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 const maxDefinitions = 1024

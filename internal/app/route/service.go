@@ -22,7 +22,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/connection"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/keeper"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // subscribePatience bounds the wait for a broker at a start or a reload.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 func TestEachRuleIsVettedOnWhatReachesIt(t *testing.T) {

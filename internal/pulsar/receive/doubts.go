@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/registry"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // A message that names no schema version is dropped only by a copy of the topic's schema that was asked

@@ -18,8 +18,8 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/connection"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // DefaultPrefetch is the library's.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/stored"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 type outcome uint8
@@ -138,7 +138,7 @@ func (r *rules) judge(m pulsar.Message, schemas subscription.Schemas, now int64)
 }
 
 func (r *rules) modelsAreOthers() bool {
-	stored, own := r.exact.all.ModelDigests()
+	stored, own := subscription.ModelDigests(r.exact.all)
 	if !r.plugin.hasSelector {
 		own = ""
 	}

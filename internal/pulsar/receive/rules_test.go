@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 type noSchema struct{}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/connection"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/registry"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/internal/wait"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // SchemaWarning is logged for a schema that cannot be had for good.

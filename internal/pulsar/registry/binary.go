@@ -13,7 +13,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/payload"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/intact"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 var errNoCall = &refusal{http.StatusMethodNotAllowed, "this release of pulsar-client-go cannot be asked for a schema; set Config.AdminURL, and not Config.NoAdmin"}

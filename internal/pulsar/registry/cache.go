@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 const (

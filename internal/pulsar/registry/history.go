@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // maxEarlier is how many versions before one are looked at for a name that it lacks.

@@ -17,7 +17,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/payload"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // Copy is the outcome of one fetch.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // Waiting supplies a live topic's schemas to a caller that waits for each fetch. It is not for concurrent use.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/javaio"
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 // AsJSON is [subscription.PayloadAsJSON], and also takes JMS's map and stream messages.

@@ -18,7 +18,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/intact"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/registry"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 const (

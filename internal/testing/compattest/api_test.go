@@ -14,17 +14,6 @@ import (
 	"testing"
 )
 
-// ours lists, by package, what is exported only for our own packages. A type stands for its fields and methods too.
-var ours = map[string][]string{
-	"batch": {"Reader.AppendMembers", "Reader.ChunkStart", "Reader.Offset"},
-	"subscription": {
-		"Rule", "NewBacklogRule", "NewConsumerRule", "NewSubscriptionRule", "RuleSet", "NewRuleSet", "Judge", "Reads",
-		"Offer", "Party", "Terms", "Miss", "MissDrop", "MissDropUnwanted", "MissLeave", "Decision.Decide", "Lack", "Answer.Lacks",
-		"Evaluator", "NewEvaluator", "Evaluation", "Declaration", "Schema.Declaration", "Headers", "PayloadAsJSON",
-		"Filter.ModelDigests", "Filter.WarningsWithArrays", "Models.Counts", "OpenModelsLater",
-	},
-}
-
 // promisedMethods is for the types that selector shares with the dialects, whose other methods are the evaluator's.
 var promisedMethods = map[string][]string{
 	"selector.Value":  {"Any", "AsField", "Chars", "IsAbsent", "IsArray", "Items", "Number", "Plain"},
@@ -37,7 +26,7 @@ func isPromised(pkg, line string) bool {
 	if methods, isShared := promisedMethods[pkg+"."+owner]; isShared && isMember {
 		return slices.Contains(methods, member)
 	}
-	return !slices.Contains(ours[pkg], owner) && !slices.Contains(ours[pkg], name)
+	return true
 }
 
 func TestPromisedNamesAreKept(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 var (

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 // entryOf stores messages that have one schema and version: one by itself, and more in a batch.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/app/operator"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/migrate"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 )
 
 var recorded = flag.String("recorded", "testdata/bbde174.gz", "the answers to compare with")

@@ -11,8 +11,8 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/jms"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/anatomy"
 	"github.com/pulsar-filter/pulsar-filter/internal/selector/prover"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/selector"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 func (r *reader) when(n *yaml.Node) *selector.Selector {

@@ -11,7 +11,7 @@ import java.util.List;
 
 /**
  * The rules that apply to one consumer, and what follows from an answer. The daemon has the same
- * logic in Go, and subscription/testdata/decisions.json binds the two.
+ * logic in Go, and internal/subscription/testdata/decisions.json binds the two.
  */
 public final class ConsumerRules {
   /** The party that wants every message. */

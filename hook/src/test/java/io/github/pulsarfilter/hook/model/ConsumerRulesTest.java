@@ -25,7 +25,7 @@ class ConsumerRulesTest {
   @TestFactory
   Stream<DynamicTest> decisionVectors() throws IOException {
     JsonNode vectors =
-        new ObjectMapper().readTree(new File("../subscription/testdata/decisions.json"));
+        new ObjectMapper().readTree(new File("../internal/subscription/testdata/decisions.json"));
     return each(vectors)
         .map(vector -> dynamicTest(vector.get("name").asText(), () -> check(vector)));
   }

@@ -10,7 +10,7 @@ import (
 )
 
 func FuzzEntry(f *testing.F) {
-	for _, stored := range entrytest.ReadStored(f, "../batch/testdata") {
+	for _, stored := range entrytest.ReadStored(f, "../../batch/testdata") {
 		if len(stored.Data) < 4096 {
 			f.Add(stored.Data)
 		}

@@ -24,7 +24,7 @@ func TestAnUnreadableEntryIsNotQuoted(t *testing.T) {
 	random, set := rand.New(rand.NewPCG(19, 20)), setOf(t, "qty > 1")
 	var judge Judge
 	reasons := map[string]bool{}
-	for _, stored := range entrytest.ReadStored(t, "../batch/testdata") {
+	for _, stored := range entrytest.ReadStored(t, "../../batch/testdata") {
 		for range 100 {
 			data := bytes.Clone(stored.Data)
 			data[random.IntN(len(data))] ^= byte(1 + random.IntN(255))

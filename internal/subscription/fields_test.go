@@ -269,7 +269,7 @@ func TestAbsentNamesAreListed(t *testing.T) {
 	for range 2 {
 		a := judge.Entry(set, Entry{Data: entrytest.Batch(entrytest.None,
 			carrying(`{"items": [{"n": 0}]}`, "p", "2"), carrying(`{"items": [{}]}`, "p", "2"), carrying(`{"items": {"n": 0}}`), carrying("", "p", "2", "items.n", "0"))})
-		if got, names := fmt.Sprint(a.Lacks), set.NamesOf(1); len(names) != 2 || got != fmt.Sprint([]Lack{{names[1], Bitmap{1 << 1}}, {names[0], Bitmap{1 << 2}}}) {
+		if got, names := fmt.Sprint(a.lacks), set.namesOf(1); len(names) != 2 || got != fmt.Sprint([]Lack{{names[1], Bitmap{1 << 1}}, {names[0], Bitmap{1 << 2}}}) {
 			t.Errorf("%s, of the names %v", got, names)
 		}
 	}

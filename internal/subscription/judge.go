@@ -79,7 +79,8 @@ type Answer struct {
 	ExpiresAt  []int64 // by index, in Unix milliseconds; 0 or missing means never
 	Matches    []Match // a rule that is not here selects nothing, unless it selects all
 	Doubts     []Doubt
-	Lacks      []Lack
+
+	lacks []Lack
 
 	// missingSchema is the version that the matches that are ForNow wait for, or empty.
 	missingSchema []byte
@@ -113,7 +114,7 @@ type Judge struct {
 	matched []int // the handles in answer.Matches
 	decoded batch.Message
 
-	lackPlaces []int // by slot: 1 + the name's place in answer.Lacks
+	lackPlaces []int // by slot: 1 + the name's place in answer.lacks
 }
 
 type paced = pacing.Holder
@@ -218,10 +219,10 @@ func (j *Judge) reset(rules *RuleSet) {
 	j.matched, j.view.pace = j.matched[:0], pace{}
 	a := &j.answer
 	a.Size, a.Unreadable, a.LaterChunk = 0, nil, false
-	for i := range a.Lacks {
-		j.lackPlaces[a.Lacks[i].Name] = 0
+	for i := range a.lacks {
+		j.lackPlaces[a.lacks[i].Name] = 0
 	}
-	a.missingSchema, a.Lacks = a.missingSchema[:0], a.Lacks[:0]
+	a.missingSchema, a.lacks = a.missingSchema[:0], a.lacks[:0]
 	a.Absent, a.ExpiresAt, a.Matches, a.Doubts = a.Absent[:0], a.ExpiresAt[:0], a.Matches[:0], a.Doubts[:0]
 }
 

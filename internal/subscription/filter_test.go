@@ -30,7 +30,7 @@ func mustFilter(t testing.TB, s Settings) *Filter {
 }
 
 func TestEntriesOfRealClients(t *testing.T) {
-	for _, stored := range entrytest.ReadStored(t, "../batch/testdata") {
+	for _, stored := range entrytest.ReadStored(t, "../../batch/testdata") {
 		f := mustFilter(t, Settings{Subscription: selecting(stored.Selector)})
 		answer, d := f.Entry(Entry{Data: stored.Data}, time.Now().UnixMilli(), nil)
 		if d.Verdict.String() != stored.Verdict || (answer.Unreadable != nil) != stored.Unreadable ||

@@ -10,8 +10,8 @@ import (
 
 	"github.com/pulsar-filter/pulsar-filter/internal/app/jsonline"
 	"github.com/pulsar-filter/pulsar-filter/internal/payload"
+	"github.com/pulsar-filter/pulsar-filter/internal/subscription"
 	"github.com/pulsar-filter/pulsar-filter/internal/testing/entrytest"
-	"github.com/pulsar-filter/pulsar-filter/subscription"
 )
 
 const now = 1_790_000_000_000 // in September 2026

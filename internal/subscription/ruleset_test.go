@@ -122,7 +122,7 @@ func TestReadsCoverTheAnswer(t *testing.T) {
 func TestJudgingDoesNotAllocate(t *testing.T) {
 	f := mustFilter(t, Settings{Scope: Scope{Topic: orders, Type: Exclusive}, Subscription: selecting(
 		"qty > 100 OR total > 1e9 OR JMSCorrelationID LIKE '%q_4%' OR JMSReplyTo = JMSDestination OR JMSMessageID = 'x'")})
-	for _, stored := range entrytest.ReadStored(t, "../batch/testdata") {
+	for _, stored := range entrytest.ReadStored(t, "../../batch/testdata") {
 		entry := Entry{Data: stored.Data, Position: &Position{1, 2}}
 		_, d := f.Entry(entry, 0, nil)
 		if stored.Unreadable || slices.Contains([]string{"java-batch-zlib.bin", "go-batch-zlib.bin", "python-batch-zlib.bin"}, stored.File) {

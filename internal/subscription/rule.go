@@ -61,7 +61,7 @@ func NewBacklogRule(scope Scope, properties map[string]string) (*Rule, error) {
 }
 
 // Assumes reports whether a backlog's rule may match more than its subscription's.
-func (r *Rule) Assumes() bool { return r.assumes }
+func Assumes(r *Rule) bool { return r.assumes }
 
 func mayChange(input selector.Input) bool {
 	return input.Kind == selector.ModelInput || input.Name == clockMacro || input.Name == destinationHeader

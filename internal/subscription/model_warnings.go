@@ -10,10 +10,10 @@ import (
 )
 
 // Warnings is like the function [Warnings] for the subscription's selector, but also knows the models that the filter has now.
-func (f *Filter) Warnings() []selector.Warning { return f.WarningsWithArrays(nil) }
+func (f *Filter) Warnings() []selector.Warning { return WarningsWithArrays(f, nil) }
 
 // WarningsWithArrays is [Filter.Warnings] where some names are known to be arrays.
-func (f *Filter) WarningsWithArrays(arrays []string) []selector.Warning {
+func WarningsWithArrays(f *Filter, arrays []string) []selector.Warning {
 	if f.rules.current(); len(f.rules.byID) == 0 {
 		return nil
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// NameKeys stands for the names that [RuleSet.NamesOf] numbers, but needs no set: each key is a hash.
-func (r *Rule) NameKeys() (keys []uint64) {
+// NameKeys stands for the names that RuleSet.namesOf numbers, but needs no set: each key is a hash.
+func NameKeys(r *Rule) (keys []uint64) {
 	for _, key := range r.keyedInputs() {
 		keys = append(keys, key)
 	}
@@ -16,8 +16,8 @@ func (r *Rule) NameKeys() (keys []uint64) {
 	return slices.Compact(keys)
 }
 
-// NameKeysOf gives each of a rule's names by its number in a [Lack], with its key in [Rule.NameKeys].
-func (s *RuleSet) NameKeysOf(id uint64) map[int]uint64 {
+// NameKeysOf gives each of a rule's names by its number in a [Lack], with its key in [NameKeys].
+func NameKeysOf(s *RuleSet, id uint64) map[int]uint64 {
 	keys := map[int]uint64{}
 	if handle, found := s.handles[id]; found {
 		m := &s.members[handle]

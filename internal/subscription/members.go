@@ -1,7 +1,7 @@
 package subscription
 
 // AppendMembers is [batch.Reader.AppendMembers] for the entry that [Judge.Entry] last answered. It decompresses nothing again.
-func (j *Judge) AppendMembers(data []byte, indexes Bitmap, limit int) ([]byte, bool) {
+func AppendMembers(j *Judge, data []byte, indexes Bitmap, limit int) ([]byte, bool) {
 	if j.answer.Unreadable != nil {
 		return data, false
 	}

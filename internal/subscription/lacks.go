@@ -5,12 +5,15 @@ import "slices"
 // Lack lists the messages in which one name is absent. It serves to count drops by their cause, and changes no
 // verdict. It may leave out a message that its properties rule out whatever the name's value.
 type Lack struct {
-	Name     int // as [RuleSet.NamesOf] numbers it
+	Name     int // as RuleSet.namesOf numbers it
 	Messages Bitmap
 }
 
-// NamesOf numbers the properties and fields that a rule reads. The numbers hold while the rule is in the set.
-func (s *RuleSet) NamesOf(id uint64) (names []int) {
+// Lacks returns those of an answer.
+func Lacks(a *Answer) []Lack { return a.lacks }
+
+// namesOf numbers the properties and fields that a rule reads. The numbers hold while the rule is in the set.
+func (s *RuleSet) namesOf(id uint64) (names []int) {
 	handle, found := s.handles[id]
 	if !found {
 		return nil
@@ -35,10 +38,10 @@ func (j *Judge) noteLacks(index int) {
 			continue
 		}
 		if j.lackPlaces[slot] == 0 { // it reuses the bitmap that an earlier answer left
-			a.Lacks = slices.Grow(a.Lacks, 1)[:len(a.Lacks)+1]
-			lack := &a.Lacks[len(a.Lacks)-1]
-			lack.Name, lack.Messages, j.lackPlaces[slot] = slot, lack.Messages[:0], len(a.Lacks)
+			a.lacks = slices.Grow(a.lacks, 1)[:len(a.lacks)+1]
+			lack := &a.lacks[len(a.lacks)-1]
+			lack.Name, lack.Messages, j.lackPlaces[slot] = slot, lack.Messages[:0], len(a.lacks)
 		}
-		a.Lacks[j.lackPlaces[slot]-1].Messages.add(index)
+		a.lacks[j.lackPlaces[slot]-1].Messages.add(index)
 	}
 }

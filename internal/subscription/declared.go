@@ -23,8 +23,8 @@ type Declaration struct {
 	Misspelling string // why it is undecided, and not NULL, in a message that lacks it
 }
 
-// Declaration looks a path up. It may be called on nil.
-func (s *Schema) Declaration(path string) Declaration {
+// DeclarationOf looks a path up. The schema may be nil.
+func DeclarationOf(s *Schema, path string) Declaration {
 	if s == nil {
 		return Declaration{}
 	}

@@ -20,7 +20,7 @@ func unsieved(judge *Judge, set *RuleSet, entry Entry) string {
 // verdictsOf leaves out the absent names, which the sieve does not look for.
 func verdictsOf(a *Answer) string {
 	rest := *a
-	rest.Lacks = nil
+	rest.lacks = nil
 	return fmt.Sprint(rest)
 }
 
