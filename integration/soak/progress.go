@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
+	"github.com/pulsar-filter/pulsar-filter/integration/harness"
 	"github.com/pulsar-filter/pulsar-filter/integration/soak/history"
 	"github.com/pulsar-filter/pulsar-filter/internal/pulsar/admin"
 )
@@ -53,20 +55,41 @@ func (r *run) catchUp(ctx context.Context) []*subscription {
 	}
 }
 
-// reconnectAfterDiscards restarts the consumers of stalled subscriptions that show pulsar-client-go's own fault: it subscribes twice,
-// sends its permits twice, and discards what arrives in between. It returns whether there were any.
-func (r *run) reconnectAfterDiscards(ctx context.Context, stalled []*subscription) (found bool) {
+// reconnectAfterOthersFaults restarts the consumers of stalled subscriptions that have no filter, or that show pulsar-client-go's
+// own fault: it subscribes twice, and discards what arrives in between. It returns whether there were any.
+func (r *run) reconnectAfterOthersFaults(ctx context.Context, stalled []*subscription, logBefore map[*harness.Cluster]int) (found bool) {
 	for _, s := range stalled {
-		if description, mostPermits := r.describeStall(ctx, s); mostPermits > plainQueueSize && !s.ourClient {
-			found, r.discards = true, append(r.discards, "reconnected after the library's discard: "+description)
+		if s.control || !s.ourClient && r.subscribedTwice(s, logBefore) {
+			found, r.discards = true, append(r.discards, "reconnected after a fault that needs no filter: "+r.describeStall(ctx, s))
 			r.reconnect(func(c *consumer) bool { return c.subscription == s })
 		}
 	}
 	return found
 }
 
-// describeStall returns the broker's view of a subscription, and the most permits that a consumer has.
-func (r *run) describeStall(ctx context.Context, s *subscription) (description string, mostPermits int) {
+func (r *run) logLengths() map[*harness.Cluster]int {
+	lengths := map[*harness.Cluster]int{}
+	for _, broker := range r.brokers {
+		lengths[broker] = len(broker.Log())
+	}
+	return lengths
+}
+
+// subscribedTwice asks the brokers' logs, since the permits that were sent twice may all be spent on what was discarded.
+func (r *run) subscribedTwice(s *subscription, logBefore map[*harness.Cluster]int) bool {
+	name := fmt.Sprintf("{topic=%s, name=%s}", s.topic.fullName, s.name)
+	for broker, from := range logBefore {
+		for line := range strings.Lines(broker.Log()[from:]) {
+			if strings.Contains(line, "Consumer with the same id is already created") && strings.Contains(line, name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// describeStall returns the broker's view of a subscription.
+func (r *run) describeStall(ctx context.Context, s *subscription) string {
 	var stats struct {
 		Subscriptions map[string]struct {
 			MsgBacklog, UnackedMessages, MsgInReplay int
@@ -84,9 +107,5 @@ func (r *run) describeStall(ctx context.Context, s *subscription) (description s
 	r.noteTrouble(r.admin.Call(ctx, http.MethodGet, path+"/internalStats", nil, &internal))
 	cursor := internal.Cursors[s.storedName()]
 	cursor.IndividuallyDeletedMessages = fmt.Sprintf("%.200s", cursor.IndividuallyDeletedMessages)
-	own := stats.Subscriptions[s.storedName()]
-	for _, each := range own.Consumers {
-		mostPermits = max(mostPermits, each.AvailablePermits)
-	}
-	return fmt.Sprintf("%s stalled before %v: %+v %+v", s.record.Name, s.topic.last, own, cursor), mostPermits
+	return fmt.Sprintf("%s stalled before %v: %+v %+v", s.record.Name, s.topic.last, stats.Subscriptions[s.storedName()], cursor)
 }

@@ -87,13 +87,6 @@ func (r *report) totals() map[string]int {
 func (r *report) write(out io.Writer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(table, "Seed %d: %d messages sent and %d confirmed, in %d rounds and %v.\n", r.seed, r.sent, r.confirmed, len(r.counters), r.took.Round(time.Second))
-	writeCounts(table, "fault", r.injected)
-	writeCounts(table, "the plugin's counter", r.totals())
-	fmt.Fprintln(table, "\nsubscription\tdelivered\trepeats\tviolations\twith no filter too")
-	for _, each := range r.rows {
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\n", each.title, each.delivered, each.repeats, len(each.ours), len(each.pulsars))
-	}
-	fmt.Fprintln(table)
 	for _, each := range r.rows {
 		writeViolations(table, each.title, each.ours)
 		writeViolations(table, each.title+", with no filter too", each.pulsars)
@@ -101,6 +94,13 @@ func (r *report) write(out io.Writer) error {
 	for _, line := range slices.Concat(r.discards, r.remarks, r.pluginFaults) {
 		fmt.Fprintln(table, line)
 	}
+	writeCounts(table, "fault", r.injected)
+	writeCounts(table, "the plugin's counter", r.totals())
+	fmt.Fprintln(table, "\nsubscription\tdelivered\trepeats\tviolations\twith no filter too")
+	for _, each := range r.rows {
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\n", each.title, each.delivered, each.repeats, len(each.ours), len(each.pulsars))
+	}
+	fmt.Fprintln(table)
 	if r.passed() {
 		fmt.Fprintln(table, "PASS")
 	} else {

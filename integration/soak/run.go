@@ -54,7 +54,7 @@ type run struct {
 	injected     map[string]int
 	counters     []map[string]int // how far the owner's moved in each round
 	stalls       []string
-	discards     []string // stalls that the library caused
+	discards     []string // stalls that the library or Pulsar caused
 	troubleMutex sync.Mutex
 	lastTrouble  error
 }
@@ -122,7 +122,7 @@ func (r *run) prepare(ctx context.Context) (err error) {
 func (r *run) play(ctx context.Context, index int) error {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
-	this := r.rounds[index]
+	this, logBefore := r.rounds[index], r.logLengths()
 	sent, end := r.messages*index/len(r.rounds), r.messages*(index+1)/len(r.rounds)
 	fmt.Fprintf(r.progress, "%s  round %d of %d, from message %d: %v\n", time.Now().Format("15:04:05.000"), index+1, len(r.rounds), sent, this)
 
@@ -154,12 +154,11 @@ func (r *run) play(ctx context.Context, index int) error {
 	}
 
 	stalled := r.catchUp(ctx)
-	if r.reconnectAfterDiscards(ctx, stalled) {
+	if r.reconnectAfterOthersFaults(ctx, stalled, logBefore) {
 		stalled = r.catchUp(ctx)
 	}
 	for _, s := range stalled {
-		description, _ := r.describeStall(ctx, s)
-		r.stalls = append(r.stalls, description)
+		r.stalls = append(r.stalls, r.describeStall(ctx, s))
 	}
 	moved, err := r.countSince(ctx, r.owner)
 	if err != nil {
