@@ -1,6 +1,10 @@
 """Times each function beside scikit-learn on one core, and prints a table.
 
-docs/model-functions.md says how to run it. Names given as arguments choose functions.
+python3 -m venv build/sklearn
+build/sklearn/bin/pip install --requirement integration/reference/sklearn-requirements.txt
+build/sklearn/bin/python -B integration/reference/sklearn_bench.py
+
+Names given as arguments choose functions.
 """
 
 import re

@@ -1,6 +1,8 @@
 """Writes what scikit-learn gives to internal/model/learn/testdata/sklearn.jsonl.
 
-docs/model-functions.md says how to run it.
+python3 -m venv build/sklearn
+build/sklearn/bin/pip install --requirement integration/reference/sklearn-requirements.txt
+build/sklearn/bin/python -B integration/reference/sklearn_expected.py
 """
 
 import json

@@ -1,9 +1,3 @@
-// Package intact makes a pulsar-client-go client whose consumers and readers get each producer's exact bytes.
-//
-// By itself the library cuts some chunked messages short, shows some encrypted or empty bodies as they are stored,
-// and acknowledges unseen an empty message, or a chunked one that takes a minute to arrive. It has no option for
-// these. So this package stands between the library and its sockets, and hands it only entries that it reads rightly.
-// From there it also adds what the library lacks: a [Consumer] that cannot stall, and sends in a transaction.
 package intact
 
 import (

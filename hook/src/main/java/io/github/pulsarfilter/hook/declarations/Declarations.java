@@ -20,6 +20,9 @@ import org.slf4j.LoggerFactory;
 /**
  * Keeps each subscription's properties as its namespace declares them. They are stored, and not
  * only applied, since clients that check for themselves read them there.
+ *
+ * <p>A new consumer's first permits, and a Reader's last message id, wait until the two agree. So
+ * does dropping early, since a selector may have been widened while no broker had the topic.
  */
 public final class Declarations {
   public static final long TICK_MILLIS = 500;
