@@ -235,6 +235,21 @@ func TestARealNackStillCountsOnASteeredQueue(t *testing.T) {
 	}
 }
 
+func TestABatchOnAQueueCountsOnlyItsConsumersOwnNacks(t *testing.T) {
+	s := newScene(t)
+	europe := s.worker(inEU, 0)
+	s.send(s.producer(pulsar.ProducerOptions{}), everyNth(2, 10)...)
+	s.expectOnce(europe, steps(0, 10, 2)...)
+	america := s.subscribe(pulsar.ConsumerOptions{Type: pulsar.Shared, Properties: selecting("region = 'us'"), NackRedeliveryDelay: time.Millisecond})
+	for want := range uint32(4) {
+		messages, _ := s.receive(america, 5)
+		if got := messages[0].RedeliveryCount(); got != want {
+			t.Fatalf("after %d negative acknowledgements the count is %d", want, got)
+		}
+		america.Nack(messages[0])
+	}
+}
+
 func TestChunkedAndDelayedMessagesFindTheirConsumer(t *testing.T) {
 	s := newScene(t)
 	const total = 60
