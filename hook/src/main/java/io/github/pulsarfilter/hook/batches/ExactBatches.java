@@ -27,6 +27,7 @@ import io.github.pulsarfilter.hook.telemetry.Metrics;
 import io.github.pulsarfilter.hook.telemetry.SubscriptionLog;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -219,7 +220,7 @@ public final class ExactBatches {
     if (size < 1 || size > MAX_MEMBERS) {
       return true;
     } else if (call.consumer() == null) {
-      sendToAnyone(call.position(), size);
+      sendToAnyone(call, size);
       return true;
     }
     boolean opened = judged != null && judged.answer().isJudged();
@@ -254,12 +255,14 @@ public final class ExactBatches {
   /**
    * A backlog analysis has hidden the consumer, so any of them may acknowledge the stored batch.
    */
-  private void sendToAnyone(Position position, int size) {
+  private void sendToAnyone(FilterCall call, int size) {
     if (sent != null) {
-      Selection all = Selection.ofAll(position, size, Bits.below(size), false);
-      recipients
-          .keySet()
-          .forEach(each -> sent.sending(each, all, BatchView.whole(size), null, false));
+      Selection all = Selection.ofAll(call.position(), size, Bits.below(size), false);
+      recipients.keySet().stream()
+          .map(each -> sent.sending(each, all, BatchView.whole(size), null, false))
+          .min(Comparator.comparingInt(Outgoing::maxRedeliveries))
+          .filter(least -> !least.keepsHeader() && call.entry().canSendAs())
+          .ifPresent(call.entry()::sendAs);
     }
   }
 

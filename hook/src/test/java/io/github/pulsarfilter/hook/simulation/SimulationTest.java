@@ -52,6 +52,12 @@ class SimulationTest {
     assertNull(Simulator.failureOf(Schedule.of(209_934)));
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {142_107, 145_255})
+  void aBatchThatWasTakenBackCountsNoRedeliveryWhenAnAnalysisHidesItsConsumer(long seed) {
+    assertNull(Simulator.failureOf(Schedule.of(seed)));
+  }
+
   @Test
   void aSeedAlwaysTakesTheSameSteps() {
     for (long seed = 0; seed < 200; seed++) {
