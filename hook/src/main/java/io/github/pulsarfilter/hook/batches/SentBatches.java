@@ -153,9 +153,16 @@ public final class SentBatches implements ConsumerCommands.Translator {
         view, copy, overcounted ? sent.handedBack : Outgoing.AS_COUNTED, sent.latestTag);
   }
 
+  /** The broker does this later, so for a batch that is not sent yet it would hit that delivery. */
   private void takeBack(Consumer consumer, Recipient its, List<Position> positions) {
     forEachSent(its, positions, sent -> sent.wasTakenBack = true);
-    consumer.takeBack(positions);
+    List<Position> delivered =
+        positions.stream()
+            .filter(each -> numbering.find(each, its) != null || consumer.has(each))
+            .toList();
+    if (!delivered.isEmpty()) {
+      consumer.takeBack(delivered);
+    }
   }
 
   @Override

@@ -130,6 +130,9 @@ public final class Filters implements ReadAhead, Backlogs.Host {
     SubscriptionFilter filter = filters.get(subscription);
     if (filter != null) {
       filter.state.follower.consumerJoined();
+    } else if (subscription.cursor().pausesAtMaxHoles() && mayBeFiltered(subscription, null)) {
+      // A late acknowledgement can pause the dispatcher before it has offered any entry.
+      monitoring.of(subscription);
     }
     if (backlogs.finalRecord(subscription, subscription.properties()) == null
         || subscription.consumers().size() != 1) {

@@ -137,6 +137,7 @@ record PulsarCursor(PulsarSubscription subscription, ManagedCursor inner) implem
   @Override
   public boolean pausesAtMaxHoles() {
     return PAUSES != null
+        && inner != null
         && subscription.type().acksIndividually()
         && PAUSES.<Boolean>call(subscription.inner().getTopic());
   }

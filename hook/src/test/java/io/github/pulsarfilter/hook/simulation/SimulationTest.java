@@ -53,9 +53,14 @@ class SimulationTest {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {142_107, 145_255})
-  void aBatchThatWasTakenBackCountsNoRedeliveryWhenAnAnalysisHidesItsConsumer(long seed) {
+  @ValueSource(longs = {142_107, 145_255, 409_420})
+  void aBatchThatThePluginTakesBackCountsNoRedelivery(long seed) {
     assertNull(Simulator.failureOf(Schedule.of(seed)));
+  }
+
+  @Test
+  void aPauseForHolesIsLiftedBeforeAnyEntryIsOffered() {
+    assertNull(Simulator.failureOf(Schedule.of(265_028)));
   }
 
   @Test
