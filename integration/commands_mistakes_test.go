@@ -17,7 +17,7 @@ type vettedReport struct {
 	Retention             *bool
 	Vetting               struct {
 		Messages, Selected int
-		Mistakes           []struct{ Kind string } `json:"slips"`
+		Mistakes           []struct{ Kind string } `json:"mistakes"`
 	}
 }
 

@@ -57,7 +57,7 @@ It exits 2 for that, and 1 if the cluster fails or a broker does not apply what 
 	flags.BoolVar(&o.DryRun, "dry-run", false, "check and print the difference, and store nothing")
 	flags.BoolVar(&o.Prune, "prune", false, "remove each of the cluster's declarations that the files lack")
 	flags.StringSliceVar(&o.Namespaces, "namespace", nil, "prune only in this `TENANT/NAMESPACE`, and in those of the files")
-	flags.BoolVar(&o.Force, "force", false, "store even a selector that seems to have a slip")
+	flags.BoolVar(&o.Force, "force", false, "store even a selector that seems to have a mistake")
 	flags.BoolVar(&o.Local, "local", false, "leave out the other clusters of a replicated namespace")
 	return addClusterFlags(command)
 }

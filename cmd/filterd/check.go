@@ -65,7 +65,7 @@ type checkOptions struct {
 type checkReport struct {
 	Valid      bool               `json:"valid"`
 	Error      *selector.Error    `json:"error,omitempty"`
-	Mistakes   []operator.Mistake `json:"slips,omitempty"`
+	Mistakes   []operator.Mistake `json:"mistakes,omitempty"`
 	Warnings   []selector.Warning `json:"warnings"`
 	ModelFault string             `json:"modelFault,omitempty"` // why a model cannot be used; if it is only missing, the selector is valid
 }

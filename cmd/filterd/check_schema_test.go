@@ -95,7 +95,7 @@ func TestCheckHoldsASelectorAgainstASchema(t *testing.T) {
 	status, stdout, _ := invoke(t, orderRecord, "check", "--schema", "-", "--json", "regoin = 'eu'")
 	var report struct {
 		Valid    bool
-		Mistakes []struct{ Kind, Hint string } `json:"slips"`
+		Mistakes []struct{ Kind, Hint string } `json:"mistakes"`
 	}
 	if err := json.Unmarshal([]byte(stdout), &report); err != nil || status != 2 || fmt.Sprint(report) != "{false [{unknown-name write region}]}" {
 		t.Errorf("exit %d: %s", status, stdout)

@@ -44,7 +44,7 @@ SIGHUP reloads the file; after a fault the old routes go on. On SIGINT or SIGTER
 taken, and exits 0. It exits 2 for a fault in the file, and 1 if the routes cannot start.
 
 Each rule's condition is tried on the topic's schema and newest messages, as filterd sub create tries a selector.
-A route that starts logs a warning for each slip. A dry run shows them, and exits 2 for what sub create would refuse.`,
+A route that starts logs a warning for each likely mistake. A dry run shows them, and exits 2 for what sub create would refuse.`,
 		Example: "  filterd route --check routes.yaml\n  filterd route --dry-run routes.yaml\n  filterd route routes.yaml --metrics-address 127.0.0.1:7652\n" +
 			"  filterd route routes.yaml --redrive sensors",
 		Args: arguments(1, 1),

@@ -83,7 +83,7 @@ func storing(command *cobra.Command, least int, store func(context.Context, *ope
 	countOnly := flags.Bool("count-only", false, "store the selector, but have the broker only count its verdicts; =false ends that")
 	exact := flags.Bool("exact", false, "have the broker send only the matches of a batch, as it does by default except in the starlight dialect; =false sends batches whole")
 	dropEarly := flags.Bool("drop-early", false, "have the broker acknowledge misses even while there is no consumer, up to the first waiting match; =false ends that")
-	force := flags.Bool("force", false, "store even a selector that seems to have a slip")
+	force := flags.Bool("force", false, "store even a selector that seems to have a mistake")
 	flags.Bool("dry-run", false, "")
 	flags.Lookup("dry-run").Hidden = true
 	command.Args = refuseMistakes

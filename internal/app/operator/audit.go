@@ -150,7 +150,7 @@ const unlessArray = "unless it is an array"
 
 var kindTitles = map[selector.WarningKind]string{
 	selector.NeverTrue:         "never true",
-	selector.Slip:              "may be a slip",
+	selector.Slip:              "may be a mistake",
 	selector.StarlightRefuses:  "Starlight cannot parse it",
 	selector.DefaultRefuses:    "only Starlight can parse it",
 	selector.Differs:           "could differ",

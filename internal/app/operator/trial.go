@@ -28,7 +28,7 @@ type Trial struct {
 	Missed       Group  `json:"missed"`
 	Expired      Group  `json:"expired"` // of those that it does not miss
 	Tally
-	Mistakes []Mistake          `json:"slips"`
+	Mistakes []Mistake          `json:"mistakes"`
 	Warnings []selector.Warning `json:"warnings"`
 	Backlog  *Backlog           `json:"backlog,omitempty"`
 	Notes    []string           `json:"notes"`

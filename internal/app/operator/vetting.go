@@ -16,7 +16,7 @@ type Vetting struct {
 	Messages  int64              `json:"messages"`
 	Selected  int64              `json:"selected"`
 	Undecided int64              `json:"undecided"`
-	Mistakes  []Mistake          `json:"slips"`
+	Mistakes  []Mistake          `json:"mistakes"`
 	Warnings  []selector.Warning `json:"warnings"`
 	Notes     []string           `json:"notes"`
 }

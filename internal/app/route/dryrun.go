@@ -169,7 +169,7 @@ func (r *Rehearsal) Print(w io.Writer) {
 			fmt.Fprintln(w, "The topic holds no message, or does not exist yet.")
 		}
 		for _, note := range route.Notes {
-			fmt.Fprintln(w, "The rules are not fully checked for slips:", oneLine(note))
+			fmt.Fprintln(w, "The rules are not fully checked for mistakes:", oneLine(note))
 		}
 		for _, m := range route.Messages {
 			if fmt.Fprintf(w, "  %s", m.ID); m.Key != "" {

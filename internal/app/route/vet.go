@@ -107,12 +107,12 @@ func (r *runner) warnOfMistakes(ctx context.Context, e operator.Evidence) {
 		return
 	}
 	for _, note := range e.Notes {
-		r.log.Info("the rules are not fully checked for slips", "reason", note)
+		r.log.Info("the rules are not fully checked for mistakes", "reason", note)
 	}
 	vetted, _ := vetRules(ctx, r.route, r.Models, e) // they have compiled, so it fails only if the route stops
 	for _, v := range vetted {
 		for _, mistake := range v.Mistakes {
-			r.log.Warn("a rule may have a slip", "rule", v.Rule, "kind", mistake.Kind, "slip", mistake.Message, "hint", mistake.Hint)
+			r.log.Warn("a rule may have a mistake", "rule", v.Rule, "kind", mistake.Kind, "mistake", mistake.Message, "hint", mistake.Hint)
 		}
 	}
 }

@@ -23,21 +23,21 @@ const (
 	maxFailing = time.Minute
 )
 
-// shelf holds copies within its bounds, and always the latest.
-type shelf struct {
-	versions map[string]*shelved
+// copyCache holds copies within its bounds, and always the latest.
+type copyCache struct {
+	versions map[string]*cachedCopy
 	bytes    int
 	// hadSchema outlasts a forced deletion, which leaves no trace in the registry.
 	hadSchema bool
 }
 
-type shelved struct {
+type cachedCopy struct {
 	Copy
 	producers map[string]struct{} // those known to mean this copy
 }
 
-func (s *shelf) put(c Copy) *shelved {
-	kept := &shelved{Copy: c, producers: map[string]struct{}{}}
+func (s *copyCache) put(c Copy) *cachedCopy {
+	kept := &cachedCopy{Copy: c, producers: map[string]struct{}{}}
 	if earlier := s.versions[c.version]; earlier != nil {
 		kept.producers = earlier.producers
 		s.remove(earlier)
@@ -50,20 +50,20 @@ func (s *shelf) put(c Copy) *shelved {
 	}
 	s.hadSchema = s.hadSchema || c.exists || c.version != subscription.UnnamedVersion && c.version != Presence
 	if s.versions == nil {
-		s.versions = map[string]*shelved{}
+		s.versions = map[string]*cachedCopy{}
 	}
 	s.versions[c.version], s.bytes = kept, s.bytes+c.size
 	return kept
 }
 
-func (s *shelf) answer(kept *shelved) (*subscription.Schema, error) {
+func (s *copyCache) answer(kept *cachedCopy) (*subscription.Schema, error) {
 	if s.hadSchema && !kept.exists && kept.Err == nil {
 		return nil, subscription.ErrSchemaDeleted
 	}
 	return kept.schema, kept.Err
 }
 
-func (s *shelf) remove(kept *shelved) {
+func (s *copyCache) remove(kept *cachedCopy) {
 	delete(s.versions, kept.version)
 	s.bytes -= kept.size
 }
@@ -77,7 +77,7 @@ type Cache struct {
 	// OnFault, if set, hears of each message whose schema cannot be had for good.
 	OnFault func(error)
 
-	copies   shelf
+	copies   copyCache
 	wanted   []string             // in turn, so that one that keeps failing starves no other
 	failing  map[string]time.Time // since when, by version
 	producer string
@@ -142,7 +142,7 @@ func (c *Cache) FetchedAt(version []byte) (began time.Time) {
 // Awaited gives the version for want of which [Cache.Schema] last said that a schema is pending.
 func (c *Cache) Awaited() string { return c.awaited }
 
-func (c *Cache) presume(kept *shelved) {
+func (c *Cache) presume(kept *cachedCopy) {
 	if kept.began.Before(c.arrived) {
 		c.presumed = kept.version
 	}
@@ -158,7 +158,7 @@ func Presumed(schemas subscription.Schemas) string {
 	return ""
 }
 
-func (s *shelved) vouchesFor(producer string, arrived time.Time) bool {
+func (s *cachedCopy) vouchesFor(producer string, arrived time.Time) bool {
 	if _, known := s.producers[producer]; known {
 		return true
 	}

@@ -279,7 +279,7 @@ func OnDemand(fetch func(version string) Copy) subscription.Schemas { return &on
 
 type onDemand struct {
 	fetch  func(version string) Copy
-	copies shelf
+	copies copyCache
 }
 
 func (o *onDemand) Schema(version []byte) (*subscription.Schema, error) {

@@ -127,7 +127,7 @@ public record Settings(
     return set;
   }
 
-  /** Any value but "false" asks for one, so that a slip deletes nothing. None ends the broker's. */
+  /** Any value but "false" asks for one, so that a typo deletes nothing. None ends the broker's. */
   public boolean isDryRun(Map<String, String> subscriptionProperties) {
     return dryRun
         || Keys.dryRunValues(subscriptionProperties)
