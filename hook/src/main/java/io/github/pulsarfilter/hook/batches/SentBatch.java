@@ -5,6 +5,7 @@ import io.github.pulsarfilter.hook.model.AckType;
 import io.github.pulsarfilter.hook.model.BatchView;
 import io.github.pulsarfilter.hook.model.Bits;
 import io.github.pulsarfilter.hook.model.DeliveryId;
+import io.github.pulsarfilter.hook.model.Outgoing;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -62,8 +63,8 @@ final class SentBatch {
   /** The plugin has taken it back, which the broker counts as a redelivery. */
   boolean wasTakenBack;
 
-  /** Counts the deliveries that this party has handed back itself. */
-  int handedBack;
+  /** Counts the deliveries that this party has handed back itself, by the members they showed. */
+  private Map<BitSet, Integer> handedBack = Map.of();
 
   private boolean isLatestHandedBack;
 
@@ -143,8 +144,28 @@ final class SentBatch {
   }
 
   void handingBack() {
-    handedBack += isLatestHandedBack ? 0 : 1;
+    if (!isLatestHandedBack) {
+      handedBack = new HashMap<>(handedBack);
+      handedBack.merge(latest.shown(), 1, Integer::sum);
+    }
     isLatestHandedBack = true;
+  }
+
+  /**
+   * The broker counts redeliveries by entry. Neither the plugin's, nor another party's, nor those
+   * of members that an earlier selector chose may make dead letters of the latest delivery's.
+   */
+  int maxRedeliveries(boolean isShared) {
+    boolean overcounted = wasTakenBack || isShared;
+    int own = 0;
+    for (Map.Entry<BitSet, Integer> each : handedBack.entrySet()) {
+      if (each.getKey().intersects(latest.shown())) {
+        own += each.getValue();
+      } else {
+        overcounted = true;
+      }
+    }
+    return overcounted ? own : Outgoing.AS_COUNTED;
   }
 
   boolean hasOneNumbering() {

@@ -147,10 +147,8 @@ public final class SentBatches implements ConsumerCommands.Translator {
         && !numbering.hasSoughtInto(batch.position(), to.recipient)) {
       to.hidden.sending(batch.position(), sent, broker.clock().nanos());
     }
-    // Neither the plugin's redeliveries nor another party's may make dead letters of its members.
-    boolean overcounted = sent.wasTakenBack || numbering.isShared(batch.position(), to.recipient);
-    return new Outgoing(
-        view, copy, overcounted ? sent.handedBack : Outgoing.AS_COUNTED, sent.latestTag);
+    boolean shared = numbering.isShared(batch.position(), to.recipient);
+    return new Outgoing(view, copy, sent.maxRedeliveries(shared), sent.latestTag);
   }
 
   /** The broker does this later, so for a batch that is not sent yet it would hit that delivery. */

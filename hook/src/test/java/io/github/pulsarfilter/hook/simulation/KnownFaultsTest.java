@@ -110,7 +110,7 @@ class KnownFaultsTest {
         new Fault(
             "a batch's trips between a queue's consumers count as redeliveries",
             "no early dead letter",
-            new Edit("batches/SentBatches", "overcounted ? sent.handedBack", "false ? 0"),
+            new Edit("batches/SentBatch", "overcounted ? own", "false ? 0"),
             new Edit("steering/MixedBatches", "bytes < MAX_BYTES", "false")),
         new Fault(
             "a record outlives its selector",

@@ -58,6 +58,12 @@ class SimulationTest {
     assertNull(Simulator.failureOf(Schedule.of(seed)));
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {828_379, 931_720})
+  void membersThatANewSelectorChoosesStartWithNoRedelivery(long seed) {
+    assertNull(Simulator.failureOf(Schedule.of(seed)));
+  }
+
   @Test
   void aPauseForHolesIsLiftedBeforeAnyEntryIsOffered() {
     assertNull(Simulator.failureOf(Schedule.of(265_028)));
