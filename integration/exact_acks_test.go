@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -131,6 +132,49 @@ func checkDeadLetters(s trial, c setup) {
 	c.deadLetterTopic = s.topic + "-dead"
 	s.refuseUntilDead(s.start(c), s.sendBatches(2))
 	s.settled("sub")
+}
+
+// The next broker cannot tell how an earlier one numbered the batch, and so cannot place the first acknowledgements.
+func TestExactBatchesDeadLetterOnlyWhatFailsAfterAMove(t *testing.T) {
+	m := newMatrix(newScene(t), brokerTraits{})
+	onAQueue := with(inJava42, "Shared", byDefault)
+	onAQueue.selector = inEU
+	for _, c := range []setup{with(inJava40, "Shared", byIndex), with(inJava42, "Key_Shared", byDefault), onAQueue, with(inPython, "Shared", byIndex), with(inGo, "Shared", byIndex)} {
+		m.each("after a move", checkOnlyWhatFailsIsDeadLettered, c)
+		m.wait() // it reads a counter of the whole broker
+	}
+}
+
+func checkOnlyWhatFailsIsDeadLettered(s trial, c setup) {
+	s.selectEU()
+	dead := s.on(s.topic + "-dead")
+	dead.check(cluster.Admin.EnsureSubscription(s.ctx, dead.topic, "sub", nil))
+	c.deadLetterTopic = dead.topic
+	consumer, want := s.start(c.onItsOwnConnection()), s.sendBatches(1)
+	consumer.hold(want...)
+	consumer.do(closeConsumer)
+	s.unload()
+
+	unplaced := s.counting("filterd_hook_unplaced_acks_total", "standalone")
+	consumer = s.start(c.onItsOwnConnection())
+	held := consumer.hold(want...)
+	consumer.do(acknowledge, slices.Concat(held[:1], held[2:])...)
+	s.until(func() error {
+		if unplaced() == 0 {
+			return errors.New("no acknowledgement has come")
+		}
+		return nil
+	})
+	consumer.do(refuse, held[1])
+
+	held = consumer.hold(want...)
+	consumer.do(acknowledge, slices.Concat(held[:1], held[2:])...)
+	s.unacknowledged(1)
+	consumer.do(refuse, held[1])
+	consumer.do(refuse, consumer.hold(want[1])...)
+	dead.open(goClient{}, consumerOptions{kind: "Shared"}).expect(want[1])
+	s.drained("sub")
+	dead.drained("sub")
 }
 
 func checkRetryTopic(s trial, c setup) {

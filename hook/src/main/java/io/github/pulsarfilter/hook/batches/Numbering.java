@@ -169,6 +169,9 @@ final class Numbering {
           : showing(batch, Bits.either(Bits.below(seek.index() + 1), batch.matches()));
     }
     BitSet wanted = stored.shown();
+    if (earlier != null && earlier.needsTag && takesTags(to) && !wanted.isEmpty()) {
+      return showing(batch, wanted);
+    }
     BatchView same =
         earlier != null && Bits.covers(earlier.latest.members(), wanted)
             ? new BatchView(batch.size(), earlier.latest.members(), wanted)
@@ -226,6 +229,11 @@ final class Numbering {
         : showing(batch, Bits.either(view.members(), held));
   }
 
+  /** A resumer would skip all that comes before a tagged id. */
+  private boolean takesTags(Recipient to) {
+    return to.takesTags() && record.resumers() == null;
+  }
+
   private boolean resumes(Recipient to) {
     return record.resumers() != null
         && record.resumers().consumers().contains(RepackRecord.digest(to.name()));
@@ -269,10 +277,10 @@ final class Numbering {
       }
     }
     batches.put(position, first);
-    if (record.resumers() != null) { // one would skip all that comes before a tagged id
+    if (!takesTags(to)) {
       own.assumeOneEarlierShare();
     }
-    own.sent(view, batch.left(), mayTag);
+    own.sent(view, batch.left(), mayTag && takesTags(to));
     own.afterSeeks = resumersSeeks;
     if (resumes(to) && !batch.stable()) {
       record = record.withResumers(new Resumers(record.resumers().consumers(), Resumers.UNTOLD));
@@ -327,6 +335,9 @@ final class Numbering {
         return finishing(type, ack, ackSet);
       }
       return type.cumulative() && !type.transactional() ? Ack.whole(position.plus(-1)) : null;
+    }
+    if (!ack.isWhole() && type.isPlain() && from.kind() == Recipient.Kind.PLAIN) {
+      sent.needsTag |= !sent.hasOneNumbering() && sent.isInDoubt(ack, type);
     }
     BitSet pending = ackSet != null ? ackSet : Bits.below(sent.size());
     BitSet done =

@@ -13,8 +13,11 @@ import java.util.TreeMap;
  * @param party the same for all consumers that are set up alike, and so after a reconnect
  * @param checks it applies the selectors to each member itself
  * @param shares it may be sent a part of a batch whose other members stay for other consumers
+ * @param takesTags it neither acknowledges cumulatively nor resumes from an id, which would skip
+ *     all that comes before a tagged one
  */
-record Recipient(String party, String name, Kind kind, boolean checks, boolean shares) {
+record Recipient(
+    String party, String name, Kind kind, boolean checks, boolean shares, boolean takesTags) {
   enum Kind {
     /** It may wait for every member that it is sent, so its batches are repacked. */
     PLAIN,
@@ -45,7 +48,8 @@ record Recipient(String party, String name, Kind kind, boolean checks, boolean s
             : checks ? Kind.WHOLE : reads ? Kind.READER : Kind.PLAIN;
     Map<String, String> settings = new TreeMap<>(Keys.forDaemon(metadata));
     boolean shares = consumer.type() == SubType.SHARED && !checks && Keys.selects(metadata);
-    return new Recipient(settings.toString(), consumer.name(), kind, checks, shares);
+    boolean takesTags = consumer.type().acksIndividually() && subscription.cursor().isDurable();
+    return new Recipient(settings.toString(), consumer.name(), kind, checks, shares, takesTags);
   }
 
   /** Whether no broker has ever sent it a repacked batch. */

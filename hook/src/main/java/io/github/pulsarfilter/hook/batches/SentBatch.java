@@ -22,6 +22,9 @@ final class SentBatch {
   /** The members that the deliveries up to one, counted from 1, left for others. */
   private record Left(int delivery, BitSet members) {}
 
+  /** What a tag stands for: a delivery's members, and those that it left for others. */
+  private record Tagged(BitSet members, BitSet left) {}
+
   final String party;
 
   /** Another party's, of the same batch, or null. */
@@ -45,8 +48,13 @@ final class SentBatch {
   /** What earlier brokers' deliveries under the stored id, however many, may have left. */
   private BitSet leftEarlier = new BitSet();
 
-  /** What each tagged delivery left. */
-  private Map<Integer, BitSet> leftByTag = Map.of();
+  private Map<Integer, Tagged> byTag = Map.of();
+
+  /**
+   * An ack set under the stored id could not be placed. Under that id none ever would be, so one
+   * member that keeps failing would take all that were acknowledged to the dead-letter topic.
+   */
+  boolean needsTag;
 
   int latestTag;
   private boolean isLatestAcknowledged;
@@ -60,7 +68,7 @@ final class SentBatch {
   /** How often resumers had sought when it was last sent. */
   int afterSeeks;
 
-  /** The plugin has taken it back, which the broker counts as a redelivery. */
+  /** The plugin has made it come again, which the broker counts as a redelivery. */
   boolean wasTakenBack;
 
   /** Counts the deliveries that this party has handed back itself, by the members they showed. */
@@ -128,10 +136,14 @@ final class SentBatch {
     everShown.or(view.shown());
     isLatestHandedBack = false;
     isLatestAcknowledged = false;
-    if (mayTag && view.shown().intersects(leftEarlier)) {
-      latestTag = DeliveryId.tagOf(left);
-      leftByTag = new HashMap<>(leftByTag.size() < MAX_NUMBERINGS ? leftByTag : Map.of());
-      leftByTag.merge(latestTag, left, Bits::either);
+    if (mayTag && (needsTag || view.shown().intersects(leftEarlier))) {
+      if (needsTag && latestTag == DeliveryId.UNTAGGED) { // acknowledged members come with it
+        wasTakenBack = true;
+        handedBack = Map.of();
+      }
+      latestTag = DeliveryId.tagOf(view.members(), left);
+      byTag = new HashMap<>(byTag.size() < MAX_NUMBERINGS ? byTag : Map.of());
+      byTag.put(latestTag, new Tagged(view.members(), left));
     } else {
       latestTag = DeliveryId.UNTAGGED;
       delivered(left);
@@ -196,7 +208,7 @@ final class SentBatch {
    */
   private BitSet left(int tag) {
     if (tag != DeliveryId.UNTAGGED) {
-      return leftByTag.getOrDefault(tag, Bits.below(size));
+      return byTag.containsKey(tag) ? byTag.get(tag).left : Bits.below(size);
     }
     BitSet left = wholeAcks < deliveries ? (BitSet) leftEarlier.clone() : Bits.below(size);
     lefts.stream().filter(each -> each.delivery > wholeAcks).forEach(each -> left.or(each.members));
@@ -216,6 +228,9 @@ final class SentBatch {
 
   /** Whether an ack set is for a member that was shown last, and that it is not certainly for. */
   boolean isInDoubt(Ack ack, AckType type) {
+    if (ack.tag() != latestTag) {
+      return false;
+    }
     BitSet certain = acknowledgedBy(ack, type);
     return certain == null
         || !Bits.covers(
@@ -251,6 +266,9 @@ final class SentBatch {
 
   /** Returns none if there may be one that is not known. */
   private List<BitSet> numberingsOf(Ack ack, boolean isPrefix) {
+    if (ack.isTagged()) {
+      return byTag.containsKey(ack.tag()) ? List.of(byTag.get(ack.tag()).members) : List.of();
+    }
     List<BitSet> fitting = new ArrayList<>(numberings);
     fitting.removeIf(
         members ->

@@ -5,8 +5,8 @@ import java.util.BitSet;
 
 /**
  * The id under which a consumer holds an entry. An acknowledgement gives back nothing else, so a
- * share of a batch that must be told from earlier ones has a tag in it. A tagged id is past every
- * ledger, and so acknowledges nothing on a broker without the plugin.
+ * delivery of a batch that must be told from earlier ones has a tag in it. A tagged id is past
+ * every ledger, and so acknowledges nothing on a broker without the plugin.
  *
  * @param tag {@link #UNTAGGED} for the stored id
  */
@@ -18,9 +18,10 @@ public record DeliveryId(Position position, int tag) {
   private static final long ENTRIES_PER_TAG = 10_000_000_000L;
   private static final int TAGS = 800_000_000;
 
-  /** Every broker gives one share the same tag. */
-  public static int tagOf(BitSet left) {
-    return 1 + Math.floorMod(Hashing.sha256().hashBytes(left.toByteArray()).asLong(), TAGS);
+  /** Every broker gives the same tag to these members, with those left for other consumers. */
+  public static int tagOf(BitSet members, BitSet left) {
+    return 1
+        + Math.floorMod(Hashing.sha256().hashUnencodedChars(members + " " + left).asLong(), TAGS);
   }
 
   public static DeliveryId of(long ledger, long entry) {

@@ -38,6 +38,7 @@ final class NumberingModel {
    * @param owns each consumer's own selector, or {@link #ALL} for none
    * @param stable false if the selectors read the clock or a model, so that their matches change
    *     with nothing else
+   * @param tags consumers with no selector of their own take tagged ids too, as on Shared
    */
   record Scope(
       List<Acks> clients,
@@ -46,7 +47,19 @@ final class NumberingModel {
       int sends,
       int unloads,
       int changes,
-      int seeks) {}
+      int seeks,
+      boolean tags) {
+    Scope(
+        List<Acks> clients,
+        List<Integer> owns,
+        boolean stable,
+        int sends,
+        int unloads,
+        int changes,
+        int seeks) {
+      this(clients, owns, stable, sends, unloads, changes, seeks, false);
+    }
+  }
 
   /** A batch that a client holds. It outlasts the connection, so it can be acknowledged late. */
   private static final class Held {
@@ -157,8 +170,9 @@ final class NumberingModel {
   }
 
   private Recipient recipient(int c) {
+    boolean shares = scope.owns.get(c) != ALL;
     return new Recipient(
-        "" + scope.owns.get(c), "" + c, Recipient.Kind.PLAIN, false, scope.owns.get(c) != ALL);
+        "" + scope.owns.get(c), "" + c, Recipient.Kind.PLAIN, false, shares, shares || scope.tags);
   }
 
   private Held send(int c, boolean judged) {

@@ -51,6 +51,9 @@ class NumberingTest {
       scopes.add(new Scope(List.of(Acks.RESUMING), List.of(ALL), stable, 3, 1, 1, 0));
     }
     scopes.add(new Scope(List.of(Acks.WHOLE), List.of(0b001), true, 4, 2, 0, 0));
+    scopes.add(new Scope(List.of(Acks.BY_INDEX), List.of(ALL), true, 3, 2, 0, 0, true));
+    scopes.add(new Scope(List.of(Acks.BY_INDEX), List.of(ALL), false, 3, 1, 1, 0, true));
+    scopes.add(new Scope(List.of(Acks.BY_INDEX), List.of(0b011), true, 3, 1, 0, 0, true));
     for (Acks acks : List.of(Acks.WHOLE, Acks.BY_INDEX, Acks.TRANSACTIONAL)) {
       scopes.add(
           new Scope(List.of(acks), List.of(0b011), false, acks == Acks.WHOLE ? 3 : 2, 1, 1, 0));
