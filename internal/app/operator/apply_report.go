@@ -130,7 +130,8 @@ func (a *Applied) Print(w io.Writer) {
 	line("%s", summary)
 	printNotes(w, a.Notes)
 	if !a.IsDone() {
-		line("\nIt is stored, but no broker has applied it to %s: %s", counted(len(a.Behind), "subscription", "subscriptions"), shortened(strings.Join(a.Behind, ", "), 300))
+		fmt.Fprintln(w)
+		line("It is stored, but no broker has applied it to %s: %s", counted(len(a.Behind), "subscription", "subscriptions"), shortened(strings.Join(a.Behind, ", "), 300))
 		line("hint: filterd doctor shows whether each broker has the plugin, with the feature declarations")
 	}
 }
