@@ -14,7 +14,8 @@ import (
 
 const (
 	maxHoles         = 100
-	maxBytesInFlight = 1 << 20
+	maxBytesInFlight = 6 << 20
+	largestRead      = 5 << 20 // Pulsar's default
 	bytesInFlight    = "pulsar_ml_reads_inflight_bytes"
 )
 
@@ -160,16 +161,27 @@ func checkReadsInFlight(t *testing.T) {
 	}
 	s.publish(messages...)
 	s.unload()
+	unfiltered := newScene(t)
+	unfiltered.createSubscription("sub", nil)
+	unfiltered.publish(props{"padding": strings.Repeat("x", largestRead*9/10)})
+	unfiltered.unload()
 	consumer := s.subscribe(pulsar.ConsumerOptions{SubscriptionProperties: selecting(inEUAlwaysAsked), ReceiverQueueSize: 2})
 	s.expect(consumer, steps(0, 10*nth, nth)...)
+
+	const sessionLost = "no session with the daemon"
+	lost := strings.Count(cluster.Log(), sessionLost)
 
 	// The windows that the sweep reads from now on stay in its hands, and the dispatcher's reads do not.
 	restore := s.interruptDaemon(syscall.SIGSTOP)
 	taken := make(chan error)
 	go func() { taken <- takeOwn(s.ctx, consumer, total/nth-10, func(n int) bool { return n%nth == 0 }) }()
 	s.awaitLog("delivery is paused")
-	if bytes := s.counter(bytesInFlight, ""); bytes < maxBytesInFlight/10 || bytes > maxBytesInFlight/2 {
+	if bytes := s.counter(bytesInFlight, ""); bytes < maxBytesInFlight/10 || bytes > maxBytesInFlight-largestRead {
 		t.Errorf("the broker counts %d bytes in flight, of %d", bytes, maxBytesInFlight)
+	}
+	unfiltered.expect(unfiltered.subscribe(pulsar.ConsumerOptions{}), 0)
+	if strings.Count(cluster.Log(), sessionLost) > lost {
+		t.Error("a large read on another topic waited until the daemon was given up")
 	}
 	restore()
 	s.check(<-taken)

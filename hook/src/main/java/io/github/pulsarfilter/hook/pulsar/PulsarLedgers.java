@@ -161,7 +161,7 @@ final class PulsarLedgers implements Ledgers {
       long maxBytes, Function<Long, CompletableFuture<Range>> read) {
     long limit = broker.getDispatcherMaxReadSizeBytes();
     Reservation room =
-        ReadsInFlight.reserve(ledgers, limit > 0 ? Math.min(maxBytes, limit) : maxBytes);
+        ReadsInFlight.reserve(broker, ledgers, limit > 0 ? Math.min(maxBytes, limit) : maxBytes);
     if (room == null) {
       return null;
     }

@@ -5,6 +5,8 @@ import java.util.function.Consumer;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
 import org.apache.bookkeeper.mledger.impl.cache.InflightReadsLimiter;
 import org.apache.bookkeeper.mledger.impl.cache.RangeEntryCacheManagerImpl;
+import org.apache.pulsar.broker.ServiceConfiguration;
+import org.apache.pulsar.common.protocol.Commands;
 
 /** The broker's bound on bytes that have been read and are still in memory. */
 final class ReadsInFlight {
@@ -24,9 +26,10 @@ final class ReadsInFlight {
 
   /**
    * Reserves up to so many bytes, or returns null if there is no room for an entry. It never waits,
-   * and leaves half of the limit free for the broker's own reads.
+   * and leaves room for the broker's own reads.
    */
-  static Reservation reserve(ManagedLedgerImpl ledgers, long maxBytes) {
+  static Reservation reserve(
+      ServiceConfiguration broker, ManagedLedgerImpl ledgers, long maxBytes) {
     InflightReadsLimiter limiter =
         ((RangeEntryCacheManagerImpl) ledgers.getFactory().getEntryCacheManager())
             .getInflightReadsLimiter();
@@ -35,7 +38,7 @@ final class ReadsInFlight {
     }
     long usualEntry = ledgers.getTotalSize() / Math.max(1, ledgers.getNumberOfEntries());
     synchronized (limiter) { // so that the room is still there, and acquiring does not queue
-      long room = limiter.getRemainingBytes() - LIMIT.<Long>get(limiter) / 2;
+      long room = limiter.getRemainingBytes() - leftFree(broker, LIMIT.<Long>get(limiter));
       if (room <= usualEntry) {
         return null;
       }
@@ -44,5 +47,17 @@ final class ReadsInFlight {
       Object handle = acquired instanceof Optional<?> present ? present.orElseThrow() : acquired;
       return new Reservation(bytes, () -> RELEASE.call(limiter, handle));
     }
+  }
+
+  /**
+   * A window keeps its room for as long as the daemon hangs, and a read on any topic that does not
+   * fit beside it would wait that long. Under a limit that is too small for one read, nothing
+   * helps.
+   */
+  private static long leftFree(ServiceConfiguration broker, long limit) {
+    long largestRead =
+        Math.max(broker.getDispatcherMaxReadSizeBytes(), broker.getMaxMessageSize())
+            + (long) Commands.MESSAGE_SIZE_FRAME_PADDING;
+    return largestRead < limit ? Math.max(limit / 2, largestRead) : limit / 2;
   }
 }
