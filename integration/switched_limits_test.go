@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -147,8 +148,7 @@ func checkParkedEntriesPastTheLimitOfHoles(t *testing.T) {
 	rest := make(chan error, 1)
 	european := join(inEU)
 	go func() { rest <- takeOwn(s.ctx, european, total/2-early-1, func(n int) bool { return n%2 == 0 }) }()
-	s.check(takeOwn(s.ctx, join("region = 'us'"), total/2, func(n int) bool { return n%2 == 1 }))
-	s.check(<-rest)
+	s.check(errors.Join(takeOwn(s.ctx, join("region = 'us'"), total/2, func(n int) bool { return n%2 == 1 }), <-rest))
 	s.drained("sub")
 }
 

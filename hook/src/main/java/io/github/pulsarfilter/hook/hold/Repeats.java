@@ -21,10 +21,12 @@ public final class Repeats {
   public boolean include(FilterCall call, boolean isWithNone) {
     // An aborted transaction has a batch sent again while its consumer still counts as having it.
     boolean mayBeDue = call.frame().isBatched() && broker.hasTransactions();
+    // An acknowledgement takes the entry from its consumer and then marks the cursor, so we ask in
+    // that order. An entry that comes between those two steps is still sent twice.
     return !furthest.isBefore(call.position())
         && call.dispatcher().canReplay()
-        && (call.subscription().cursor().isAcknowledged(call.position())
-            || (!mayBeDue && !isWithNone && call.dispatcher().isWithAConsumer(call.position())));
+        && ((!mayBeDue && !isWithNone && call.dispatcher().isWithAConsumer(call.position()))
+            || call.subscription().cursor().isAcknowledged(call.position()));
   }
 
   public void offered(Position position) {
