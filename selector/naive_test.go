@@ -12,7 +12,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/testing/selectortest"
 )
 
-// The naive evaluator follows docs/selectors.md word by word, and shares no code with the engine.
+// The naive evaluator spells out the default dialect's rules as plainly as it can, and shares no code with the engine.
 
 // eval gives a clause on untyped text both ways of dividing. The one that favours the message counts.
 func eval(t *selectortest.Term, message map[string]any, favoured bool) any {

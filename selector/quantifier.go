@@ -17,6 +17,7 @@ type quantified struct {
 	names    []program.Name // all that the body reads, and the array
 }
 
+// binding is a name within the body. It is the item's field; if no item has that, the outer name; and else the item itself.
 type binding struct {
 	inner, outer program.Name
 	nullTested   bool

@@ -165,6 +165,7 @@ func signed(data []byte) int64 {
 // integerReader copes with Pulsar's Go client, which writes integers backwards
 // under the same schema as Java's. Where the order is not declared, it refuses a
 // number that would be shorter backwards, as the small ones from Go are.
+// Go's numbers beyond ±2⁷, ±2²³ and ±2⁵⁵, for each size, are then misread.
 func integerReader(size int, order string) (scalarReader, error) {
 	if order != "" && order != "big" && order != "little" {
 		return nil, fmt.Errorf("the schema's %s is %q, not big or little", byteOrderProperty, order)

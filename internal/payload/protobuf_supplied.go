@@ -54,6 +54,7 @@ func messagesNamed(files *protoregistry.Files, name protoreflect.Name) (found []
 }
 
 // checkSupplied compares a descriptor with what Java's client registered. One that is out of date would take new fields for NULL.
+// Go's client registers nothing to compare with, so there that goes unnoticed.
 func checkSupplied(root protoreflect.MessageDescriptor, record *avroType, listed []listedField) error {
 	for _, each := range listed {
 		if d := root.Fields().ByName(protoreflect.Name(each.Name)); d == nil || d.Number() != each.Number || d.Kind() != each.kind() {

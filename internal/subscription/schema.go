@@ -56,6 +56,7 @@ type Schemas interface {
 }
 
 // UnnamedVersion stands for the topic's schema, under which a message that names no version is read.
+// Geo-replication carries a schema only with a message that names it, so another cluster may have none for these.
 const UnnamedVersion = "unnamed"
 
 var unnamedVersion = []byte(UnnamedVersion)

@@ -77,6 +77,8 @@ func (j *job) eigen(symmetric []float64) (values []float64, vectors [][]float64,
 }
 
 // negligible is the share of the greatest eigenvalue below which another is rounding error.
+// So ols misses a difference between two columns of a few millionths of their spread, and other
+// learners miss greater ones. Such a difference needs a column of its own.
 const negligible = 1e-12
 
 // whitener is the inverse of a covariance's Cholesky factor: a lower triangle, row after row,

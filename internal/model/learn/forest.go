@@ -45,6 +45,7 @@ func fitDecisionTree(j *job) (*fitted, error) {
 
 // fitRandomForest grows each tree on rows drawn from each class with replacement, and gives it a
 // say in proportion to its accuracy on rows that it did not draw.
+// The default leaves and sample favour speed: on large, hard data, more of each is more accurate.
 func fitRandomForest(j *job) (*fitted, error) {
 	trees := j.count("trees", 100)
 	fitting := maxModelBytes / (trees * (2*nodeBytes + 8*j.classes))

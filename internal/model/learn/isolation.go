@@ -15,6 +15,7 @@ import (
 //
 // Its cuts are oblique: cuts across single inputs miss a row that is far out in one input of many.
 // All trees draw on one pool of directions, so a row is projected once and a step stays one comparison.
+// Cuts across single inputs, with no directions, do better where inputs are nearly constant, as pixels are.
 type isolationForest struct {
 	grove
 	paths      []float64 // for each leaf, the length of the path to it
@@ -153,6 +154,7 @@ func (f *isolationForest) scoreOf(paths float64) float64 {
 
 // threshold is the score above which a row is an anomaly: the training scores' mean plus two
 // deviations, or else what the share set as contamination exceeds.
+// With only ten rows or so, or two distinct values, it can be out of every score's reach.
 func (f *isolationForest) threshold(j *job, depth int) (float64, error) {
 	scores, scratch := make([]float64, j.rows), make([]float64, f.directions)
 	var spread moments

@@ -11,6 +11,7 @@ import (
 
 // maxSteps bounds one training. A step costs about a multiplication and an addition. Work is
 // counted and not timed, so that every machine refuses the same models.
+// The limit is 10 to 20 seconds of one core.
 const maxSteps = 20e9
 
 const maxModelBytes = 64 << 20

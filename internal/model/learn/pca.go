@@ -17,6 +17,7 @@ func fitCorrelationPCA(j *job) (*fitted, error) {
 	return principalComponents(j)
 }
 
+// principalComponents leaves the choice among components of equal variance to rounding, so processors may differ there.
 func principalComponents(j *job) (*fitted, error) {
 	if slices.Max(j.variances) == 0 {
 		return nil, fmt.Errorf("%s needs a feature that varies, and all are constant", j.plan.name)

@@ -13,7 +13,7 @@ import (
 
 const (
 	maxInputs  = 1000       // a matrix of inputs by inputs is factorised in seconds
-	maxCells   = 20_000_000 // rows times inputs: 160 MB for the copy that training reads
+	maxCells   = 20_000_000 // rows times inputs: 160 MB for the copy that training reads, and up to about 500 MB in all
 	maxClasses = 256
 
 	// These keep squares and quotients finite.
@@ -143,6 +143,8 @@ func (p *plan) checkCell(column int, value float64) error {
 	return nil
 }
 
+// weight is how many copies a row counts as. It does not count towards k neighbours, leaf_rows,
+// sample or the evidence for splitting a cluster, which all go by rows.
 func (p *plan) weight(row int) float64 {
 	if p.table.Weights == nil {
 		return 1

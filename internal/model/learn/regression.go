@@ -63,7 +63,7 @@ func solveRidge(j *job, lambda float64) (*fitted, error) {
 	return linearPredictor(j, weights, e.label.mean), nil
 }
 
-// fitLasso minimises RSS + lambda‖w‖₁ by coordinate descent.
+// fitLasso minimises RSS + lambda‖w‖₁ by coordinate descent. scikit-learn's alpha is lambda / (2·rows).
 func fitLasso(j *job) (*fitted, error) {
 	const tolerance = 1e-10
 	threshold := float64(j.number("lambda", 1) / 2)

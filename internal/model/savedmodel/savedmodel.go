@@ -4,6 +4,7 @@
 //
 // The features and the score take the model's types, but the arithmetic between them is in float64,
 // and gives the same bits on every processor. Where it overflows or is undefined, the score may be NaN.
+// Unlike in TensorFlow, integers do not wrap.
 package savedmodel
 
 import (
@@ -39,6 +40,7 @@ func LoadZip(r io.ReaderAt, size int64) (scoring.Model, error) {
 }
 
 func load(files opener, signatureName string) (scoring.Model, error) {
+	// Unlike the weights, the graph has no checksum unless it is zipped, so damage that still parses goes unnoticed.
 	saved, err := files.read(graphFile, maxGraphBytes, 0)
 	if err != nil {
 		return nil, err
