@@ -31,6 +31,7 @@ func NewText(text string, properties map[string]any) *Message {
 }
 
 // NewBytes returns a bytes message. It does not copy the body.
+// Java's readInt and its kin read it as big-endian.
 func NewBytes(body []byte, properties map[string]any) *Message {
 	return &Message{Body: body, BodyType: BytesBody, Properties: properties}
 }

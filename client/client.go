@@ -6,6 +6,9 @@
 // gets the same messages whether or not the plugin is there. On queues and durable
 // subscriptions delivery is at least once: what is not acknowledged comes again.
 // A [Transacted] session's commit is atomic on a broker with transactions.
+//
+// A message that a selector cannot decide is delivered, as when its schema may not be read.
+// While a schema is slow to come, later matches can overtake the message that needs it.
 package client
 
 import (
@@ -46,6 +49,7 @@ var settingNames = connection.Names{
 }
 
 // Connect checks the configuration, and logs in if that has OAuth 2. The broker is first reached by a producer or a consumer.
+// It fails on a release of pulsar-client-go whose internals differ from those of v0.21.
 func Connect(config Config) (*Connection, error) {
 	config, err := config.completed()
 	if err != nil {

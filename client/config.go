@@ -28,6 +28,7 @@ type Config struct {
 	// NoAdmin goes without the admin API. There is then no browser, regex: or Unsubscribe, and
 	// temporary destinations are not deleted. A selector stored on a subscription is left to the
 	// broker, so a batch with one match arrives whole. Starlight: jms.usePulsarAdmin=false.
+	// On a named subscription, only the client applies a [Selector] that names a model.
 	NoAdmin bool
 
 	// Token, or the content of TokenFile at each use, authenticates both addresses.
@@ -56,7 +57,7 @@ type Config struct {
 	NoQueueCreation bool
 
 	// SubscriptionProperties are stored on each subscription that this connection creates, such as
-	// jms.filtering=true with a jms.selector. A subscription that exists keeps its own.
+	// jms.filtering=true with a jms.selector. A subscription that exists keeps its own, and a temporary destination gets none.
 	SubscriptionProperties map[string]string
 
 	// TopicSharing is how the consumers of a shared topic subscription divide its
@@ -78,11 +79,14 @@ type Config struct {
 
 	// ModelsDirectory holds the models that selectors name. The client checks every message itself, so subscribing
 	// fails if one is not there. While a file differs from the broker's, the broker's alone decides.
+	// That holds for model_exists too, since the broker may have what the client lacks. If a model goes later, or a
+	// selector comes to name one that is not there, messages wait unacknowledged. So they do while the daemon or its model is away.
 	ModelsDirectory string
 
 	// UseServerSideFiltering sends each consumer's selector and noLocal to the broker,
 	// which then holds back what does not match or has expired. A selector stored on
 	// the subscription applies either way. Starlight: jms.useServerSideFiltering.
+	// A selector over the broker's maxConsumerMetadataSize still works, but may be applied only in the client.
 	UseServerSideFiltering bool
 
 	// EnableClientSideEmulation allows a selector or noLocal on a shared topic
@@ -120,7 +124,8 @@ type Config struct {
 	SubscribeDefaults []SubscribeOption
 
 	// SelectorRefresh is how long a downloaded subscription selector may let messages
-	// through. A miss never relies on an old copy. The default is 5 seconds.
+	// through. A miss never relies on an old copy. The default is 5 seconds. With over 20
+	// partitions, a selector that is narrowed on only some can take longer to be noticed.
 	// Starlight: jms.refreshServerSideFiltersPeriod.
 	SelectorRefresh time.Duration
 
@@ -129,6 +134,7 @@ type Config struct {
 
 	// DiscoveryPeriod is how often producers and consumers look for new partitions,
 	// and for new topics that a regex: matches. The default is 30 seconds.
+	// A consumer reads each that it finds from its first message.
 	DiscoveryPeriod time.Duration
 
 	// OperationTimeout bounds a request to the broker, and how long one that the broker

@@ -19,6 +19,9 @@ const persistentScheme = "persistent://"
 // A name is short, as "orders", or full, as "persistent://public/default/orders". Consumers and
 // browsers also take "multi:orders,refunds" and "regex:orders-.*", which must match a whole name.
 // After a question mark come Starlight's consumer settings: "orders?consumerConfig.receiverQueueSize=10".
+// They are URL-encoded, and override both [Config.SubscribeDefaults] and the options of the call.
+//
+// A regex: is in Go's syntax. It leaves out non-persistent and temporary topics, and dead letters if the consumer has [DeadLetters].
 type Destination struct {
 	name  string
 	queue bool

@@ -14,6 +14,8 @@ var ErrSettled = errors.New("client: the message has already been settled")
 var errNotReceived = errors.New("client: only a message from a consumer can be settled")
 
 // Message is a JMS message. Sending does not change it.
+//
+// For a chunked message or a batch of one, Java's JMSMessageID has one part more than ID. [MessageID] makes them agree.
 type Message struct {
 	Body     []byte   // of a received message, shared with its redeliveries and its dead letter
 	BodyType BodyType // if empty, BytesBody
@@ -45,6 +47,7 @@ type Message struct {
 
 // Redelivered reports whether the message is known to have been delivered before.
 // Pulsar does not count a delivery that ended with its consumer's connection.
+// What a consumer is given again without the broker, as after Recover, is counted only in its own process.
 func (m *Message) Redelivered() bool { return m.DeliveryCount > 1 }
 
 // Ack acknowledges a received message or, with [ClientAck], all that the session has delivered.
@@ -76,6 +79,7 @@ func (m *Message) Ack(ctx context.Context) error {
 
 // Nack hands a received message back, to come again after [Config.RedeliveryDelay], or to become
 // a dead letter. On a shared subscription any consumer may get it. A [Transacted] session uses Rollback instead.
+// A member of a batch waits until the rest of that is settled.
 func (m *Message) Nack(ctx context.Context) error {
 	d := m.delivery
 	switch {

@@ -12,8 +12,8 @@ import (
 // springPrefix marks Starlight's keys among the others of a Spring application.
 const springPrefix = "pulsar.jms.configuration."
 
-// ReadConfig reads a Java .properties file, in UTF-8 or Latin-1, as
-// [ConfigFromProperties] does its map. Errors also give the line.
+// ReadConfig reads a Java .properties file, in UTF-8, Latin-1, or UTF-16 with a byte order mark, as
+// [ConfigFromProperties] does its map. The last of a repeated key counts. Errors also give the line.
 func ReadConfig(file io.Reader) (Config, error) {
 	content, err := io.ReadAll(file)
 	if err != nil {
@@ -32,9 +32,14 @@ func ReadConfig(file io.Reader) (Config, error) {
 // ConfigFromProperties turns Starlight for JMS's configuration into a [Config]. Nested
 // settings have dots, as in consumerConfig.deadLetterPolicy.maxRedeliverCount. If any key
 // starts with "pulsar.jms.configuration.", as in a Spring application, only those are read.
+// Values are trimmed, and ${...} is not expanded. A key that is empty or absent has the default of [Config], not Java's.
+//
+// Without webServiceUrl, AdminURL is the broker's address if that is HTTP, or http://localhost:8080 for a broker on
+// localhost. With jms.useCredentialsFromCreateConnection, set Token to the password that Java gave createConnection.
 //
 // The error names each key that is unknown, has a bad value, or asks for something that matters and
 // that this client cannot give. Keys that only tune Java are accepted. docs/client-configuration.md lists them all.
+// It quotes no token, password or address.
 func ConfigFromProperties(properties map[string]string) (Config, error) {
 	return configOf(entriesOf(properties))
 }

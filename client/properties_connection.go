@@ -110,6 +110,7 @@ func (r *keyReader) readTLS(c *Config) {
 	}
 	r.refuse("this client offers Go's cipher suites; restrict the broker instead", "tlsCiphers")
 	r.allowOnly("sslFactoryPlugin", "org.apache.pulsar.common.util.DefaultPulsarSslFactory", "use PEM files")
+	// Starlight too overrides tlsHostnameVerificationEnable.
 	r.ignore("", "tlsTrustStoreType", "tlsTrustStorePassword", "tlsKeyStoreType", "tlsKeyStorePassword", "tlsHostnameVerificationEnable",
 		"sslProvider", "webserviceTlsProvider", "sslFactoryPluginParams", "autoCertRefreshSeconds")
 }

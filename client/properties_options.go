@@ -81,6 +81,7 @@ func (r *keyReader) subscribeOptions() (options []SubscribeOption) {
 	r.allowOnly(consumerKeys+"cryptoFailureAction", "FAIL", "a message that cannot be decrypted is neither delivered nor deleted")
 	r.allowOnly(consumerKeys+"regexSubscriptionMode", "PersistentOnly", "a regex: matches persistent topics")
 	r.refuse("the broker divides the groups", consumerKeys+"keySharedPolicy.")
+	// Starlight too overrides the first four.
 	r.ignore(consumerKeys, "subscriptionName", "subscriptionType", "subscriptionMode", "subscriptionInitialPosition", "properties.",
 		"batchIndexAckEnabled", "ackReceiptEnabled", "acknowledgementsGroupTimeMicros", "maxAcknowledgmentGroupSize",
 		"negativeAckPrecisionBitCnt", "tickDurationMillis", "ackTimeoutRedeliveryBackoff.", "deadLetterPolicy.retryLetterTopic",

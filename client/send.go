@@ -126,6 +126,7 @@ func Priority(priority int) SendOption { return func(o *sendOptions) { o.priorit
 
 // DeliveryDelay keeps the message from queues and shared subscriptions for that
 // long. Pulsar gives it to the others at once; see [Config.SharedSimpleConsumers].
+// It is exact to about a second.
 func DeliveryDelay(d time.Duration) SendOption { return func(o *sendOptions) { o.delay = d } }
 
 // NonPersistent sets JMSDeliveryMode. The message is stored all the same, unless its topic is non-persistent://.

@@ -25,6 +25,9 @@ type subscribeOptions struct {
 
 // Selector gives the consumer only the messages that a JMS selector selects. On
 // a queue the others stay for other consumers; on a topic they are dropped.
+//
+// Without [Config.UseServerSideFiltering], a queue's miss is handed back again and again, which raises its
+// DeliveryCount. With [ByGroup] or [Failover] it cannot then pass to another consumer.
 func Selector(source string) SubscribeOption {
 	return func(o *subscribeOptions) { o.selector = source }
 }

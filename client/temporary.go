@@ -56,6 +56,7 @@ func isTemporary(topic string) bool {
 
 // NewTemporaryQueue makes a queue that anyone may send to, that only this
 // connection may consume, and that is deleted when the connection closes.
+// It takes an admin of the tenant, or [Config.NoAdmin]. With that, or if the process is killed, it is left behind.
 func (c *Connection) NewTemporaryQueue(ctx context.Context) (Destination, error) {
 	return c.newTemporary(ctx, Queue(""))
 }

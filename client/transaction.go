@@ -55,6 +55,11 @@ func (s *Session) hold(p *Producer, m *pulsar.ProducerMessage) error {
 // On a broker with transactions it is atomic: all of that takes effect or none, even if the process dies in it.
 // Elsewhere it is emulated, and acknowledges only once all is stored. That loses nothing, but after a failure
 // or a crash some messages may be stored while those received come again. [Session.IsAtomic] tells which it is.
+// An atomic commit needs a role that may look up topics in pulsar/system. Non-persistent topics and
+// non-durable subscriptions are no part of it: they follow once it has succeeded.
+//
+// A topic's move or a reconnection can fail a commit, so keep receiving. A message that the broker
+// refuses fails every retry, until [DeadLetters] ends that.
 func (s *Session) Commit(ctx context.Context) error {
 	if err := s.checkTransacted(); err != nil {
 		return err

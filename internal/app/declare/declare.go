@@ -72,7 +72,8 @@ func Declarable(properties map[string]string) map[string]string {
 	return own
 }
 
-// Encode gives the value of [Key]: a line for each, in the form of a URL's query.
+// Encode gives the value of [Key]: a line for each, in the form of a URL's query, with topic, subscription and
+// the properties to set. Clusters keep it across upgrades, so a release may only add keys.
 func Encode(all []Declaration) string {
 	var text strings.Builder
 	for _, d := range slices.SortedFunc(slices.Values(all), Compare) {

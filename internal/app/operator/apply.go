@@ -27,6 +27,8 @@ type ApplyOptions struct {
 
 // Apply makes the declarations of the cluster, and of those that share its namespaces, agree with the entries.
 // It stores nothing unless every check passes.
+// Namespaces are then written one by one, so a failure may leave some stored. Each write replaces all of
+// a namespace's declarations, so of two runs at once one may be lost. Pruning restores no earlier selector.
 func (c *Cluster) Apply(ctx context.Context, o ApplyOptions) (*Applied, error) {
 	report := &Applied{DryRun: o.DryRun, Changes: []DeclaredChange{}, Warnings: []string{}, Notes: []string{}, Behind: []string{}}
 	if err := refuseConflicts(o.Entries); err != nil {
@@ -144,6 +146,7 @@ func (c *Cluster) planElsewhere(ctx context.Context, cluster, namespace string, 
 }
 
 // vetPlans makes the checks of sub set, for each new or changed entry on each topic that it matches.
+// No listing has Pulsar 5's scalable topics, so an entry covers their segments without being tried on their messages.
 func (c *Cluster) vetPlans(ctx context.Context, plans []*plan, force bool, report *Applied) error {
 	type trial struct {
 		topic   topic

@@ -49,6 +49,8 @@ const (
 )
 
 // Audit looks at each selector of some topics and namespaces, or of the whole cluster.
+// It reads only their text, and covers those that are switched off too. One that it does not list
+// can still select more after an upgrade, or drop a miss that was undecided, by reading the payload.
 func (c *Cluster) Audit(ctx context.Context, scopes []string, only Concern) (Audit, error) {
 	topics, err := c.topicsIn(ctx, scopes)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 // Export lists the declarations that bear on some topics and namespaces, or all. Unless told
 // otherwise it adds one for each durable subscription that has a selector of its own.
+// A file's force, position and comments are not stored, so they do not come back.
 func (c *Cluster) Export(ctx context.Context, scopes []string, declaredOnly bool) (all []declare.Declaration, warnings []string, err error) {
 	if len(scopes) == 0 {
 		if scopes, err = c.namespaces(ctx); err != nil {
@@ -74,6 +75,7 @@ func (c *Cluster) declarationsOf(ctx context.Context, scope string) ([]declare.D
 }
 
 // refuseDeclared fails for a change that the plugin would undo. A role that may not read the declarations goes by the subscription's mark.
+// A new subscription has none, so such a role can create it, and the plugin then replaces its selector.
 func (c *Cluster) refuseDeclared(ctx context.Context, topic, name string, isMarked bool) error {
 	all, err := c.declarationsOf(ctx, topic)
 	if d := declarationFor(all, topic, name); d != nil {

@@ -162,6 +162,7 @@ func (q *Inquiry) number(messages []stored.Message, views []view) (renumbered bo
 }
 
 // doubtsOf says what can make a consumer's indexes other than those of the views.
+// So can {time}, compaction, and a model that is not given here.
 func doubtsOf(views []view, s admin.Subscription, numbering Numbering) []string {
 	notes := []string{"A consumer's index is counted by today's rules. A change of selector, an expiry, or a message that is undecided only here can shift it."}
 	switch {

@@ -37,6 +37,7 @@ type trialPart struct {
 }
 
 // Try judges stored messages, and acknowledges none. If ctx ends or the broker stalls, it reports on those read so far.
+// It leaves consumers' own selectors out, and counts a batch whole until all of it is acknowledged.
 func (c *Cluster) Try(ctx context.Context, o TryOptions) (*Trial, error) {
 	t, err := c.topic(ctx, o.Topic)
 	if err == nil && o.Subscription != "" {

@@ -25,6 +25,10 @@
 // A Shared dispatcher strands later chunks when two messages have one uuid, and on Pulsar 4.0.7 when it has
 // assigned more than the consumer has permits for. Handing the first chunk back frees them, so that is done after
 // 2 seconds, and then after twice as long each time, up to a minute.
+// That raises the redelivery count.
+//
+// On Shared and Key_Shared, two messages that agree in uuid, sizes, key and times can be mixed. And a chunk that its
+// producer sent again after the last stops a Shared subscription, with any client.
 //
 // An incomplete message is acknowledged, with a warning, only when the consumer gets an entry that was published
 // five minutes or more after its latest chunk arrived. Until then the rest may still be at the broker.

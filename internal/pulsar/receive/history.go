@@ -39,6 +39,7 @@ func (h *history) forget(e *entry) {
 
 // of gives nothing unless the broker counts a redelivery. A seek starts the count again, and is meant to repeat.
 // Nor does it for a part of a batch: a broker that sends one knows best which members are finished.
+// A batch that others share may have been handed back since a seek, and our members of it then stay hidden.
 func (h *history) of(e *entry) []ackState {
 	if !e.batch.isWhole() || !e.batch.redelivered {
 		return nil

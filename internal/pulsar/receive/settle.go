@@ -42,6 +42,7 @@ func (d *Delivery) settle(end ackState, delay time.Duration) {
 func (p *partition) finish(e *entry) {
 	b := e.batch
 	// Members may be missing because another consumer's transaction holds them, and may yet abort.
+	// Such a batch is acknowledged by member, as it is without the admin API, which leaves the broker's unackedMessages too low.
 	if !b.comesBack && (b.isWhole() || p.consumer.noTransactions.Load()) {
 		p.history.forget(e)
 		b.isDue = false // or the broker would count those members off twice

@@ -46,6 +46,7 @@ type Message struct {
 }
 
 // CursorPrefix starts the names of the commands' own cursors, to which no declaration applies.
+// A broker in the Prefix subscription mode refuses them, since they do not start with the role.
 const CursorPrefix = "filterd-"
 
 // Reader reads through a cursor of its own, to which no filter applies unless it is given one.
@@ -184,6 +185,9 @@ func (r Reader) open(ctx context.Context, options pulsar.ReaderOptions) (pulsar.
 }
 
 // View shows a received message to the rules, but for its place in a batch and its schemas.
+//
+// It has only what the library shows. So a verdict can differ from the broker's on the JMSMessageID of a chunked message or a
+// batch of one, and on an encrypted batch of one; in Starlight's dialect also on repeated properties, JMSXGroupSeq and noLocal in a batch.
 func View(received pulsar.Message, position *subscription.Position) subscription.Message {
 	return subscription.Message{
 		Properties:    received.Properties(),

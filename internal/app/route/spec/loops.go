@@ -13,6 +13,7 @@ import (
 
 // checkLoops refuses each forward through which a route would feed itself. For one to what seems
 // another cluster, it notes where the loop would close, so that the clusters can be asked.
+// It cannot see a loop through another file, HTTP or MQTT.
 func (r *reader) checkLoops(routes []*Route, own []string) {
 	isOwn := func(t *Target) bool {
 		return t == Local || t.Address != nil && slices.ContainsFunc(own, func(address string) bool { return endpoint(address) == endpoint(t.Address.texts[0]) })

@@ -15,6 +15,7 @@ const otherDialect = "1/2 > 0"
 //
 // A rule that reads an annotation sees the stored message unless a rule that sets it has matched. So
 // those rules' selectors join the union. Rules that only drop are left out, which can only widen it.
+// A message that no rule could forward or alert on may still be dropped there, where the route would have made a dead letter of it.
 func (r *Route) BrokerSelector() (source, whyNone string) {
 	if r.Unmatched != nil {
 		return "", "unmatched messages are not dropped"

@@ -11,7 +11,7 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/selector"
 )
 
-// Template is text with ${expression} in it.
+// Template is text with ${expression} in it. Values come from the message, and never from the environment.
 type Template struct {
 	Values []*selector.Expression
 	texts  []string // before each value, and after the last
