@@ -1,7 +1,7 @@
 # The one .nar on other releases of Pulsar. The Makefile includes this.
 SMOKE_VERSIONS := 3.0.7 4.2.4
 PULSAR_VERSIONS ?= 3.0.7 3.3.6 4.0.7 4.2.4 5.0.1
-# Pulsar 5 needs Java 21 or later.
+# Pulsar 5 needs Java 21 or later. It is tested on 25, and the others on 17.
 NEW_JAVA ?= $(lastword java $(wildcard /usr/lib/jvm/*-2[1-9]-*/bin/java))
 # The tests of what the plugin does inside the broker.
 VERSION_TESTS ?= Backlog|Cache|Subscriptions(Share|Far)|Known|Bursts|Swept|Exact|Thin|Surplus|Unsafe|Away|Hold|Pauses|Hung|Unload|Chunk|Queue|Park|Seek|Codec|Selector(Stands|Changed)|TTL|Reader|Analysing|TightLimits|Bundled|DeletedSchema|Shadow|DoctorBehind|TestReplay|Declarations|TestStatusShowsEach|TestGrep(Finds|Goes)

@@ -2,6 +2,8 @@
 #   helm upgrade --install pulsar apache/pulsar --version CHART_VERSION --reuse-values --values docker/helm-values.yaml
 # CHART_VERSION is the one that "helm list" shows. Helm replaces a list whole, so if "helm get values pulsar" shows
 # extraVolumes, extraVolumeMounts or initContainers under broker, copy their items into the lists below.
+# Without --reuse-values, Helm resets your other values. For the bundled daemon, keep only "images".
+# These values have been rendered with chart 4.7.0, but not applied to a cluster.
 images:
   broker:
     repository: registry.example.org/pulsar-filterd

@@ -15,6 +15,10 @@ import (
 
 // decide implements the unary call. It is served as a stream, which is the same
 // on the wire, so that a call past the limit is refused before its request is read.
+// To try it on an entry from batch/testdata:
+//
+//	grpcurl -plaintext -d '{"entry": {"data": "BASE64"}, "subscription_properties":
+//	  {"jms.filtering": "true", "jms.selector": "qty > 100"}}' 127.0.0.1:7650 filterd.v1.Filter/Decide
 func (s *service) decide(_ any, stream grpc.ServerStream) error {
 	defer s.calls.Add(-1)
 	if s.calls.Add(1) > int64(s.limits.totalCalls) {

@@ -2,7 +2,7 @@ package filterd
 
 import "runtime"
 
-// docs/limits.md states each of these for operators.
+// docs/limits.md states the main ones for operators.
 const (
 	// maxRequestSize is above gRPC's 4 MiB, which one Pulsar entry can pass.
 	maxRequestSize = 64 << 20

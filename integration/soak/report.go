@@ -70,6 +70,7 @@ func (r *run) report() *report {
 }
 
 // passed also needs the run to have reached its end, which a stall prevents even if it is Pulsar's.
+// Pulsar can stall at chunks with no filter.
 func (r *report) passed() bool {
 	return len(r.remarks)+len(r.pluginFaults) == 0 && !slices.ContainsFunc(r.rows, func(each row) bool { return len(each.ours) > 0 })
 }

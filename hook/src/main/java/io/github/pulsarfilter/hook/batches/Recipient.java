@@ -32,6 +32,7 @@ record Recipient(
   static Recipient of(Consumer consumer, Subscription subscription) {
     Map<String, String> metadata = consumer.metadata();
     // Starlight's client does not recognise a batch's members on a partitioned topic.
+    // To share a queue's batches, it needs batch-index acknowledgement on.
     boolean checks =
         Keys.checks(metadata, false)
             || (Keys.isStarlights(metadata)

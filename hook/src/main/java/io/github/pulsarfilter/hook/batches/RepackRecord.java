@@ -44,7 +44,11 @@ record RepackRecord(
     }
   }
 
-  /** From then on the consumer's library skips the start of that batch, by index. */
+  /**
+   * From then on the consumer's library skips the start of that batch, by index. Java, C++ and
+   * Python can then acknowledge that batch only cumulatively. Otherwise it waits for the next
+   * consumer.
+   */
   record Seek(String consumerDigest, Position position, int index, int size) {
     static final Seek ELSEWHERE = new Seek("0", Position.START, 0, 0);
   }

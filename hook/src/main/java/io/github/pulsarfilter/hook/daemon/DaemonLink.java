@@ -168,7 +168,10 @@ public final class DaemonLink {
     }
   }
 
-  /** Counts turns, not time, so that a pause of the broker's own is not blamed on the daemon. */
+  /**
+   * Counts turns, not time, so that a pause of the broker's own is not blamed on the daemon. One
+   * that hangs before it has opened its socket is not replaced, and must be killed by hand.
+   */
   private void replaceIfHung(boolean silent) {
     silentMillis = silent ? silentMillis + MAINTAIN_MILLIS : 0;
     if (silentMillis >= Math.max(LEAST_HUNG_MILLIS, HUNG_DEADLINES * settings.timeoutMillis())) {

@@ -103,6 +103,7 @@ final class Decision {
         && chunk.dispatcher().queue() != null;
   }
 
+  /** It follows its first chunk, even one that was rejected before a dry run began. */
   private static Disposition laterChunk(FilterCall chunk, SubscriptionState state, Undecided held) {
     Verdict ofFirst = state.chunks.givenFor(chunk.frame());
     // A Shared dispatcher never replays a chunk without the first, so a hold must not part them.

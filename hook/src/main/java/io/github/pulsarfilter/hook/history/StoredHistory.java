@@ -16,6 +16,9 @@ import java.util.concurrent.TimeUnit;
  *
  * <p>A cursor's properties would not do. An update replaces the ordinary ones. Pulsar 3 and 4.0
  * show an internal one only until the next update, and then refuse a client that writes it back.
+ *
+ * <p>A deletion is seen only while this exists. So a subscription that is deleted and made again
+ * before the loaded partition has filtered anything inherits the old history.
  */
 public final class StoredHistory {
 

@@ -190,7 +190,11 @@ public final class ConsumerRules {
     return consumer.getStable() && !answer.selectionBy(consumer.getId()).doubts();
   }
 
-  /** Counts an entry that is accepted or rejected. */
+  /**
+   * Counts an entry that is accepted or rejected. A drop has the first cause that applies: the
+   * subscription's selector, TTL, the consumer's selector, noLocal. An absent name can count as a
+   * plain miss if the payload was not read.
+   */
   public void count(Answer answer, long nowMillis, long[] pending, int bytes, Counts counts) {
     if (!answer.isJudged()) {
       counts.add(Count.UNDECIDED, 1);

@@ -21,6 +21,9 @@ import org.apache.pulsar.common.protocol.Commands;
 /**
  * Writes a batch again, with the broker's own codecs. Subscriptions that read a batch at about the
  * same time share its decompression.
+ *
+ * <p>A client counts the broker's index of a message back from the batch's last. So in a repacked
+ * batch it can be that of a later member.
  */
 final class PulsarRepacker implements Repacker {
   /** A member with no payload that is compacted out, as Pulsar's compactor writes it. */

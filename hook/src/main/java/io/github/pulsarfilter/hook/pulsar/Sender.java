@@ -27,6 +27,9 @@ import org.apache.pulsar.broker.service.Subscription;
 /**
  * Stands before a connection's sender, and gives each {@link Substitute} its bytes and its ack set.
  * The dispatcher calls it once it has charged the consumer for the stored batches.
+ *
+ * <p>Pulsar's counts and limits of dispatched messages go by the stored batch, and those of bytes
+ * by the copy.
  */
 record Sender(PulsarCommandSender inner, Connection connection) implements InvocationHandler {
   private static final Member FIELD =

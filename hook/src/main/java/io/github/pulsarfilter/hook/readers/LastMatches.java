@@ -21,6 +21,9 @@ import java.util.concurrent.Executor;
 /**
  * Knows the last message that one subscription's Reader is to get. A Reader reads until it has had
  * the one that the broker names as the last, and so would wait for ever for a miss.
+ *
+ * <p>It can still wait if the search runs out of time, the sweep is off or throttled, a compacted
+ * topic has no match, or the selector or its answer changes.
  */
 public final class LastMatches {
   static final int NO_MATCH = Integer.MIN_VALUE;

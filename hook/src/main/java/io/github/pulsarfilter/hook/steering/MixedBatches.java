@@ -16,6 +16,10 @@ import java.util.Map;
  * soon as that consumer has acknowledged its own, and that trip is no redelivery: it must not bring
  * the next consumer's messages closer to the dead-letter topic. Nor is the trip of an entry that
  * was not judged, which a consumer that checks hands back if it is another's.
+ *
+ * <p>Each trip still shows in Pulsar's msgRateRedeliver, and the members that wait for others count
+ * towards maxUnackedMessagesPerConsumer. A hand-back does count as a redelivery in a dry run, and
+ * for a chunked message.
  */
 final class MixedBatches {
   /** Past this a batch moves on only when its consumer hands it back, which counts as usual. */

@@ -12,6 +12,9 @@ import java.util.stream.Stream;
 /**
  * The state of one subscription, as both "filterd status" and the dashboard show it. Any thread may
  * call, and its monitor is taken last of all.
+ *
+ * <p>It covers one partition. Where keys pick the partition, one can be dropping everything while
+ * the command, which sums them up, says ok.
  */
 public final class Health {
   /** Of several, the first is shown. In lower case they are the values of a label. */

@@ -18,7 +18,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The metrics that name a subscription. Past a limit, subscriptions share one pair of labels. */
+/**
+ * The metrics that name a subscription. Past a limit, subscriptions share one pair of labels.
+ * Readers count too, and one tenant can take all the room. A row is 16 series, and 11 more after a
+ * dry run.
+ *
+ * <p>Pulsar's own filterRejectedMsgCount and its kin are no substitute: they count whole batches.
+ */
 public final class SubscriptionCollector extends Collector {
   static final String OVERFLOW = "__overflow__";
 
