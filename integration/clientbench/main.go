@@ -1,5 +1,5 @@
 // Command clientbench races our client against plain pulsar-client-go, on one real
-// broker. docs/performance.md describes the method.
+// broker. docs/performance.md has the figures.
 package main
 
 import (

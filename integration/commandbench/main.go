@@ -1,5 +1,5 @@
 // Command commandbench times filterd grep against filterd try, and filterd status, on one real
-// broker. docs/performance.md describes the method.
+// broker. docs/performance.md has the figures.
 package main
 
 import (

@@ -1,5 +1,5 @@
 // Command routebench races a forwarding route against a bare consume-and-produce
-// loop of pulsar-client-go, on one real broker. docs/routes.md describes the method.
+// loop of pulsar-client-go, on one real broker. docs/performance.md has the figures.
 package main
 
 import (
