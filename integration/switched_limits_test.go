@@ -39,6 +39,7 @@ func TestUnderTightLimitsAndAMeddlingFilter(t *testing.T) {
 	t.Run("reads in flight", checkReadsInFlight)
 	t.Run("a refilled context", checkARefilledContext)
 	t.Run("a hold", checkNothingOvertakesAHeldEntry)
+	t.Run("a repeat during an acknowledgement", checkNoRepeatDuringAnAcknowledgement)
 	t.Run("a replay passed over", checkKeySharedReturnsToItsReplays)
 }
 

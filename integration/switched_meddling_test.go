@@ -49,6 +49,26 @@ func checkARefilledContext(t *testing.T) {
 	}
 }
 
+// The broker takes a long list from the consumer id by id, and only then marks the cursor.
+func checkNoRepeatDuringAnAcknowledgement(t *testing.T) {
+	const total = 10_000
+	s := newMeddledScene(t)
+	consumer := s.subscribe(pulsar.ConsumerOptions{Type: pulsar.Shared, SubscriptionProperties: selecting(inEU)})
+	for round := range 3 {
+		s.publish(append(everyNth(1, total-1), props{"region": "eu", "rewind": "true"})...)
+		messages, got := s.receive(consumer, total)
+		s.same(got, steps(round*total, (round+1)*total, 1))
+		var ids []pulsar.MessageID
+		for _, message := range messages {
+			ids = append(ids, message.ID())
+		}
+		s.check(consumer.AckIDList(ids))
+		s.drained("sub")
+	}
+	s.publish(eu)
+	s.expect(consumer, 3*total)
+}
+
 func checkKeySharedReturnsToItsReplays(t *testing.T) {
 	for _, line := range []string{"3.0", "3.3"} {
 		skipOnPulsar(t, line, "its dispatcher looks ahead in another way")

@@ -14,7 +14,8 @@ import org.apache.pulsar.common.api.proto.KeyValue;
 
 /**
  * Runs before the plugin, and does to an entry's first offer what its property "meddle" says: what
- * a backlog analysis does to the context, or a pause to a dispatcher, only by luck; or a fault.
+ * a backlog analysis does to the context, or a pause to a dispatcher, only by luck; or a fault. The
+ * property "rewind" has all that is unacknowledged offered again, at each offer.
  */
 public final class MeddlingFilter implements EntryFilter {
   private static final Set<String> OFFERED = ConcurrentHashMap.newKeySet();
@@ -23,7 +24,9 @@ public final class MeddlingFilter implements EntryFilter {
   public FilterResult filterEntry(Entry entry, FilterContext context) {
     Subscription subscription = context.getSubscription();
     for (KeyValue property : context.getMsgMetadata().getPropertiesList()) {
-      if (property.getKey().equals("meddle")
+      if (property.getKey().equals("rewind")) {
+        ((PersistentSubscription) subscription).getCursor().rewind();
+      } else if (property.getKey().equals("meddle")
           && OFFERED.add(subscription + " " + entry.getPosition())) {
         switch (property.getValue()) {
           case "consumer" -> context.setConsumer(null);

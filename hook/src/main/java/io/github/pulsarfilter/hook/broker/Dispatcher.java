@@ -22,6 +22,7 @@ public interface Dispatcher {
   /** Adds to that set, with no redelivery counted. Call {@link #wake} afterwards. */
   void replay(Position position);
 
+  /** Whether it has been sent. That stays so until the cursor has its acknowledgement. */
   boolean isWithAConsumer(Position position);
 
   /** Returns null unless it is Shared, and can be steered. */

@@ -22,7 +22,7 @@ public final class Repeats {
     // An aborted transaction has a batch sent again while its consumer still counts as having it.
     boolean mayBeDue = call.frame().isBatched() && broker.hasTransactions();
     // An acknowledgement takes the entry from its consumer and then marks the cursor, so we ask in
-    // that order. An entry that comes between those two steps is still sent twice.
+    // that order.
     return !furthest.isBefore(call.position())
         && call.dispatcher().canReplay()
         && ((!mayBeDue && !isWithNone && call.dispatcher().isWithAConsumer(call.position()))

@@ -59,6 +59,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
   private final ReadAhead ahead;
   private final Admission admission;
   private final BaseCommand parsed = new BaseCommand();
+  private final AckInProgress acknowledging = new AckInProgress();
   final FlowAccounts flows;
   private boolean hasSender;
   private LastMessageIds lastIds; // null until a filtered Reader asks
@@ -89,6 +90,11 @@ final class Connection extends ChannelInboundHandlerAdapter {
             && cnx.ctx().pipeline().get(NAME) instanceof Connection connection
         ? connection
         : null;
+  }
+
+  static boolean isAcknowledging(Consumer consumer, Position position) {
+    Connection connection = of(consumer);
+    return connection != null && connection.acknowledging.deletes(consumer.consumerId(), position);
   }
 
   synchronized void installSender() {
@@ -126,6 +132,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
               : command != null
                   ? Commands.serializeWithSize(command).skipBytes(Integer.BYTES)
                   : null;
+      if (command != null && command.getType() == BaseCommand.Type.ACK) {
+        acknowledging.begin(command.getAck());
+      }
     } catch (Throwable fault) {
       Threads.logFault(fault);
       close(); // what is unacknowledged comes again
@@ -133,7 +142,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
       frame.release();
     }
     if (passed != null) {
-      context.fireChannelRead(passed);
+      context.fireChannelRead(passed); // this throws nothing
+      acknowledging.end();
     }
   }
 
@@ -286,7 +296,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
   /**
    * Java names a batch's member by an ack set of those from it on, and Go by its index. C++ keeps
-   * that to itself, and so does Java for an id that has no batch size.
+   * that to itself, and so does Java for an id that has no batch size. Such a seek, or one by a
+   * producer's id, skips nothing after that member, and if inclusive shows the stored one.
    */
   private BaseCommand seek(CommandSeek seek) {
     Consumer consumer = consumer(seek.getConsumerId());

@@ -9,10 +9,12 @@ import io.github.pulsarfilter.hook.model.Verdict;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.pulsar.broker.service.AbstractBaseDispatcher;
 import org.apache.pulsar.broker.service.AbstractTopic;
+import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.persistent.DispatchRateLimiter;
 import org.apache.pulsar.broker.service.persistent.PersistentDispatcherMultipleConsumers;
 import org.apache.pulsar.broker.service.persistent.PersistentDispatcherSingleActiveConsumer;
@@ -115,8 +117,13 @@ record PulsarDispatcher(
 
   @Override
   public boolean isWithAConsumer(Position position) {
-    return Probes.PENDING_ACKS
-        && inner.getConsumers().stream().anyMatch(each -> PendingAcks.contains(each, position));
+    // In two passes, since one consumer may acknowledge another's entry.
+    return (Probes.PENDING_ACKS && anyConsumer(each -> PendingAcks.contains(each, position)))
+        || (Probes.EXACT && anyConsumer(each -> Connection.isAcknowledging(each, position)));
+  }
+
+  private boolean anyConsumer(Predicate<Consumer> test) {
+    return inner.getConsumers().stream().anyMatch(test);
   }
 
   @Override

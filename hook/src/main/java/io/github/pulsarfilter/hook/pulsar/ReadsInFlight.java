@@ -54,7 +54,7 @@ final class ReadsInFlight {
    * fit beside it would wait that long. Under a limit that is too small for one read, nothing
    * helps.
    */
-  private static long leftFree(ServiceConfiguration broker, long limit) {
+  static long leftFree(ServiceConfiguration broker, long limit) {
     long largestRead =
         Math.max(broker.getDispatcherMaxReadSizeBytes(), broker.getMaxMessageSize())
             + (long) Commands.MESSAGE_SIZE_FRAME_PADDING;
