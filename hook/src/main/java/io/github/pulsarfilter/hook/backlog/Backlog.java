@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * One durable subscription's record, and how far it has been judged. Any thread may read the record
@@ -102,10 +103,13 @@ final class Backlog {
     version.writer.record.trimBefore(cursor.markDeletePosition().plus(1));
     Position last = ledgers.last();
     Position read = subscription.hasConsumers(List.of()) ? null : cursor.readPosition();
-    // A dispatcher adds the matches that it comes to, so only what it leaves behind is read here.
-    boolean drains =
-        read != null && (readAtTurn == null || isDraining(readAtTurn.distanceTo(read), read, last));
     limit = read != null ? lastAtTurn : last;
+    // A dispatcher adds the matches that it comes to, so only what it leaves behind is read here.
+    // What it has read since the last turn may still be on its way.
+    if (read != null && (readAtTurn == null || isDraining(readAtTurn, read, last))) {
+      Position passed = Objects.requireNonNullElse(readAtTurn, read).plus(-1);
+      limit = passed.isBefore(limit) ? passed : limit;
+    }
     lastAtTurn = last;
     readAtTurn = read;
     turnsToRest = Math.max(0, turnsToRest - 1);
@@ -114,14 +118,14 @@ final class Backlog {
       findNext();
       if (next == null && limit.equals(last) && !version.writer.record.isClosed()) {
         version.writer.giveUpOnOldChunks(now);
-      } else if (next != null
-          && (!version.writer.record.hasRoom() || (drains && !next.isBefore(read)))) {
+      } else if (next != null && !version.writer.record.hasRoom()) {
         next = null;
       }
     }
   }
 
-  private static boolean isDraining(long progress, Position read, Position last) {
+  private static boolean isDraining(Position before, Position read, Position last) {
+    long progress = before.distanceTo(read);
     return progress > 0 && read.distanceTo(last) / progress < TURNS_TO_DRAIN;
   }
 
