@@ -96,7 +96,7 @@ func (r *reports) readBrokers(brokers []broker, partitions []partition) (rest []
 		case !has:
 			rest = append(rest, p)
 		case plugin.version == "":
-			r.lacks[p.name] = finding{stateUndecided, "no_filter", "its broker does not have filterd's plugin"}
+			r.lacks[p.name] = finding{stateUndecided, "no_filter", "its broker does not have filterd's plugin, or has an older one"}
 		case plugin.health == nil:
 			r.lacks[p.name] = finding{stateUnknown, "unasked", "the plugin of its broker reports no states"}
 		}
