@@ -38,6 +38,7 @@ func TestRouteHoldsNoBatchForItsOneMatch(t *testing.T) {
 	before, metrics := heap(), prometheus.NewRegistry()
 	service, err := route.New(route.Options{
 		Cluster: route.Cluster{ServiceURL: cluster.ServiceURL, AdminURL: cluster.Admin.URL}, Log: slog.New(slog.DiscardHandler), Metrics: metrics,
+		NoBrokerFilter: true, // or the broker would empty the other members
 	})
 	s.check(err)
 	defer service.Close()
@@ -54,8 +55,11 @@ func TestRouteHoldsNoBatchForItsOneMatch(t *testing.T) {
 		}
 		return fmt.Errorf("not all %d matches are under way", batches)
 	})
-	grown := heap() - before
-	if t.Logf("the heap has grown by %d MiB", grown>>20); grown > 32<<20 {
-		t.Error("that is more than a route may hold")
-	}
+	// The other members are still passing through when the last match is counted.
+	s.until(func() error {
+		if grown := heap() - before; grown > 16<<20 {
+			return fmt.Errorf("the heap has grown by %d MiB, for 9 MiB of waiting matches", grown>>20)
+		}
+		return nil
+	})
 }
