@@ -14,8 +14,18 @@ import (
 	"github.com/pulsar-filter/pulsar-filter/internal/app/route"
 )
 
-// The route runs in this process, so that its heap can be measured.
 func TestRouteHoldsNoBatchForItsOneMatch(t *testing.T) {
+	t.Run("thin batches", func(t *testing.T) {
+		grown := checkARouteKeepsOnlyItsMatches(t, false)
+		if t.Logf("the heap has grown by %d MiB", grown>>20); grown > 32<<20 {
+			t.Error("that is more than a route may hold")
+		}
+	})
+	t.Run("whole batches", func(t *testing.T) { checkARouteKeepsOnlyItsMatches(t, true) })
+}
+
+// The route runs in this process, so that its heap can be measured. It returns the growth at the last match.
+func checkARouteKeepsOnlyItsMatches(t *testing.T, wholeBatches bool) (atLastMatch int) {
 	const batches, members, memberBytes = 300, 8, 32 << 10 // 75 MiB, of which an eighth matches
 	s := newRouteScene(t)
 	address := s.endpoint(func(*http.Request, []byte) int { return http.StatusServiceUnavailable })
@@ -38,7 +48,7 @@ func TestRouteHoldsNoBatchForItsOneMatch(t *testing.T) {
 	before, metrics := heap(), prometheus.NewRegistry()
 	service, err := route.New(route.Options{
 		Cluster: route.Cluster{ServiceURL: cluster.ServiceURL, AdminURL: cluster.Admin.URL}, Log: slog.New(slog.DiscardHandler), Metrics: metrics,
-		NoBrokerFilter: true, // or the broker would empty the other members
+		NoBrokerFilter: wholeBatches,
 	})
 	s.check(err)
 	defer service.Close()
@@ -55,6 +65,7 @@ func TestRouteHoldsNoBatchForItsOneMatch(t *testing.T) {
 		}
 		return fmt.Errorf("not all %d matches are under way", batches)
 	})
+	atLastMatch = heap() - before
 	// The other members are still passing through when the last match is counted.
 	s.until(func() error {
 		if grown := heap() - before; grown > 16<<20 {
@@ -62,4 +73,5 @@ func TestRouteHoldsNoBatchForItsOneMatch(t *testing.T) {
 		}
 		return nil
 	})
+	return atLastMatch
 }
